@@ -1,0 +1,74 @@
+"""The public names: all that users and plugins may import, besides `prosodyfe.testing`."""
+
+from prosodyfe.errors import MismatchError, PluginError, ProsodyError, ProsodyWarning, require
+from prosodyfe.hookspecs import hookimpl
+from prosodyfe.intonation import FocusStyle, Intonation, Template
+from prosodyfe.models import Model
+from prosodyfe.plan import (
+    MAX_GUESS,
+    MODERATE,
+    STRONG,
+    VOWELS,
+    Context,
+    Control,
+    F0Stats,
+    Pitched,
+    Plan,
+    Sentence,
+    SentenceType,
+    Syllable,
+    Word,
+)
+from prosodyfe.registry import Registry
+from prosodyfe.sound import Audio, Edit, Speech, Timing, Track, Utterance
+from prosodyfe.stages import Language
+from prosodyfe.units import (
+    FRAME_S,
+    Floats,
+    frame_count,
+    frame_slice,
+    frame_times_s,
+    hz_to_st,
+    st_to_hz,
+)
+
+__all__ = [
+    "FRAME_S",
+    "MAX_GUESS",
+    "MODERATE",
+    "STRONG",
+    "VOWELS",
+    "Audio",
+    "Context",
+    "Control",
+    "Edit",
+    "F0Stats",
+    "Floats",
+    "FocusStyle",
+    "Intonation",
+    "Language",
+    "MismatchError",
+    "Model",
+    "Pitched",
+    "Plan",
+    "PluginError",
+    "ProsodyError",
+    "ProsodyWarning",
+    "Registry",
+    "Sentence",
+    "SentenceType",
+    "Speech",
+    "Syllable",
+    "Template",
+    "Timing",
+    "Track",
+    "Utterance",
+    "Word",
+    "frame_count",
+    "frame_slice",
+    "frame_times_s",
+    "hookimpl",
+    "hz_to_st",
+    "require",
+    "st_to_hz",
+]

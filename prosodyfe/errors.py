@@ -1,0 +1,31 @@
+"""The errors that a user can cause."""
+
+import importlib
+from types import ModuleType
+
+
+class ProsodyError(Exception):
+    """Root of every error that a user can cause. The message is one line and names the cause."""
+
+
+class PluginError(ProsodyError):
+    """A plugin is unknown, cannot be loaded, or broke its contract."""
+
+
+class MismatchError(ProsodyError):
+    """The audio does not say the text."""
+
+
+class ProsodyWarning(UserWarning):
+    """Part of a request was not honoured; the rest was."""
+
+
+def require(module: str, *, extra: str) -> ModuleType:
+    """Import an optional library, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ProsodyError(
+            f"cannot import {module} ({error}); it comes with the '{extra}' extra: "
+            f'in a clone of prosodyfe, run pip install ".[{extra}]"'
+        ) from error

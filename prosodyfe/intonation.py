@@ -1,0 +1,52 @@
+"""A language's prosody, as data for a contour generator."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Template:
+    """A soft pitch shape: evenly spaced points, in semitones above the phrase curve."""
+
+    points_st: tuple[float, ...]
+    type: float = 0.5  # 0 asks for the shape alone, and 1 for the mean height alone.
+
+
+@dataclass(frozen=True)
+class Intonation:
+    """The neutral melody: Stem-ML's templates and global parameters.
+
+    A syllable with a tone takes the template named for it ("1", "2", ...). One without takes
+    "accent" if it bears the main stress of an accented word, else "weak". `boundaries` go on a
+    phrase's end, by sentence type or as "continuation", where the language has them.
+    """
+
+    templates: Mapping[str, Template]
+    boundaries: Mapping[str, Template] = field(default_factory=dict)
+    # A syllable's share of its word's strength, by the word's length in syllables.
+    metrical_weights: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
+    # The log of a word's strength is the sum of these over its features.
+    strength_weights: Mapping[str, float] = field(default_factory=dict)
+    phrase_st: tuple[float, float] = (1.0, -1.0)  # The phrase curve's ends, about the median F0.
+    smooth_s: float = 0.05
+    adroop_hz: float = 3.0
+    ctrshift: float = 0.0  # The template's centre after the syllable's, in syllable lengths.
+    wscale: float = 1.0  # The template's length over the syllable's.
+    atype: float = 0.0  # A template grows as its strength to this power.
+    add: float = 0.0  # Pitch adds in semitones at 0, and in hertz at 1.
+
+
+@dataclass(frozen=True)
+class FocusStyle:
+    """What strong focus and a question do in a language. The defaults suit a stress language."""
+
+    raise_st: float = 4.0  # The focused syllable's peak above where it would have been.
+    expansion: float = 1.0  # Scales the focused word's tones.
+    length: float = 1.55  # The focused word's length.
+    gain_db: float = 5.0
+    tilt_db: float = 4.0
+    post_shift_st: float = -1.5  # After the focus, in a statement,
+    post_question_shift_st: float = 2.0  # and in a yes/no question.
+    post_range: float = 0.5  # Scales the accents or tones after the focus.
+    post_gain_db: float = -3.0
+    question_rise_st: float = 4.0  # The least rise that ends a yes/no question.

@@ -1,0 +1,68 @@
+"""Fitted models as data: JSON, or npz with a JSON header. Never pickle."""
+
+import io
+import json
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from prosodyfe.errors import ProsodyError
+from prosodyfe.files import atomic_path
+
+FORMAT = "prosodyfe-model"
+VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """`data` holds JSON values and arrays. A .json file gives its arrays back as lists."""
+
+    kind: str
+    stage: str  # The stage that takes this file as its `model` option.
+    trained_on: str
+    data: Mapping[str, Any]
+
+    def save(self, path: str | PathLike[str]) -> None:
+        path = Path(path)
+        if path.suffix not in (".json", ".npz"):
+            raise ProsodyError(f"{path}: a model's name must end in .json or .npz")
+        arrays = {k: v for k, v in self.data.items() if isinstance(v, np.ndarray)}
+        arrays = arrays if path.suffix == ".npz" else {}
+        header = {"format": FORMAT, "version": VERSION, **vars(self)}
+        header["data"] = {k: v for k, v in self.data.items() if k not in arrays}
+        text = json.dumps(header, indent=1, ensure_ascii=False, default=lambda v: v.tolist())
+        with atomic_path(path) as partial, partial.open("wb") as file:
+            if path.suffix == ".json":
+                file.write(text.encode() + b"\n")
+            else:
+                members: dict[str, Any] = {"_header": np.frombuffer(text.encode(), np.uint8)}
+                np.savez_compressed(file, **members, **arrays)
+
+    @staticmethod
+    def load(path: str | PathLike[str], kind: str | None = None) -> "Model":
+        """Read a model, refusing one of another `kind`."""
+        try:
+            content, arrays = Path(path).read_bytes(), {}
+            if Path(path).suffix == ".npz":
+                arrays = dict(np.load(io.BytesIO(content), allow_pickle=False))
+                content = arrays.pop("_header").tobytes()
+            header = json.loads(content)
+            if (header["format"], header["version"]) != (FORMAT, VERSION):
+                raise ProsodyError(
+                    f"{path} is {header['format']} version {header['version']}; "
+                    f"this prosodyfe reads {FORMAT} version {VERSION}"
+                )
+            data = header["data"] | arrays
+            model = Model(header["kind"], header["stage"], header["trained_on"], data)
+        except OSError as error:
+            raise ProsodyError(f"cannot read the model {path}: {error.strerror}") from error
+        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+            raise ProsodyError(f"{path} is not a prosodyfe model ({error!r})") from error
+        if kind not in (None, model.kind):
+            raise ProsodyError(f"{path} is a {model.kind} model, not a {kind} model")
+        return model

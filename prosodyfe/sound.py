@@ -1,0 +1,182 @@
+"""Audio, and the values that are measured on it or applied to it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from prosodyfe.plan import VOWELS, Context, Plan, Sentence, Word
+from prosodyfe.units import FRAME_S, Floats, frame_times_s, hz_to_st
+
+
+@dataclass(frozen=True, eq=False)
+class Audio:
+    """Finite float samples, full scale at 1, of shape (samples,) or (samples, channels)."""
+
+    samples: Floats
+    rate_hz: int
+
+    @property
+    def duration_s(self) -> float:
+        return len(self.samples) / self.rate_hz
+
+    def mono(self, rate_hz: int | None = None) -> Floats:
+        """One contiguous float64 channel for analysis, resampled if a rate is given."""
+        samples = self.samples
+        if samples.ndim == 2:
+            # Channels in opposite phase would cancel, so each is turned to agree with the loudest.
+            loudest = samples[:, np.argmax(np.einsum("ij,ij->j", samples, samples))]
+            samples = samples @ np.where(loudest @ samples < 0, -1.0, 1.0) / samples.shape[1]
+        if rate_hz not in (None, self.rate_hz):
+            import soxr
+
+            samples = soxr.resample(samples, self.rate_hz, rate_hz)
+        return np.ascontiguousarray(samples, dtype=np.float64)
+
+    def cut(self, start_s: float, end_s: float) -> Audio:
+        start, end = (max(0, round(time_s * self.rate_hz)) for time_s in (start_s, end_s))
+        return Audio(self.samples[start:end], self.rate_hz)
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """F0 and level on the frame grid of `prosodyfe.units`."""
+
+    f0_hz: Floats  # 0 where unvoiced.
+    level_db: Floats  # RMS over about 25 ms, relative to full scale.
+
+    @property
+    def times_s(self) -> Floats:
+        return frame_times_s(len(self.f0_hz))
+
+    def pitch_st(self) -> Floats:
+        """Semitones above 1 Hz, joined across unvoiced frames; all 0 if none is voiced."""
+        voiced = np.flatnonzero(self.f0_hz)
+        if not len(voiced):
+            return np.zeros(len(self.f0_hz))
+        return np.interp(np.arange(len(self.f0_hz)), voiced, hz_to_st(self.f0_hz[voiced]))
+
+
+@dataclass(frozen=True, eq=False)
+class Timing:
+    """Start and end times, each of shape (count, 2), in order and never overlapping.
+
+    Syllables run through all the words. A word that was not spoken has no length.
+    """
+
+    words_s: Floats
+    syllables_s: Floats
+    vowels_s: Floats  # One row a syllable: its nucleus.
+
+    @staticmethod
+    def from_phones(words: Sequence[Word], phones_s: ArrayLike) -> Timing:
+        """From one (start, end) row for each phone of each syllable of each word."""
+        times_s = np.asarray(phones_s, dtype=float).reshape(-1, 2)
+        word_rows, syllable_rows, vowel_rows, at = [], [], [], 0
+        for word in words:
+            start = at
+            for syllable in word.syllables:
+                first, last = syllable.nucleus
+                vowel_rows.append((at + first, at + last))
+                syllable_rows.append((at, at + len(syllable.phones) - 1))
+                at += len(syllable.phones)
+            word_rows.append((start, at - 1))
+        return Timing(*(times_s[rows, [0, 1]] for rows in (word_rows, syllable_rows, vowel_rows)))
+
+    @staticmethod
+    def from_words(words: Sequence[Word], words_s: ArrayLike) -> Timing:
+        """From word times alone: phones share each word, vowels and stress taking more."""
+        phones_s = []
+        for word, (start_s, end_s) in zip(words, np.asarray(words_s, dtype=float), strict=True):
+            shares = [
+                (1.8 if syllable.stress == 1 else 1.2) if phone in VOWELS else 1.0
+                for syllable in word.syllables
+                for phone in syllable.phones
+            ]
+            edges_s = np.interp(np.cumsum([0, *shares]), [0, sum(shares)], [start_s, end_s])
+            phones_s.append(np.column_stack([edges_s[:-1], edges_s[1:]]))
+        return Timing.from_phones(words, np.concatenate(phones_s))
+
+    def mapped(self, function: Callable[[Floats], Floats]) -> Timing:
+        return Timing(function(self.words_s), function(self.syllables_s), function(self.vowels_s))
+
+    def part(self, words: Sequence[Word], first: int, stop: int) -> Timing:
+        """The timing of `words[first:stop]`, where `words` are all that this one times."""
+        start = sum(len(word.syllables) for word in words[:first])
+        rows = slice(start, start + sum(len(word.syllables) for word in words[first:stop]))
+        return Timing(self.words_s[first:stop], self.syllables_s[rows], self.vowels_s[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Edit:
+    """What to change, one value for each frame of the source.
+
+    Pitch is a shift and not a target, so that a tracker's error is not written into the speech,
+    and it carries on through unvoiced frames. A frame at (0, 1, 0, 0) is left alone.
+    """
+
+    shift_st: Floats
+    stretch: Floats  # Output time over source time, from this frame to the next.
+    gain_db: Floats
+    tilt_db: Floats  # Added above about 1 kHz, as vocal effort is.
+
+    @staticmethod
+    def none(frames: int) -> Edit:
+        return Edit(np.zeros(frames), np.ones(frames), np.zeros(frames), np.zeros(frames))
+
+    def output_s(self, source_s: ArrayLike) -> Floats:
+        """Where source times land in the edited audio."""
+        added_s = np.concatenate([[0.0], np.cumsum(self.stretch - 1)]) * FRAME_S
+        times_s = np.asarray(source_s, dtype=float)
+        return times_s + np.interp(times_s, frame_times_s(len(added_s)), added_s)
+
+
+@dataclass(frozen=True, eq=False)
+class Utterance:
+    """One sentence as it was spoken. Times count from the start of `audio`."""
+
+    sentence: Sentence
+    audio: Audio
+    timing: Timing
+    track: Track
+
+
+@dataclass(frozen=True)
+class TimedWord:
+    text: str
+    start_s: float
+    end_s: float
+
+
+@dataclass(frozen=True, eq=False)
+class Speech:
+    """A result. Its times are true to `samples`; pass it as the next call's `context`."""
+
+    samples: Floats
+    rate_hz: int
+    plan: Plan
+    timing: Timing
+    context: Context
+
+    @property
+    def audio(self) -> Audio:
+        return Audio(self.samples, self.rate_hz)
+
+    @property
+    def words(self) -> tuple[TimedWord, ...]:
+        pairs = zip(self.plan.words, self.timing.words_s.tolist(), strict=True)
+        return tuple(TimedWord(word.text, *times_s) for word, times_s in pairs)
+
+    @property
+    def bookmarks(self) -> tuple[tuple[str, float], ...]:
+        """The name and time of each SSML mark."""
+        found, at = [], 0
+        for sentence in self.plan.sentences:
+            words_s = self.timing.words_s[at : at + len(sentence.words)]
+            edges_s = [*words_s[:, 0], words_s[-1, 1]]
+            found += [(name, float(edges_s[index])) for name, index in sentence.bookmarks]
+            at += len(sentence.words)
+        return tuple(found)

@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import prosodyfe
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real corpora."""
+    if not os.environ.get("PROSODYFE_DATA"):
+        pytest.skip("set PROSODYFE_DATA to run the tests on real data")
+    return Path(os.environ["PROSODYFE_DATA"])
+
+
+@pytest.fixture(scope="session")
+def english():
+    return prosodyfe.Frontend("en")
