@@ -20,7 +20,7 @@ from prosodyfe.plan import (
     Word,
 )
 from prosodyfe.registry import Registry
-from prosodyfe.sound import Audio, Edit, Speech, Timing, Track, Utterance
+from prosodyfe.sound import Audio, Edit, Example, Speech, Timing, Track, Utterance
 from prosodyfe.stages import Language
 from prosodyfe.units import (
     FRAME_S,
@@ -42,6 +42,7 @@ __all__ = [
     "Context",
     "Control",
     "Edit",
+    "Example",
     "F0Stats",
     "Floats",
     "FocusStyle",

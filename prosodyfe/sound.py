@@ -144,6 +144,17 @@ class Utterance:
     track: Track
 
 
+@dataclass(frozen=True, eq=False)
+class Example:
+    """One sentence of training data. Examples come in the order in which they were spoken."""
+
+    sentence: Sentence
+    context: Context = Context()
+    labels: tuple[float, ...] = ()  # For each word, 0 (plain) to 2 (the focus); NaN if unknown.
+    utterance: Utterance | None = None
+    speaker: str = ""
+
+
 @dataclass(frozen=True)
 class TimedWord:
     text: str

@@ -2,6 +2,9 @@
 
 A stage is made by calling its factory with the user's options as keywords, checked against the
 factory's annotations. A factory with a `language` parameter is given the `Language` there.
+
+A stage that can be fitted also has `train(examples: Sequence[Example]) -> Model`, and takes the
+saved file as its `model` option.
 """
 
 from collections.abc import Mapping, Sequence
