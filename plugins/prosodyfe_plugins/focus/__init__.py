@@ -1,0 +1,12 @@
+"""Focus predictors."""
+
+from prosodyfe import hookimpl
+
+
+@hookimpl
+def prosodyfe_focus() -> dict[str, str]:
+    return {
+        "marks": f"{__name__}.baselines:Marks",
+        "pos": f"{__name__}.baselines:FirstNoun",
+        "position": f"{__name__}.baselines:Position",
+    }
