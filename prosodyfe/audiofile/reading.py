@@ -1,0 +1,125 @@
+"""Reading audio files. What is inside a file decides how it is read, not its suffix."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import soundfile
+
+from prosodyfe.audiofile.arrays import as_audio
+from prosodyfe.errors import ProsodyError
+from prosodyfe.files import StrPath
+from prosodyfe.sound import Audio
+from prosodyfe.units import Floats
+
+BLOCK = 1 << 16  # Samples a channel.
+
+
+@dataclass(frozen=True)
+class Source:
+    """An audio file that has been looked at but not yet decoded."""
+
+    name: str
+    rate_hz: int
+    channels: int
+    subtype: str  # As soundfile names it, such as "PCM_24".
+    duration_s: float  # By its header: exact for lossless files, close for others, 0 if unknown.
+    _decode: Callable[[], Iterator[Floats]]
+
+    def blocks(self) -> Iterator[Floats]:
+        """Decode from the start, in blocks of any size: (samples,) if mono, else with channels."""
+        count = 0
+        try:
+            for block in self._decode():
+                if not np.isfinite(block).all():
+                    at_s = (count + np.argwhere(~np.isfinite(block))[0, 0]) / self.rate_hz
+                    raise ProsodyError(f"{self.name} is not finite at {at_s:.3f} s")
+                count += len(block)
+                yield block
+        except soundfile.LibsndfileError as error:
+            raise ProsodyError(
+                f"{self.name} is damaged or cut short after {count / self.rate_hz:.1f} s: "
+                f"{error.error_string}"
+            ) from error
+        if not count:
+            raise ProsodyError(f"{self.name} is empty: it holds no audio")
+
+
+def read_audio(path: StrPath) -> Audio:
+    """Read a whole file, or standard input for "-"."""
+    source = open_audio(path)
+    return as_audio(np.concatenate(list(source.blocks())), source.rate_hz)
+
+
+def open_audio(path: StrPath) -> Source:
+    name = "standard input" if str(path) == "-" else str(path)
+    try:
+        file = local_path(path)
+        with file.open("rb") as stream:
+            head = stream.read(12)
+    except OSError as error:
+        raise ProsodyError(f"cannot read {name}: {error.strerror}") from error
+    if not head:
+        raise ProsodyError(f"{name} is empty")
+    if head[4:8] == b"ftyp":
+        from prosodyfe.audiofile.mp4 import decode, describe
+
+        source = Source(name, *describe(file, name), partial(decode, file, name))
+    else:
+        try:
+            info = soundfile.info(file)
+        except soundfile.LibsndfileError as error:
+            raise ProsodyError(f"cannot read {name} as audio: {error.error_string}") from error
+        source = Source(
+            name,
+            info.samplerate,
+            info.channels,
+            info.subtype,
+            info.duration,
+            partial(_decode, file),
+        )
+    try:
+        as_audio(np.zeros((1, source.channels)), source.rate_hz)
+    except ProsodyError as error:
+        raise ProsodyError(f"{name}: {error}") from error
+    return source
+
+
+def local_path(path: StrPath) -> Path:
+    """A file that can be read twice: `path` itself, or a copy of standard input or of a pipe."""
+    if str(path) == "-":
+        return _spooled(sys.stdin.buffer)[0]
+    if os.path.exists(path) and Path(path).is_fifo():
+        return _spooled(os.fspath(path))[0]
+    return Path(path)
+
+
+@cache
+def _spooled(stream: IO[bytes] | str) -> tuple[Path, object]:
+    """The copy, and its folder, which lasts until the program ends."""
+    folder = tempfile.TemporaryDirectory(prefix="prosodyfe-")
+    copy = Path(folder.name, "input")
+    with open(stream, "rb") if isinstance(stream, str) else stream as source, copy.open("wb") as to:
+        shutil.copyfileobj(source, to)
+    return copy, folder
+
+
+class _Forwards(soundfile.SoundFile):  # type: ignore[misc]
+    """soundfile seeks after every read, and each seek puts a click into an MP3."""
+
+    def seekable(self) -> bool:
+        return False
+
+
+def _decode(path: Path) -> Iterator[Floats]:
+    with _Forwards(path) as file:
+        dtype = "float64" if file.subtype in ("PCM_32", "DOUBLE") else "float32"
+        while len(block := file.read(BLOCK, dtype)):
+            yield block

@@ -1,0 +1,171 @@
+"""Writing audio files, whole or not at all. The suffix chooses the format."""
+
+import io
+import os
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import soundfile
+
+from prosodyfe.audiofile.arrays import MAX_CHANNELS, to_integers
+from prosodyfe.audiofile.reading import BLOCK, Source, open_audio
+from prosodyfe.errors import ProsodyError, ProsodyWarning
+from prosodyfe.files import StrPath, atomic_path
+from prosodyfe.sound import Audio
+from prosodyfe.units import Floats
+
+Write = Callable[[Floats], None]
+
+
+@dataclass(frozen=True)
+class _Format:
+    container: str
+    codec: str = ""  # None is named for a lossless format, where the bit depth is ours to choose.
+    rates_hz: tuple[int, ...] = ()  # Any, if empty.
+    channels: int = MAX_CHANNELS
+
+
+_MP3_HZ = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
+_AAC_HZ = (*_MP3_HZ, 64000, 88200, 96000)
+_FORMATS = {
+    ".wav": _Format("WAV"),
+    ".flac": _Format("FLAC"),
+    ".mp3": _Format("MP3", "MPEG_LAYER_III", _MP3_HZ, channels=2),
+    ".ogg": _Format("OGG", "VORBIS"),
+    ".opus": _Format("OGG", "OPUS", (8000, 12000, 16000, 24000, 48000)),
+    ".m4a": _Format("ipod", "aac", _AAC_HZ),
+    ".m4b": _Format("ipod", "aac", _AAC_HZ),
+    ".aif": _Format("AIFF"),
+    ".aiff": _Format("AIFF"),
+    ".rf64": _Format("RF64"),
+}
+SUFFIXES = tuple(_FORMATS)
+
+_BITS = {"PCM_16": 16, "PCM_24": 24, "PCM_32": 32}
+_MAX_PEAK = 1.25  # Chosen. Lossy decoders overshoot by up to this, and players clip it unheard.
+_MAX_WAV_BYTES = 2**32 - 2**16
+
+
+def check_suffix(path: StrPath) -> str:
+    """The suffix that decides the format, so that a job can refuse a bad one before it starts."""
+    suffix = Path(path).suffix.lower()
+    if suffix in _FORMATS:
+        return suffix
+    if str(path) == "-" or (os.path.exists(path) and not os.path.isfile(path)):
+        return ".wav"
+    raise ProsodyError(f"cannot write {path}: its suffix must be one of {', '.join(SUFFIXES)}")
+
+
+def write_audio(path: StrPath, audio: Audio, like: StrPath | Source | None = None) -> None:
+    """Write a file, or WAV to standard output for "-", at the bit depth of the file `like`."""
+    samples = audio.samples
+    peak = float(max(samples.max(initial=0), -samples.min(initial=0)))
+    if peak > _MAX_PEAK and _subtype(_FORMATS[check_suffix(path)], like, peak) not in _FLOATS:
+        samples, peak = samples / peak, 1.0
+    channels = samples.shape[1] if samples.ndim == 2 else 1
+    with audio_writer(path, audio.rate_hz, channels, like, peak=peak) as write:
+        write(samples)
+
+
+@contextmanager
+def audio_writer(
+    path: StrPath,
+    rate_hz: int,
+    channels: int,
+    like: StrPath | Source | None = None,
+    *,
+    peak: float = 1.0,
+) -> Iterator[Write]:
+    """Yield a function that appends samples. The file appears only if the block succeeds.
+
+    Given the audio's `peak`, very quiet audio gets more bits. A codec that cannot hold the rate
+    gets the next one up that it can.
+    """
+    import soxr
+
+    form = _FORMATS[check_suffix(path)]
+    if channels > form.channels:
+        raise ProsodyError(
+            f"cannot write {path}: the format holds {form.channels} channels at most"
+        )
+    rates_hz = form.rates_hz or (rate_hz,)
+    file_hz = next((hz for hz in rates_hz if hz >= rate_hz), rates_hz[-1])
+    subtype = _subtype(form, like, peak)
+    resampler = soxr.ResampleStream(rate_hz, file_hz, channels, "float64")
+    with atomic_path(path) as partial, _encoder(partial, form, subtype, file_hz, channels) as put:
+
+        def write(samples: Floats, last: bool = False) -> None:
+            if not np.isfinite(samples).all():
+                raise ProsodyError(f"cannot write {path}: the audio is not finite")
+            for start in range(0, len(samples) + last, BLOCK):  # Vorbis crashes on a long block.
+                block = samples[start : start + BLOCK].reshape(-1, channels)
+                if subtype not in _FLOATS and np.abs(block).max(initial=0) > _MAX_PEAK:
+                    warnings.warn(f"{path} is clipped at full scale", ProsodyWarning, stacklevel=2)
+                if file_hz != rate_hz:
+                    block = resampler.resample_chunk(np.ascontiguousarray(block, float), last)
+                if len(block):
+                    put(block)
+
+        yield write
+        write(np.zeros(0), last=True)
+
+
+_FLOATS = ("FLOAT", "DOUBLE")
+
+
+def _subtype(form: _Format, like: StrPath | Source | None, peak: float) -> str:
+    if form.codec:
+        return form.codec
+    source = like if like is None or isinstance(like, Source) else open_audio(like)
+    if source and source.subtype in (*_BITS, *_FLOATS):
+        wanted = source.subtype
+    else:  # Enough to keep rounding about 60 dB under the peak.
+        wanted = "PCM_16" if peak > 2**-6 or not peak else "PCM_24" if peak > 2**-14 else "FLOAT"
+    return wanted if soundfile.check_format(form.container, wanted) else "PCM_24"
+
+
+class _Sink(io.FileIO):
+    """Keeps a failed write's error: libsndfile drops it, and reports success on a full disk."""
+
+    error: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        try:
+            rest = memoryview(data)
+            while rest:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.error = error
+        return len(data)
+
+    def check(self) -> None:
+        if self.error:
+            raise self.error
+
+
+@contextmanager
+def _encoder(path: Path, form: _Format, subtype: str, rate_hz: int, count: int) -> Iterator[Write]:
+    with _Sink(path, "w+") as sink:
+        if form.codec == "aac":
+            from prosodyfe.audiofile.mp4 import encoder
+
+            opened = encoder(sink, form.container, form.codec, rate_hz, count)
+        else:
+            opened = soundfile.SoundFile(sink, "w", rate_hz, count, subtype, format=form.container)
+        with opened as file:
+            encode: Any = getattr(file, "write", file)
+
+            def put(block: Floats) -> None:
+                bits = _BITS.get(subtype)
+                encode(to_integers(block, bits) << (32 - bits) if bits else block)
+                sink.check()
+                if form.container in ("WAV", "AIFF") and sink.tell() > _MAX_WAV_BYTES:
+                    raise OSError("the format holds 4 GB at most; use .flac or .rf64")
+
+            yield put
+        sink.check()
