@@ -1,0 +1,218 @@
+"""What Mandarin and Cantonese share: the script, its punctuation, and the way from text to words."""
+
+import re
+import unicodedata
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby, pairwise
+from pathlib import Path
+from typing import ClassVar
+
+from prosodyfe import (
+    Intonation,
+    Language,
+    ProsodyWarning,
+    Registry,
+    Sentence,
+    Syllable,
+    Word,
+    require,
+)
+from prosodyfe_plugins.chinese import grammar, numerals, spelling
+
+HAN = "〇々\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+_LETTER = f"(?:(?![{HAN}])[^\\W\\d_]|[\u0300-\u036f])"
+_HAN_RUN = re.compile(f"[{HAN}]+")
+_LETTERS = re.compile(rf"{_LETTER}(?:{_LETTER}|\d|(?<=[nl]u):|'(?={_LETTER}))*")
+_ENGLISH = re.compile(rf"{_LETTER}+(?:['.]{_LETTER}+)*")
+_SYMBOLS = {"+": "加", "=": "等于", "×": "乘", "÷": "除以", "&": "和", "±": "正负", "≈": "约等于"}
+_CLOSE = "”’」』）)】》〉"
+_SENTENCE_END = re.compile(
+    rf"(?:[。｡！？!?][。！？!?…]*|(?<=[{HAN}])[.．](?![.\w])|(?<=[{HAN}])[.．](?=[{HAN}])"
+    rf"|(?<![A-Z.])(?<!\b[A-Z][a-z])(?<!^\d)\.(?=\s))[{_CLOSE}]*(?:[\"'](?=\s|$))?\s*"
+)
+
+
+@dataclass(frozen=True)
+class Token:
+    """A word on its way to being read."""
+
+    offset: int
+    text: str
+    han: str = ""  # The characters that say it, in the writer's script,
+    simple: str = ""  # and simplified, one for one.
+    tag: str = "x"
+    readings: tuple[str, ...] = ()  # If it was typed in pinyin or Jyutping.
+    english: tuple[Syllable, ...] = ()
+    pause: bool = False  # Punctuation or the end follows it.
+
+
+def fold(text: str) -> str:
+    """Plain forms of full-width and compatibility characters, one for one."""
+    return "".join(map(_fold, text))
+
+
+def _fold(char: str) -> str:
+    plain = unicodedata.normalize("NFKC", char)
+    return "'" if char == "’" else plain if len(plain) == 1 and char not in "²³" else char
+
+
+class Chinese(ABC):
+    code: ClassVar[str]
+    dollar: ClassVar[str]  # How $ is read,
+    phone_one: ClassVar[str]  # and 1 in a telephone number.
+    defaults: ClassVar[Mapping[str, str]] = {"focus": "chinese", "engine": "espeak"}
+
+    def __init__(self) -> None:
+        self._simplifier = require("opencc", extra=self.code).OpenCC("t2s")
+        self._jieba = require("rjieba", extra=self.code)
+
+    @property
+    @abstractmethod
+    def phones(self) -> Mapping[str, tuple[str, ...]]:
+        """The ARPAbet phones of every toneless syllable."""
+
+    @abstractmethod
+    def parse(self, word: str) -> list[str]:
+        """The readings of a romanised word; none if it is not one."""
+
+    @abstractmethod
+    def knows(self, char: str) -> bool:
+        """Whether the character has a reading."""
+
+    @abstractmethod
+    def segment(self, simple: str) -> list[tuple[str, str]]:
+        """The words and tags of a run of simplified characters."""
+
+    @abstractmethod
+    def read(self, tokens: Sequence[Token]) -> list[list[str]]:
+        """The spoken syllables of each token; none for an English one."""
+
+    @abstractmethod
+    def homophone(self, reading: str) -> str:
+        """A common character with this reading."""
+
+    @cached_property
+    def intonation(self) -> Intonation:
+        return Intonation.load(Path(__file__).with_name(f"{self.code}_intonation.json"))
+
+    @cached_property
+    def _english(self) -> Language:
+        return Registry().prepare("language", "en")()
+
+    def simplify(self, text: str) -> str:
+        """Simplified characters, one for one."""
+
+        def convert(run: re.Match[str]) -> str:
+            simple = self._simplifier.convert(run[0])
+            return grammar.unify(simple if len(simple) == len(run[0]) else run[0])
+
+        return _HAN_RUN.sub(convert, text)
+
+    def split(self, text: str) -> Sequence[int]:
+        return [0, *(end.end() for end in _SENTENCE_END.finditer(text) if end.end() < len(text))]
+
+    def analyse(self, text: str) -> Sentence:
+        tokens = list(self._tokens(text))
+        ends = [*(token.offset for token in tokens[1:]), len(text)]
+        gaps = [text[t.offset + len(t.text) : end] for t, end in zip(tokens, ends, strict=False)]
+        tokens = [
+            replace(token, pause=token is tokens[-1] or bool(grammar.PAUSE.search(gap)))
+            for token, gap in zip(tokens, gaps, strict=True)
+        ]
+        words = tuple(map(self._word, tokens, self.read(tokens)))
+        sentence = Sentence(text, words, lang=self.code)
+        return replace(sentence, type=grammar.sentence_type(sentence)) if words else sentence
+
+    def _word(self, token: Token, readings: Sequence[str]) -> Word:
+        syllables = token.english or tuple(spelling.syllable(r, self.phones) for r in readings)
+        # Few voices read romanised Chinese, and all read characters.
+        spoken = token.han or "".join(map(self.homophone, token.readings)) or fold(token.text)
+        lemma = token.simple or "".join(token.readings) or fold(token.text).lower()
+        pos = grammar.universal_pos(lemma, token.tag)
+        return Word(token.text, token.offset, spoken, syllables, pos, token.tag, lemma)
+
+    def _tokens(self, text: str) -> Iterator[Token]:
+        plain = fold(text)
+        simple = self.simplify(plain)
+        romanised = not _HAN_RUN.search(plain) and any(map(self._toned, _LETTERS.findall(plain)))
+        at = 0
+        while at < len(text):
+            if match := _HAN_RUN.match(plain, at):
+                yield from self._han_tokens(text, plain, simple, at, match.end())
+            elif match := numerals.NUMBER.match(plain, at):
+                around = simple[max(0, at - 8) : at], simple[match.end() : match.end() + 4]
+                spoken = numerals.read_number(match, *around, self.dollar, self.phone_one)
+                yield Token(at, text[at : match.end()], self.script(spoken), spoken, "m")
+            elif (match := _LETTERS.match(plain, at)) and (
+                readings := self._toned(match[0]) or (romanised and self.parse(match[0]))
+            ):
+                tag = grammar.ROMANISED_TAGS.get("".join(readings), "n")
+                yield Token(at, text[at : match.end()], tag=tag, readings=tuple(readings))
+            elif match := _ENGLISH.match(plain, at):
+                if syllables := self._english.analyse(match[0]).syllables:
+                    yield Token(at, text[at : match.end()], tag="eng", english=syllables)
+                else:
+                    self._unread(match[0])
+            elif spoken := _SYMBOLS.get(plain[at], ""):
+                yield Token(at, text[at], self.script(spoken), spoken, "c")
+            at = match.end() if match else at + 1
+
+    def _toned(self, word: str) -> list[str]:
+        """The readings of a romanised word that shows a tone. A4 and café are not such words."""
+        marked = not word.isascii() or word[-1].isdigit() or bool(re.search(r"\d", word))
+        return self.parse(word) if marked and not re.fullmatch(r"[A-Z]\d|[Cc]afé", word) else []
+
+    def _han_tokens(self, text: str, plain: str, simple: str, at: int, end: int) -> Iterator[Token]:
+        for known, group in groupby(range(at, end), lambda i: self.knows(simple[i])):
+            stop = at + len(list(group))
+            if not known:
+                self._unread(text[at:stop])
+            for word, tag in self.segment(simple[at:stop]) if known else ():
+                span = slice(at, at + len(word))
+                yield Token(at, text[span], plain[span], word, tag)
+                at = span.stop
+            at = stop
+
+    def _unread(self, text: str) -> None:
+        warnings.warn(f"{self.code} has no reading for {text}", ProsodyWarning, stacklevel=2)
+
+    def script(self, simple: str) -> str:
+        """A spoken form that we wrote, in the language's usual script."""
+        return simple
+
+    def divide(self, sentence: Sentence, offsets: Sequence[int]) -> Sentence:
+        """Cut words at these offsets, where a mark starts or ends inside one."""
+        words = []
+        for word in sentence.words:
+            cuts = sorted({at - word.offset for at in offsets if word.offset < at < word.end})
+            if not (
+                cuts and len(word.syllables) == len(word.text) and _HAN_RUN.fullmatch(word.text)
+            ):
+                words.append(word)
+                continue
+            for start, end in pairwise([0, *cuts, len(word.text)]):
+                columns = ("text", "spoken", "syllables", "lemma")
+                parts = {name: getattr(word, name)[start:end] for name in columns}
+                words.append(replace(word, offset=word.offset + start, **parts))
+        return replace(sentence, words=tuple(words))
+
+    def say_as(self, text: str, interpret_as: str, format: str | None = None) -> str | None:
+        spoken = numerals.say_as(fold(text).strip(), interpret_as, format, self.phone_one)
+        return spoken and self.script(spoken)
+
+    def engine_text(self, sentence: Sentence, engine_name: str) -> str:
+        """espeak-ng gets our syllables, since its own readings ignore the words around."""
+        if engine_name != "espeak":
+            return sentence.spoken
+        parts = []
+        for word, gap in zip(sentence.words, sentence.gaps, strict=True):
+            toned = [s.text for s in word.syllables if s.tone]
+            marks = fold(gap).translate(str.maketrans("。、…—", ".,,,"))
+            parts.append(
+                (" ".join(toned) or word.spoken) + "".join(re.findall("[,.?!;:]", marks)[:1])
+            )
+        return " ".join(parts)
