@@ -1,16 +1,25 @@
 """Reading text, and writing any file whole or not at all. The path "-" is a standard stream."""
 
+import io
 import os
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from prosodyfe.errors import ProsodyError
 
 StrPath = str | os.PathLike[str]
+
+MAX_TEXT_BYTES = 256 << 20
+# Unicode, and Windows' code pages for the built-in languages. With more to choose from, a single
+# short line is often misread.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "gb18030", "big5hkscs"),
+)
 
 
 @contextmanager
@@ -61,9 +70,25 @@ def write_text(path: StrPath, text: str) -> None:
 
 
 def read_text(path: StrPath, encoding: str | None = None) -> str:
-    """Read a text file, or standard input for "-"."""
+    """Read a text file, or standard input for "-". Every kind of line end becomes "\\n"."""
+    import chardet
+
     try:
-        content = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else open(path, "rb") as file:
+            content = file.read(MAX_TEXT_BYTES + 1)
     except OSError as error:
         raise ProsodyError(f"cannot read {path}: {error.strerror}") from error
-    return content.decode(encoding or "utf-8-sig")
+    if len(content) > MAX_TEXT_BYTES:
+        raise ProsodyError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MB for a text file")
+    encoding = (
+        encoding
+        or chardet.detect(
+            content, max_bytes=MAX_TEXT_BYTES, include_encodings=_ENCODINGS, compat_names=False
+        )["encoding"]
+    )
+    if not encoding:
+        raise ProsodyError(f"{path} is not a text file")
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), encoding).read().removeprefix("\ufeff")
+    except (UnicodeError, LookupError) as error:
+        raise ProsodyError(f"cannot read {path} as {encoding}: {error}") from error

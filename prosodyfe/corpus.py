@@ -1,0 +1,131 @@
+"""Listing a corpus: a folder of recordings with their texts, or an LJSpeech-style manifest."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from prosodyfe.audiofile import SUFFIXES
+from prosodyfe.errors import ProsodyError
+from prosodyfe.files import StrPath, read_text
+
+_TEXT_SUFFIXES = (".normalized.txt", ".txt", ".lab", ".ssml", ".md")  # The first is LibriTTS's.
+_ID_HEADINGS = ("id", "file", "filename", "file_name", "path", "audio", "audio_file", "wav")
+_TEXT_HEADINGS = ("normalized_text", "text", "transcription", "transcript", "sentence")
+_SPEAKER_HEADINGS = ("speaker", "speaker_id", "speaker_name")
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str  # A relative path without a suffix, unique in the corpus.
+    audio: Path
+    text: str
+    speaker: str = ""
+
+
+def read_corpus(
+    path: StrPath, on_error: Callable[[ProsodyError], None] | None = None
+) -> list[Item]:
+    """List a manifest, a folder that holds `metadata.csv`, or a folder of audio and text files.
+
+    A bad row or file raises, unless `on_error` is there to take it.
+    """
+    root = Path(path)
+    manifest = root / "metadata.csv" if root.is_dir() else root
+    found = _from_folder(root) if root.is_dir() and not manifest.exists() else _from_rows(manifest)
+    items: dict[str, Item] = {}
+    count = 0
+    for place, item in found:
+        count += 1
+        if isinstance(item, Item) and item.id not in items:
+            items[item.id] = item
+            continue
+        cause = item if isinstance(item, str) else f"{item.id!r} is listed twice"
+        error = ProsodyError(f"{place}: {cause}" if place else cause)
+        if on_error is None:
+            raise error
+        on_error(error)
+    if not count:
+        raise ProsodyError(f"{path} holds no recordings")
+    return list(items.values())
+
+
+def _from_folder(root: Path) -> Iterator[tuple[str, Item | str]]:
+    """Each audio file with the text file of its name. Its first subfolder is its speaker."""
+    for audio in sorted(root.rglob("*")):
+        parts = audio.relative_to(root).with_suffix("").parts
+        if audio.suffix.lower() not in SUFFIXES or any(part.startswith(".") for part in parts):
+            continue
+        endings = (*_TEXT_SUFFIXES, *map(str.upper, _TEXT_SUFFIXES))
+        text = next(filter(Path.is_file, map(audio.with_suffix, endings)), None)
+        if text is None:
+            yield str(audio), f"there is no {audio.stem}.txt or .lab beside it"
+            continue
+        try:
+            speaker = parts[0] if len(parts) > 1 else ""
+            yield str(audio), Item("/".join(parts), audio, read_text(text), speaker)
+        except ProsodyError as error:
+            yield "", str(error)
+
+
+def _from_rows(manifest: Path) -> Iterator[tuple[str, Item | str]]:
+    """Rows of `id|text`, `id|text|normalised text` or `id|speaker|text`, or any with headings.
+
+    Quotation marks belong to the text, as they do in LJSpeech, so this is not CSV.
+    """
+    lines = read_text(manifest).split("\n")
+    bar = "|" if any("|" in line for line in lines) else "\t"
+    rows = [
+        (f"{manifest}, line {number}", [cell.strip() for cell in line.split(bar)])
+        for number, line in enumerate(lines, 1)
+        if line.strip(f" \t{bar}") and not line.startswith("#")
+    ]
+    headings = [cell.lower().replace(" ", "_") for cell in rows[0][1]] if rows else []
+    if set(headings) & set(_ID_HEADINGS) and set(headings) & set(_TEXT_HEADINGS):
+        del rows[0]
+    else:
+        headings = _guess_headings([cells for _, cells in rows])
+    for place, cells in rows:
+        if len(cells) < 2 or any(cells[len(headings) :]):
+            yield place, f"expected {'|'.join(headings)}, not {bar.join(cells)!r:.60}"
+            continue
+        row = dict(zip(headings, cells, strict=False))
+        name, text, speaker = (
+            next((row[heading] for heading in choices if row.get(heading)), "")
+            for choices in (_ID_HEADINGS, _TEXT_HEADINGS, _SPEAKER_HEADINGS)
+        )
+        audio = _find_audio(manifest.parent, name := name.replace("\\", "/"))
+        if not text:
+            yield place, f"{name!r:.60} has no text"
+        elif not audio:
+            yield place, f"no audio file for {name!r:.60} beside the manifest or in wavs/"
+        else:
+            yield place, Item(_id(name), audio, text, speaker)
+
+
+def _guess_headings(rows: list[list[str]]) -> list[str]:
+    """Of three columns, the speaker's is the one that is only ever a short name or a number."""
+    full = [cells for cells in rows if len(cells) == 3]
+    if 2 * len(full) < len(rows):
+        return ["id", "text", "normalized_text"]
+    for column, headings in ((1, ["id", "speaker", "text"]), (2, ["id", "text", "speaker"])):
+        names = [cells[column] for cells in full]
+        if all(re.fullmatch(r"[\w.-]{1,40}", name, re.ASCII) for name in names) and (
+            len(set(names)) < len(names) or any(" " in cells[3 - column] for cells in full)
+        ):
+            return headings
+    return ["id", "text", "normalized_text"]
+
+
+def _find_audio(folder: Path, name: str) -> Path | None:
+    suffixes = ("",) if Path(name).suffix.lower() in SUFFIXES else (*SUFFIXES, ".WAV")
+    places = (folder / sub / f"{name}{end}" for end in suffixes for sub in ("wavs", "", "wav"))
+    return next(filter(os.path.isfile, places), None)
+
+
+def _id(name: str) -> str:
+    """Outputs are named by the id, so it never leads out of a folder."""
+    path = PurePosixPath(name)
+    path = path.with_suffix("") if path.suffix.lower() in SUFFIXES else path
+    return "/".join(part for part in path.parts if part.strip("/.") and not part.endswith(":"))
