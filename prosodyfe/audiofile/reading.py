@@ -13,13 +13,12 @@ from typing import IO
 import numpy as np
 import soundfile
 
+from prosodyfe.audiofile import ffmpeg, sndfile
 from prosodyfe.audiofile.arrays import as_audio
 from prosodyfe.errors import ProsodyError
 from prosodyfe.files import StrPath
 from prosodyfe.sound import Audio
 from prosodyfe.units import Floats
-
-BLOCK = 1 << 16  # Samples a channel.
 
 
 @dataclass(frozen=True)
@@ -43,11 +42,9 @@ class Source:
                     raise ProsodyError(f"{self.name} is not finite at {at_s:.3f} s")
                 count += len(block)
                 yield block
-        except soundfile.LibsndfileError as error:
-            raise ProsodyError(
-                f"{self.name} is damaged or cut short after {count / self.rate_hz:.1f} s: "
-                f"{error.error_string}"
-            ) from error
+        except (soundfile.LibsndfileError, sndfile.DamageError) as error:
+            cause = getattr(error, "error_string", error)
+            raise ProsodyError(f"{self.name} is damaged or cut short: {cause}") from error
         if not count:
             raise ProsodyError(f"{self.name} is empty: it holds no audio")
 
@@ -68,23 +65,17 @@ def open_audio(path: StrPath) -> Source:
         raise ProsodyError(f"cannot read {name}: {error.strerror}") from error
     if not head:
         raise ProsodyError(f"{name} is empty")
-    if head[4:8] == b"ftyp":
-        from prosodyfe.audiofile.mp4 import decode, describe
-
-        source = Source(name, *describe(file, name), partial(decode, file, name))
+    if kind := ffmpeg.kind(head):
+        decode = partial(ffmpeg.decode, file, kind, name)
+        source = Source(name, *ffmpeg.describe(file, kind, name), decode)
     else:
         try:
-            info = soundfile.info(file)
+            info = soundfile.info(os.fsencode(file) if os.name == "posix" else file)
         except soundfile.LibsndfileError as error:
             raise ProsodyError(f"cannot read {name} as audio: {error.error_string}") from error
-        source = Source(
-            name,
-            info.samplerate,
-            info.channels,
-            info.subtype,
-            info.duration,
-            partial(_decode, file),
-        )
+        duration_s = 0.0 if info.frames == sndfile.UNKNOWN_FRAMES else info.duration
+        decode = partial(sndfile.decode, file, info)
+        source = Source(name, info.samplerate, info.channels, info.subtype, duration_s, decode)
     try:
         as_audio(np.zeros((1, source.channels)), source.rate_hz)
     except ProsodyError as error:
@@ -109,17 +100,3 @@ def _spooled(stream: IO[bytes] | str) -> tuple[Path, object]:
     with open(stream, "rb") if isinstance(stream, str) else stream as source, copy.open("wb") as to:
         shutil.copyfileobj(source, to)
     return copy, folder
-
-
-class _Forwards(soundfile.SoundFile):  # type: ignore[misc]
-    """soundfile seeks after every read, and each seek puts a click into an MP3."""
-
-    def seekable(self) -> bool:
-        return False
-
-
-def _decode(path: Path) -> Iterator[Floats]:
-    with _Forwards(path) as file:
-        dtype = "float64" if file.subtype in ("PCM_32", "DOUBLE") else "float32"
-        while len(block := file.read(BLOCK, dtype)):
-            yield block

@@ -12,8 +12,10 @@ from typing import Any
 import numpy as np
 import soundfile
 
+from prosodyfe.audiofile import ffmpeg
 from prosodyfe.audiofile.arrays import MAX_CHANNELS, to_integers
-from prosodyfe.audiofile.reading import BLOCK, Source, open_audio
+from prosodyfe.audiofile.reading import Source, open_audio
+from prosodyfe.audiofile.sndfile import BLOCK
 from prosodyfe.errors import ProsodyError, ProsodyWarning
 from prosodyfe.files import StrPath, atomic_path
 from prosodyfe.sound import Audio
@@ -25,7 +27,7 @@ Write = Callable[[Floats], None]
 @dataclass(frozen=True)
 class _Format:
     container: str
-    codec: str = ""  # None is named for a lossless format, where the bit depth is ours to choose.
+    codec: str = ""  # Empty for a lossless format, where the bit depth is ours to choose.
     rates_hz: tuple[int, ...] = ()  # Any, if empty.
     channels: int = MAX_CHANNELS
 
@@ -47,6 +49,7 @@ _FORMATS = {
 SUFFIXES = tuple(_FORMATS)
 
 _BITS = {"PCM_16": 16, "PCM_24": 24, "PCM_32": 32}
+_FLOATS = ("FLOAT", "DOUBLE")
 _MAX_PEAK = 1.25  # Chosen. Lossy decoders overshoot by up to this, and players clip it unheard.
 _MAX_WAV_BYTES = 2**32 - 2**16
 
@@ -115,9 +118,6 @@ def audio_writer(
         write(np.zeros(0), last=True)
 
 
-_FLOATS = ("FLOAT", "DOUBLE")
-
-
 def _subtype(form: _Format, like: StrPath | Source | None, peak: float) -> str:
     if form.codec:
         return form.codec
@@ -152,9 +152,7 @@ class _Sink(io.FileIO):
 def _encoder(path: Path, form: _Format, subtype: str, rate_hz: int, count: int) -> Iterator[Write]:
     with _Sink(path, "w+") as sink:
         if form.codec == "aac":
-            from prosodyfe.audiofile.mp4 import encoder
-
-            opened = encoder(sink, form.container, form.codec, rate_hz, count)
+            opened: Any = ffmpeg.encoder(sink, form.container, form.codec, rate_hz, count)
         else:
             opened = soundfile.SoundFile(sink, "w", rate_hz, count, subtype, format=form.container)
         with opened as file:
