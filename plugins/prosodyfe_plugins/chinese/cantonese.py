@@ -1,18 +1,27 @@
 """Hong Kong Cantonese."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import ClassVar
 
-from prosodyfe import FocusStyle, require
+from prosodyfe import FocusStyle, Model, require
 from prosodyfe_plugins.chinese import spelling
-from prosodyfe_plugins.chinese.language import Chinese, Token
+from prosodyfe_plugins.chinese.language import Chinese, Token, coded
+
+LEXICON = Path(__file__).with_name("yue_lexicon.npz")
+# Chosen: brings the corpus's counts up to the scale of jieba's Mandarin ones.
+_COUNT_SCALE = 400
+_TRADITIONAL = str.maketrans("两万亿点负于约欧币时厘赫兹摄华号", "兩萬億點負於約歐幣時厘赫茲攝華號")
 
 
 class Cantonese(Chinese):
+    """`lexicon` adds Cantonese words, with their counts and tags, to jieba's."""
+
     code = "yue"
     dollar = "蚊"
     phone_one = "一"
     voices: ClassVar[Mapping[str, str]] = {"espeak": "yue-latn-jyutping"}
+    # Chosen after Wu and Xu (2010): length and loudness, and no compression after the focus.
     focus_style = FocusStyle(
         raise_st=0.0,
         expansion=1.1,
@@ -23,12 +32,18 @@ class Cantonese(Chinese):
         post_question_shift_st=0.0,
         post_range=1.0,
         post_gain_db=0.0,
-        question_rise_st=0.0,
+        question_rise_st=3.0,
     )
 
-    def __init__(self) -> None:
+    def __init__(self, lexicon: Path = LEXICON) -> None:
         super().__init__()
         self._jyutping = require("ToJyutping", extra="yue")
+        self._jieba = self._jieba.Jieba()  # Our own, since Mandarin uses the library's.
+        data = Model.load(lexicon, "language").data
+        words, counts, tags = (data[name].tolist() for name in ("words", "counts", "tags"))
+        for word, count, tag in zip(words, counts, tags, strict=True):
+            self._jieba.add_word(word, count * _COUNT_SCALE, tag)
+        self._tags = dict(zip(words, tags, strict=True))
 
     @property
     def phones(self) -> Mapping[str, tuple[str, ...]]:
@@ -38,17 +53,31 @@ class Cantonese(Chinese):
         return spelling.parse_jyutping(word)
 
     def knows(self, char: str) -> bool:
-        return bool(self._jyutping.get_jyutping_list(char)[0][1])
+        return bool(self._alone(char))
 
     def segment(self, simple: str) -> list[tuple[str, str]]:
-        return self._jieba.tag(simple)
+        return [(word, self._tags.get(word, tag)) for word, tag in self.jieba_words(simple)]
 
     def read(self, tokens: Sequence[Token]) -> list[list[str]]:
-        text = "".join(t.han + " " * (t.pause or not t.han) for t in tokens)
-        found = iter(r for char, r in self._jyutping.get_jyutping_list(text) if char != " ")
+        # The whole text is looked up at once, since ToJyutping's phrases may span our words.
+        text = "".join(token.han + " " * (token.pause or not token.han) for token in tokens)
+        found = (reading for char, reading in self._jyutping.get_jyutping_list(text) if char != " ")
         return [
-            list(t.readings) or " ".join(next(found) or "" for _ in t.han).split() for t in tokens
+            list(token.readings)
+            or " ".join(next(found) or self._alone(char) for char in token.simple).split()
+            for token in tokens
         ]
 
-    def homophone(self, reading: str) -> str:
-        return reading
+    def _alone(self, char: str) -> str:
+        return self._jyutping.get_jyutping_list(char)[0][1] or ""
+
+    def script(self, simple: str) -> str:
+        return simple.translate(_TRADITIONAL)
+
+    def common_characters(self) -> Iterator[tuple[str, Sequence[str]]]:
+        # Big5's 5,401 commonest characters, and those of written Cantonese that it lacks.
+        for char in (
+            *coded("big5", 0xA440, 0xC67E),
+            *"嘅咗哋啲嗰喺佢冇嘢咁噉嚟攞睇諗啱嘥揾瞓㗎喎咩噃",
+        ):
+            yield self._jyutping.get_jyutping_candidates(char)[0]

@@ -6,6 +6,11 @@ from prosodyfe import Sentence, SentenceType
 
 PAUSE = re.compile(r"[,.;:!?，。；：！？、…—～~（）()\n]")
 
+# The start of what jieba lists as one word, but is a pronoun or an adverb and another word.
+FUSED = re.compile(
+    "[我你他她它]们(?=.)|[我你他她它](?=[是要会想用在的家爱说来去能有也就很都把给])|[这那](?=是)|[很太](?=[好大小快慢高])"
+)
+
 # Variants that OpenCC leaves. 著 is the traditional 着, except in the sense of "notable, to write".
 _VARIANTS = str.maketrans("妳牠祂衞〇", "你它他卫零")
 _ZHE = re.compile("(?<![显名巨原土专卓编昭论所拙遗合译新])著(?![名作称述者书录])")

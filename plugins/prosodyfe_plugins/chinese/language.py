@@ -4,7 +4,7 @@ import re
 import unicodedata
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -50,6 +50,12 @@ class Token:
     pause: bool = False  # Punctuation or the end follows it.
 
 
+def coded(encoding: str, first: int, last: int) -> list[str]:
+    """The characters in a range of a two-byte national standard."""
+    chars = (code.to_bytes(2).decode(encoding, "ignore") for code in range(first, last + 1))
+    return [char for char in chars if _HAN_RUN.fullmatch(char)]
+
+
 def fold(text: str) -> str:
     """Plain forms of full-width and compatibility characters, one for one."""
     return "".join(map(_fold, text))
@@ -92,8 +98,30 @@ class Chinese(ABC):
         """The spoken syllables of each token; none for an English one."""
 
     @abstractmethod
-    def homophone(self, reading: str) -> str:
-        """A common character with this reading."""
+    def common_characters(self) -> Iterable[tuple[str, Sequence[str]]]:
+        """Everyday characters, each with its readings, the usual one first."""
+
+    @cached_property
+    def _homophones(self) -> Mapping[str, str]:
+        """A character for each reading and toneless syllable: one with few others, if possible."""
+        found: dict[str, str] = {}
+        for char, readings in sorted(self.common_characters(), key=lambda pair: len(pair[1])):
+            if readings and readings[0][:-1] in self.phones:
+                found.setdefault(readings[0], char)
+                found.setdefault(readings[0][:-1], char)
+        return found
+
+    def _homophone(self, reading: str) -> str:
+        base, known = reading[:-1], self._homophones
+        if base not in self.phones:
+            return self._homophone(base[:-1] + reading[-1]) + "儿"
+        return known.get(reading) or known.get(base, reading)
+
+    @cached_property
+    def syllable_inventory(self) -> tuple[Syllable, ...]:
+        """The toneless syllables in everyday use, for finding them in speech that has no text."""
+        used = sorted(self._homophones.keys() & self.phones.keys())
+        return tuple(Syllable(text, self.phones[text]) for text in used)
 
     @cached_property
     def intonation(self) -> Intonation:
@@ -108,7 +136,9 @@ class Chinese(ABC):
 
         def convert(run: re.Match[str]) -> str:
             simple = self._simplifier.convert(run[0])
-            return grammar.unify(simple if len(simple) == len(run[0]) else run[0])
+            # OpenCC has rare simplified forms that no dictionary reads.
+            pairs = zip(run[0], simple if len(simple) == len(run[0]) else run[0], strict=True)
+            return grammar.unify("".join(new if new <= "\uffff" else old for old, new in pairs))
 
         return _HAN_RUN.sub(convert, text)
 
@@ -130,7 +160,7 @@ class Chinese(ABC):
     def _word(self, token: Token, readings: Sequence[str]) -> Word:
         syllables = token.english or tuple(spelling.syllable(r, self.phones) for r in readings)
         # Few voices read romanised Chinese, and all read characters.
-        spoken = token.han or "".join(map(self.homophone, token.readings)) or fold(token.text)
+        spoken = token.han or "".join(map(self._homophone, token.readings)) or fold(token.text)
         lemma = token.simple or "".join(token.readings) or fold(token.text).lower()
         pos = grammar.universal_pos(lemma, token.tag)
         return Word(token.text, token.offset, spoken, syllables, pos, token.tag, lemma)
@@ -176,6 +206,18 @@ class Chinese(ABC):
                 yield Token(at, text[span], plain[span], word, tag)
                 at = span.stop
             at = stop
+
+    def jieba_words(self, simple: str) -> Iterator[tuple[str, str]]:
+        """jieba's words, less its guesses at new words that are not names, and its set phrases."""
+        for word, tag in self._jieba.tag(simple):
+            known = self._jieba.has_word(word) or tag.startswith(("nr", "ns", "nt", "nz"))
+            if phrase := grammar.FUSED.match(word):
+                yield from self._jieba.tag(phrase[0])
+                yield from self.jieba_words(word[phrase.end() :])
+            elif known or len(word) == 1:
+                yield word, tag
+            else:
+                yield from self._jieba.tag(word, False)
 
     def _unread(self, text: str) -> None:
         warnings.warn(f"{self.code} has no reading for {text}", ProsodyWarning, stacklevel=2)

@@ -1,12 +1,12 @@
 """Standard Mandarin."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from prosodyfe import FocusStyle, require
-from prosodyfe_plugins.chinese import spelling
-from prosodyfe_plugins.chinese.language import Chinese, Token
+from prosodyfe_plugins.chinese import readings, sandhi, spelling
+from prosodyfe_plugins.chinese.language import Chinese, Token, coded
+from prosodyfe_plugins.chinese.sandhi import Slot
 
 
 class Mandarin(Chinese):
@@ -42,17 +42,44 @@ class Mandarin(Chinese):
         return ord(char) in self._pypinyin.constants.PINYIN_DICT
 
     def segment(self, simple: str) -> list[tuple[str, str]]:
-        return self._jieba.tag(simple)
+        words: list[tuple[str, str]] = []
+        for word, tag in self.jieba_words(simple):
+            if word == "儿" and words:
+                words[-1] = (words[-1][0] + word, words[-1][1])
+            else:
+                words.append((word, tag))
+        return words
 
     def read(self, tokens: Sequence[Token]) -> list[list[str]]:
-        p = self._pypinyin
-        return [
-            list(t.readings)
-            or p.lazy_pinyin(t.simple, p.Style.TONE3, neutral_tone_with_five=True, tone_sandhi=True)
-            if not t.english
-            else []
-            for t in tokens
-        ]
+        slots: list[Slot] = []
+        start = 0
+        for index, token in enumerate(tokens):
+            found = token.readings or (readings.citation(tokens, index) if token.simple else ())
+            for i, reading in enumerate(found):
+                char = token.simple[i : i + 1]
+                if char == "儿" and i and _only_colours(token, i, slots[-1].base):
+                    slots[-1].base += "r"
+                else:
+                    slots.append(Slot(char, reading[:-1], int(reading[-1]), index))
+            if token.pause or token.english:
+                sandhi.apply(slots[start:], tokens, self._jieba.has_word)
+                start = len(slots)
+        spoken: list[list[str]] = [[] for _ in tokens]
+        for slot in slots:
+            spoken[slot.token].append(f"{slot.base}{slot.tone}")
+        return spoken
 
-    def homophone(self, reading: str) -> str:
-        return reading
+    def common_characters(self) -> Iterator[tuple[str, Sequence[str]]]:
+        yield from ((char, readings.lookup(char)) for char in "的了着们吗呢吧啊呀啦")
+        options = {"heteronym": True, "neutral_tone_with_five": True}
+        for char in coded("gb2312", 0xB0A1, 0xD7F9):  # Its 3,755 commonest characters.
+            yield char, self._pypinyin.pinyin(char, self._pypinyin.Style.TONE3, **options)[0]
+
+
+def _only_colours(token: Token, i: int, before: str) -> bool:
+    """Whether the 儿 at `i` is an r on the syllable before, as in 花儿 and not in 女儿 or a name."""
+    word = token.simple
+    if word[i - 1] in "点会块玩哪这那":
+        return True
+    full = word[i - 1] in "女婴幼孤健男胎少患生育弃宠孙侄妻托血" or before.endswith("r")
+    return i == len(word) - 1 and not full and not (token.tag.startswith("nr") and i > 1)

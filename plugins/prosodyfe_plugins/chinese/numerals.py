@@ -1,6 +1,7 @@
 """Numbers, dates, times, money and units, read out in simplified characters."""
 
 import re
+import unicodedata
 
 _UNITS = {
     **{"km/h": "公里每小时", "km": "公里", "cm": "厘米", "mm": "毫米", "m": "米", "m²": "平方米"},
@@ -96,8 +97,6 @@ def read_number(match: re.Match[str], before: str, after: str, dollar: str, one:
     if match["dotted"]:
         return "点".join(map(cardinal if text.count(".") < 3 else digits, text.split(".")))
     if match["fraction"]:
-        import unicodedata
-
         top, bottom = re.split("[/⁄]", unicodedata.normalize("NFKC", text))
         return f"{cardinal(bottom)}分之{cardinal(top)}"
     if text.isdecimal() and (len(text) >= 11 or (len(text) > 2 and _CODE_BEFORE.search(before))):
