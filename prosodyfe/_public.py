@@ -1,6 +1,7 @@
 """The public names: all that users and plugins may import, besides `prosodyfe.testing`."""
 
 from prosodyfe.errors import MismatchError, PluginError, ProsodyError, ProsodyWarning, require
+from prosodyfe.frontend import Frontend
 from prosodyfe.hookspecs import hookimpl
 from prosodyfe.intonation import FocusStyle, Intonation, Template
 from prosodyfe.models import Model
@@ -46,6 +47,7 @@ __all__ = [
     "F0Stats",
     "Floats",
     "FocusStyle",
+    "Frontend",
     "Intonation",
     "Language",
     "MismatchError",

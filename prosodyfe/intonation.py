@@ -1,7 +1,11 @@
 """A language's prosody, as data for a contour generator."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from os import PathLike
+
+from prosodyfe.errors import ProsodyError
+from prosodyfe.models import Model
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,26 @@ class Intonation:
     wscale: float = 1.0  # The template's length over the syllable's.
     atype: float = 0.0  # A template grows as its strength to this power.
     add: float = 0.0  # Pitch adds in semitones at 0, and in hertz at 1.
+
+    def to_model(self, trained_on: str) -> Model:
+        return Model("generator", "stemml", trained_on, asdict(self))
+
+    @staticmethod
+    def load(path: str | PathLike[str]) -> "Intonation":
+        data = dict(Model.load(path, "generator").data)
+        try:
+            for key in ("templates", "boundaries"):
+                data[key] = {
+                    name: Template(tuple(row["points_st"]), row["type"])
+                    for name, row in data[key].items()
+                }
+            data["metrical_weights"] = {
+                int(n): tuple(w) for n, w in data["metrical_weights"].items()
+            }
+            data["phrase_st"] = tuple(data["phrase_st"])
+            return Intonation(**data)
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise ProsodyError(f"{path} is not an intonation model ({error!r})") from error
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -15,6 +16,11 @@ MODERATE = 0.8
 MAX_GUESS = 0.45
 
 VOWELS = frozenset("AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW".split())  # noqa: SIM905
+
+# Engines read stray symbols aloud, and some take brackets as commands.
+_UNSPOKEN = re.compile(r"[^.,;:!?…—–()。，、；：！？（）]")
+_BREAK = re.compile(r"…|\.\s?\.|—|--|\s[-–]\s")
+_QUOTES = re.compile("[\"'“”‘’«»「」『』]")
 
 
 @dataclass(frozen=True)
@@ -107,8 +113,8 @@ class Sentence:
     words: tuple[Word, ...]
     type: SentenceType = "statement"
     lang: str = ""
-    # What it opens. A "heading" is one itself, and so is a "chapter", which also resets the
-    # context. A "clause" carries on a sentence that was cut for its length or language.
+    # What it opens. A "heading" is one itself, as is a "chapter" (a top-level heading); both
+    # reset the context. A "clause" carries on a sentence that was cut for its length or language.
     opens: Opening = "sentence"
     quoted: bool = False  # Most of it is inside quotation marks.
     f0: F0Stats = F0Stats()
@@ -128,9 +134,17 @@ class Sentence:
 
     @property
     def spoken(self) -> str:
-        """The text for an engine: spoken forms, with the punctuation."""
-        pairs = zip(self.words, self.gaps, strict=True)
-        return self.text[: self.words[0].offset] + "".join(w.spoken + gap for w, gap in pairs)
+        """The text for an engine: spoken forms, and the punctuation that shapes a phrase."""
+        parts = []
+        for word, gap in zip(self.words, self.gaps, strict=True):
+            plain = _UNSPOKEN.sub(" ", _QUOTES.sub("", gap))
+            # Engines run on through a dash or an ellipsis, as through a pause they know nothing of.
+            if word is not self.words[-1] and (
+                _BREAK.search(gap) or (word.pause_s and not plain.strip())
+            ):
+                plain = ", "
+            parts.append(word.spoken + plain)
+        return " ".join("".join(parts).split())
 
     @property
     def emphasis(self) -> tuple[float, ...]:

@@ -1,5 +1,6 @@
 """Finds plugins by entry point, and makes their stages by name with checked options."""
 
+import contextlib
 import inspect
 import pkgutil
 from collections.abc import Callable, Iterable, Mapping
@@ -78,6 +79,18 @@ class Registry:
             broken = "".join(f"; plugin {p} is broken ({why})" for p, why in self.broken.items())
             raise PluginError(f"unknown {kind} '{name}' (choose from: {known}){broken}")
         return found[0]
+
+    def language_code(self, tag: str) -> str | None:
+        """The language for a BCP 47 tag such as "en-GB", by its code or its factory's `tags`."""
+        parts = tag.lower().replace("_", "-").split("-")
+        prefixes = ["-".join(parts[:count]) for count in range(min(len(parts), 4), 0, -1)]
+        codes = {code.lower(): code for code in self.names("language")}
+        if not codes.keys() & set(prefixes):
+            for code in self.names("language"):
+                with contextlib.suppress(ProsodyError):  # One that cannot load speaks nothing.
+                    tags = getattr(self.find("language", code).load(), "tags", ())
+                    codes |= {other.lower(): code for other in tags}
+        return next((codes[prefix] for prefix in prefixes if prefix in codes), None)
 
     def prepare(
         self,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from prosodyfe.plan import VOWELS, Context, Plan, Sentence, Word
+from prosodyfe.plan import VOWELS, Context, F0Stats, Plan, Sentence, Word
 from prosodyfe.units import FRAME_S, Floats, frame_times_s, hz_to_st
 
 
@@ -59,6 +59,20 @@ class Track:
             return np.zeros(len(self.f0_hz))
         return np.interp(np.arange(len(self.f0_hz)), voiced, hz_to_st(self.f0_hz[voiced]))
 
+    def stats(self) -> F0Stats | None:
+        """In semitones above 1 Hz; None with under 100 ms of voicing.
+
+        The start and the end are medians over 200 ms of voicing, and the maximum is the 97th
+        percentile, so that a creak or a slip of the tracker moves none of them far.
+        """
+        pitch_st = hz_to_st(self.f0_hz[self.f0_hz > 0])
+        if len(pitch_st) < 20:
+            return None
+        low_st, middle_st, high_st = np.percentile(pitch_st, [3, 50, 97])
+        pitch_st = np.clip(pitch_st, max(low_st, middle_st - 8), high_st)
+        ends_st = np.median(pitch_st[:40]), np.median(pitch_st[-40:])
+        return F0Stats(*map(float, (pitch_st.mean(), pitch_st.std(), high_st, *ends_st)))
+
 
 @dataclass(frozen=True, eq=False)
 class Timing:
@@ -102,6 +116,9 @@ class Timing:
 
     def mapped(self, function: Callable[[Floats], Floats]) -> Timing:
         return Timing(function(self.words_s), function(self.syllables_s), function(self.vowels_s))
+
+    def shifted(self, by_s: float, limit_s: float = np.inf) -> Timing:
+        return self.mapped(lambda times_s: np.clip(times_s + by_s, 0, limit_s))
 
     def part(self, words: Sequence[Word], first: int, stop: int) -> Timing:
         """The timing of `words[first:stop]`, where `words` are all that this one times."""

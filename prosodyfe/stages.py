@@ -17,7 +17,13 @@ from prosodyfe.units import Floats
 
 
 class Language(Protocol):
-    """May also have `say_as(text, interpret_as, format) -> str | None`, for SSML."""
+    """A language's text analysis, and its prosody as data.
+
+    For SSML it may also have `say_as(text, interpret_as, format) -> str | None`, and a class
+    attribute `tags`: the BCP 47 tags that it speaks besides its code. With
+    `engine_text(sentence, engine_name) -> str` it gives engines other text than `Sentence.spoken`.
+    One written without spaces has `divide(sentence, offsets) -> Sentence`, to cut words at marks.
+    """
 
     @property
     def code(self) -> str:

@@ -1,0 +1,83 @@
+"""Any server that offers OpenAI's `POST /v1/audio/speech`. The host's aligner times its words."""
+
+import http.client
+import json
+import os
+import time
+import urllib.error
+import urllib.parse
+import urllib.request
+from typing import Any
+
+from prosodyfe import Audio, Language, ProsodyError, Sentence
+from prosodyfe_plugins.engines.common import decode, text_for
+
+KEY_VARIABLE = (
+    "PROSODYFE_ENGINE_KEY"  # Not OPENAI_API_KEY, which is not for other people's servers.
+)
+MAX_BYTES = 64 * 2**20  # For one sentence.
+
+
+class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    """A redirect would carry the key to another host."""
+
+    def redirect_request(self, *_: Any, **__: Any) -> None:
+        return None
+
+
+class OpenAi:
+    """`url` is the server's base, such as http://localhost:8880/v1."""
+
+    def __init__(
+        self,
+        language: Language,
+        url: str = "",
+        voice: str = "alloy",
+        model: str = "tts-1",
+        timeout_s: float = 60.0,
+    ) -> None:
+        parts = urllib.parse.urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
+            raise ProsodyError(
+                "the openai engine needs the option engine.url, such as http://localhost:8880/v1, "
+                f"with any key in {KEY_VARIABLE}"
+            )
+        base = url.rstrip("/").removesuffix("/audio/speech") + "/v1" * (parts.path in ("", "/"))
+        self.language, self.url, self.timeout_s = language, base + "/audio/speech", timeout_s
+        self.fields = {"model": model, "voice": voice, "response_format": "wav"}
+        self.opener = urllib.request.build_opener(_NoRedirects)
+
+    def speak(self, sentence: Sentence) -> tuple[Audio, None]:
+        body = self.fields | {"input": text_for(self.language, sentence, "openai")}
+        headers = {"Content-Type": "application/json"}
+        if key := os.environ.get(KEY_VARIABLE, "").strip():
+            headers["Authorization"] = f"Bearer {key}"
+        request = urllib.request.Request(self.url, json.dumps(body).encode(), headers)
+        try:
+            content = self._fetch(request)
+        except urllib.error.HTTPError as error:
+            with error:
+                said = error.read(300).decode(errors="replace")
+            said = " ".join((said.replace(key, "[key]") if key else said).split())
+            raise ProsodyError(f"{self.url} answered {error.code}: {said}") from error
+        except (OSError, http.client.HTTPException) as error:
+            cause = getattr(error, "reason", error)
+            if isinstance(cause, TimeoutError):
+                cause = f"timed out after {self.timeout_s:g} s (the option engine.timeout_s)"
+            raise ProsodyError(f"no speech from {self.url}: {cause}") from error
+        return decode(content, self.url), None
+
+    def _fetch(self, request: urllib.request.Request) -> bytes:
+        deadline, content = time.monotonic() + self.timeout_s, bytearray()
+        with self.opener.open(request, timeout=self.timeout_s) as response:
+            while block := response.read1(2**16):
+                content += block
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+                if len(content) > MAX_BYTES:
+                    raise ProsodyError(
+                        f"{self.url} sent over {MAX_BYTES >> 20} MiB for one sentence"
+                    )
+            if response.length:
+                raise ConnectionError("the answer was cut short")
+        return bytes(content)

@@ -1,0 +1,87 @@
+"""Piper, timed by its own phoneme durations."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from prosodyfe import Audio, Language, ProsodyError, Sentence, Timing, require
+from prosodyfe_plugins.engines.common import default_voice, text_for
+from prosodyfe_plugins.engines.phonemes import match_phonemes
+
+REPOSITORY = "rhasspy/piper-voices"
+
+
+class Piper:
+    """`voice` is a name such as en_US-john-medium, or the path of a voice's .onnx file.
+
+    The three scales are Piper's own; left out, each is the voice's default.
+    """
+
+    def __init__(
+        self,
+        language: Language,
+        voice: str | None = None,
+        speaker: int | None = None,
+        length_scale: float | None = None,
+        noise_scale: float | None = None,
+        noise_w_scale: float | None = None,
+    ) -> None:
+        piper = require("piper", extra="piper")
+        model, config = voice_files(voice or default_voice(language, "piper"))
+        self.language = language
+        self.voice = piper.PiperVoice.load(model, config, include_alignments=True)
+        if not 0 <= (speaker or 0) < self.voice.config.num_speakers:
+            count = self.voice.config.num_speakers
+            raise ProsodyError(f"no speaker {speaker}: {model.stem} has 0 to {count - 1}")
+        self.config = piper.SynthesisConfig(speaker, length_scale, noise_scale, noise_w_scale)
+
+    def speak(self, sentence: Sentence) -> tuple[Audio, Timing | None]:
+        # Piper splits at initials and quoted questions too; we have the sentence, so rejoin them.
+        parts = self.voice.phonemize(text_for(self.language, sentence, "piper"))
+        id_map = self.voice.config.phoneme_id_map
+        phonemes = [p for part in parts for p in (*part, " ") if p in id_map][:-1]
+        if not phonemes:
+            raise ProsodyError(f"the Piper voice can read nothing of {sentence.text!r}")
+        ids = self.voice.phonemes_to_ids(phonemes)
+        samples, lengths = self.voice.phoneme_ids_to_audio(
+            ids, self.config, include_alignments=True
+        )
+        audio = Audio(samples, self.voice.config.sample_rate)
+        if lengths is None or len(lengths) != 2 * len(phonemes) + 3:
+            return audio, None
+        # The ids are start, pad, then a phoneme and a pad in turn. A pad is the passage between
+        # its neighbours, so they share it.
+        ends_s = np.cumsum(lengths) / audio.rate_hz
+        edges_s = (ends_s[0:-1:2] + ends_s[1::2]) / 2
+        return audio, match_phonemes(sentence.words, phonemes, edges_s)
+
+
+def voice_files(voice: str) -> tuple[Path, Path]:
+    """A voice's model and configuration; a named one is downloaded once, with progress shown."""
+    for model in map(Path, (voice, f"{voice}.onnx")):
+        if model.is_file():
+            config = Path(f"{model}.json")
+            if not config.is_file():
+                raise ProsodyError(f"the Piper voice {model} needs {config.name} beside it")
+            return model, config
+    name = re.fullmatch(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(\w+)", voice)
+    if not name:
+        raise ProsodyError(
+            f"no Piper voice '{voice}': give an .onnx file, or a name such as en_US-john-medium"
+        )
+    hub = require("huggingface_hub", extra="piper")
+    stem = "/".join([name[2], name[1], name[3], name[4], voice])
+    paths = []
+    for file in (f"{stem}.onnx", f"{stem}.onnx.json"):
+        try:
+            path = hub.try_to_load_from_cache(REPOSITORY, file)
+            paths.append(
+                Path(path if isinstance(path, str) else hub.hf_hub_download(REPOSITORY, file))
+            )
+        except Exception as error:  # The hub's errors and its HTTP client's share no root.
+            why = str(error).strip().splitlines()[0]
+            raise ProsodyError(
+                f"cannot download the Piper voice '{voice}' from {REPOSITORY}: {why}"
+            ) from error
+    return paths[0], paths[1]

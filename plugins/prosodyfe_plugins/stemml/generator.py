@@ -1,0 +1,75 @@
+"""The contour generator: Stem-ML curves with and without the plan, and the edit between them."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from prosodyfe import Edit, Floats, Intonation, Language, Utterance
+from prosodyfe_plugins.stemml import melody, rhythm
+from prosodyfe_plugins.stemml.layout import Layout, lay_out
+from prosodyfe_plugins.stemml.solve import STEP_S, Tag, solve, warp_st
+from prosodyfe_plugins.stemml.tags import boundary_tags, phrase_curve_st, syllable_tags
+
+# A plan's changes are followed closely, with the quickest movements that a larynx makes.
+CHANGE_STRENGTH = 8.0
+CHANGE_SMOOTH_S = 0.02
+LEAST_SHIFT_ST = 0.1  # Nobody hears less, and a frame that is not shifted is not touched.
+MOST_SHIFT_ST = 12.0
+
+
+class StemMl:
+    """`blend` keeps the voice's own contour and moves it; `replace` imposes the model's."""
+
+    def __init__(
+        self,
+        language: Language,
+        mode: Literal["blend", "replace"] = "blend",
+        model: Path | None = None,
+    ) -> None:
+        self.language, self.mode = language, mode
+        self.intonation = Intonation.load(model) if model else language.intonation
+
+    def generate(self, utterance: Utterance) -> Edit:
+        track, style = utterance.track, self.language.focus_style
+        layout = lay_out(utterance)
+        edit = rhythm.edit(layout, track, style)
+        if not track.f0_hz.any():
+            return edit
+        own_st = melody.steady_st(track)
+        # In `blend` the voice's own melody stands for the neutral one, so an accent or a rise
+        # that it already has is built on, not doubled.
+        neutral_st = own_st if self.mode == "blend" else self.neutral_st(utterance)
+        shift_st = neutral_st - own_st + self._change_st(layout, utterance, neutral_st)
+        shift_st *= np.clip(np.abs(shift_st) / LEAST_SHIFT_ST - 1, 0, 1)
+        return replace(edit, shift_st=np.clip(shift_st, -MOST_SHIFT_ST, MOST_SHIFT_ST))
+
+    def neutral_st(self, utterance: Utterance) -> Floats:
+        """The model's curve on the frame grid, about the speaker's median."""
+        sentence, timing, model = utterance.sentence, utterance.timing, self.intonation
+        tags = syllable_tags(sentence, timing, model) + boundary_tags(sentence, timing, model)
+        times_s = utterance.track.times_s
+        curve_st = self._curve_st(tags, times_s, model.smooth_s)
+        return warp_st(curve_st + phrase_curve_st(sentence, timing, model, times_s), model.add)
+
+    def _change_st(self, layout: Layout, utterance: Utterance, neutral_st: Floats) -> Floats:
+        """The model is linear in its templates, so the two curves' difference is one solve."""
+        track = utterance.track
+        spans_s = melody.voiced_spans_s(layout, track)
+        points_s = np.linspace(spans_s[:, 0], spans_s[:, 1], melody.POINTS, axis=1)
+        before_st = np.interp(points_s, track.times_s, neutral_st)
+        after_st = melody.planned_st(before_st, layout, utterance, self.language.focus_style)
+        if np.array_equal(after_st, before_st):
+            return np.zeros(len(neutral_st))
+        tags = [
+            Tag(start_s, end_s, points_st, CHANGE_STRENGTH)
+            for (start_s, end_s), points_st in zip(spans_s, after_st - before_st, strict=True)
+            if end_s > start_s
+        ]
+        return self._curve_st(tags, track.times_s, CHANGE_SMOOTH_S)
+
+    def _curve_st(self, tags: list[Tag], times_s: Floats, smooth_s: float) -> Floats:
+        steps = int(times_s[-1] / STEP_S) + 2
+        curve_st = solve(tags, steps, smooth_s=smooth_s, adroop_hz=self.intonation.adroop_hz)
+        return np.interp(times_s, np.arange(steps) * STEP_S, curve_st)

@@ -1,0 +1,130 @@
+"""What focus and questions do to the templates of a sentence's syllables.
+
+Templates are rows of `POINTS` values, in semitones about the sentence's median.
+"""
+
+import numpy as np
+
+from prosodyfe import FRAME_S, Floats, FocusStyle, Track, Utterance, frame_slice
+from prosodyfe_plugins.stemml.layout import Layout
+from prosodyfe_plugins.stemml.solve import MAX_TAG_S
+
+POINTS = 5
+CEILING_ST = 11.0  # A focus lifts no peak past this: people stay within an octave of their median.
+
+# Chosen: the share of the focus's rise that each point gets, by its syllable's place in the word.
+LEAD_IN = np.array([0.45, 0.5, 0.55, 0.6, 0.65])
+PEAK = np.array([0.7, 0.9, 1.0, 1.0, 0.9])
+PEAK_AND_FALL = np.array([0.8, 1.0, 1.0, 0.8, 0.4])  # The stress is on the word's last syllable.
+TAIL = (0.9, 0.35)  # From the end of the stressed syllable to the end of the word.
+
+
+def steady_st(track: Track) -> Floats:
+    """The voice's melody about its median, without jitter, and with creak held at a floor."""
+    pitch_st = track.pitch_st()
+    pitch_st = np.clip(pitch_st - np.median(pitch_st[track.f0_hz > 0]), -8, 16)
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(pitch_st, 3, mode="edge"), 7)
+    return windows.mean(axis=1)
+
+
+def voiced_spans_s(layout: Layout, track: Track) -> Floats:
+    """Each syllable from its first voiced frame to its last; of no length if it has none."""
+    spans_s = np.repeat(layout.timing.vowels_s[:, :1], 2, axis=1)
+    for row, syllable_s in enumerate(layout.timing.syllables_s):
+        frames = frame_slice(*syllable_s)
+        voiced = np.flatnonzero(track.f0_hz[frames]) + frames.start
+        if len(voiced) > 2:
+            spans_s[row] = voiced[0] * FRAME_S, (voiced[-1] + 1) * FRAME_S
+    spans_s[:, 0] = np.maximum(spans_s[:, 0], spans_s[:, 1] - MAX_TAG_S)
+    return spans_s
+
+
+def planned_st(
+    neutral_st: Floats, layout: Layout, utterance: Utterance, style: FocusStyle
+) -> Floats:
+    question = utterance.sentence.type == "yes_no_question"
+    points_st = _compressed(neutral_st, layout, style, question)
+    for index in np.flatnonzero(layout.size):
+        rows = layout.word == index
+        if layout.tonal[rows].any():
+            points_st[rows] = _expanded(neutral_st[rows], layout.size[index], style)
+        else:
+            rivals_st = points_st[(layout.size == 0)[layout.word]]
+            points_st[rows] = _accented(
+                neutral_st[rows], layout.from_stress[rows], rivals_st, layout.size[index], style
+            )
+    last = utterance.sentence.words[-1]
+    # A question particle with a tone of its own does the asking, and a clause is not the end.
+    asks = question and "?" in utterance.sentence.gaps[-1].replace("？", "?") + "?" * (
+        not utterance.sentence.gaps[-1]
+    )
+    if asks and not (last.pos == "PART" and layout.tonal[-1]):
+        _end_in_a_rise(points_st, layout, utterance.track, style)
+    return points_st
+
+
+def _compressed(neutral_st: Floats, layout: Layout, style: FocusStyle, question: bool) -> Floats:
+    """Narrow the range after a focus and on reduced words, and lower it unless it is a question."""
+    after = layout.after[layout.word, None]
+    reduction = layout.reduction[layout.word, None]
+    weight = np.maximum(after, 0.8 * reduction)
+    # Accents shrink towards the voice's low line. Tones shrink about the middle, to stay apart.
+    tonal = layout.tonal[:, None]
+    excursion_st = np.where(
+        tonal, neutral_st, np.maximum(neutral_st - np.percentile(neutral_st, 30), 0)
+    )
+    points_st = neutral_st - weight * (1 - style.post_range) * excursion_st
+    if question:
+        return points_st + after * style.post_question_shift_st
+    # The bottom of the range cannot go lower without turning to creak.
+    room = np.where(tonal, 1, np.clip((points_st + 6) / 4, 0, 1))
+    return points_st + weight * style.post_shift_st * room
+
+
+def _expanded(tones_st: Floats, size: float, style: FocusStyle) -> Floats:
+    """Tones keep their shapes and their order: highs go higher, and lows barely move."""
+    growth = size * (style.expansion - 1) * np.where(tones_st > 0, 1, 0.4)
+    return tones_st * (1 + growth) + size * style.raise_st
+
+
+def _accented(
+    word_st: Floats, from_stress: np.ndarray, rivals_st: Floats, size: float, style: FocusStyle
+) -> Floats:
+    """Raise the stressed syllable: further if other words peak higher, and less near the ceiling."""
+    stressed = int(np.flatnonzero(from_stress == 0)[0])
+    peak_st = word_st[stressed, 1:].max()
+    behind_st = np.percentile(rivals_st, 90) - peak_st if rivals_st.size else 0.0
+    rise_st = size * (style.raise_st + np.clip(0.5 * behind_st, -0.25 * style.raise_st, 2.5))
+    rise_st = min(rise_st, max(CEILING_ST - peak_st, 0.75 * size * style.raise_st))
+    following = len(word_st) - stressed - 1
+    shares = [
+        *[LEAD_IN] * stressed,
+        PEAK if following else PEAK_AND_FALL,
+        *np.linspace(*TAIL, following * POINTS).reshape(-1, POINTS),
+    ]
+    return word_st + rise_st * np.array(shares)
+
+
+def _end_in_a_rise(points_st: Floats, layout: Layout, track: Track, style: FocusStyle) -> None:
+    """Make up what the last syllables lack of the question's rise."""
+    voiced = np.flatnonzero(np.diff(voiced_spans_s(layout, track)).ravel())
+    if not len(voiced) or not style.question_rise_st:
+        return
+    last = voiced[-1]
+    if layout.tonal[last]:  # The tone keeps its shape, on a rising line.
+        lacking_st = np.clip(
+            style.question_rise_st - points_st[last, -1], 0, style.question_rise_st
+        )
+        points_st[last] += lacking_st * np.linspace(0.4, 1, POINTS)
+        return
+    # The rise runs from the last word's stressed syllable, over at most three syllables.
+    rows = voiced[voiced >= last - min(max(layout.from_stress[last], 0), 2)]
+    own_st = points_st[rows].ravel()
+    end_st = own_st[-2:].max()
+    lowest_st = points_st[voiced[voiced >= rows[0] - 1]].min()
+    if end_st - lowest_st >= style.question_rise_st and end_st >= max(own_st.max() - 1, 1.0):
+        return
+    start_st = np.clip(own_st[:2].mean(), -2, 3 + 3 * layout.size[layout.word[last]])
+    top_st = max(start_st + 1.25 * style.question_rise_st, end_st, style.question_rise_st)
+    rise = np.interp(np.linspace(0, 1, len(own_st)), [0, 0.25, 0.85, 1], [0, 0.05, 0.9, 1])
+    points_st[rows] = (start_st + (top_st - start_st) * rise).reshape(-1, POINTS)

@@ -1,0 +1,74 @@
+"""What focus does to length, loudness and spectral tilt."""
+
+import numpy as np
+
+from prosodyfe import FRAME_S, Edit, Floats, FocusStyle, Track, frame_slice
+from prosodyfe_plugins.stemml.layout import Layout
+
+# Chosen: how readily each kind of sound takes extra time. Closures and bursts take none.
+STRESSED_VOWEL, OTHER_VOWEL, VOICED_CONSONANT, FRICATIVE = 1.0, 0.5, 0.45, 0.3
+MOST_STRETCH = 2.6
+REDUCED_LENGTH = 0.85
+POST_LENGTH = 0.92
+PRE_LENGTH = 0.96
+PRE_SHARE = 0.5  # The words before a focus lose this share of what those after it lose.
+RAMP_FRAMES = 7
+
+
+def edit(layout: Layout, track: Track, style: FocusStyle) -> Edit:
+    """Everything but the pitch."""
+    result = Edit.none(len(track.f0_hz))
+    weakened = np.maximum.reduce([layout.after, PRE_SHARE * layout.before, layout.reduction])
+    if not (layout.size.any() or weakened.any()):
+        return result
+    give = _give(layout, track)
+    lengths = (
+        1
+        + layout.size * (style.length - 1)
+        + np.minimum.reduce(
+            [
+                layout.after * (POST_LENGTH - 1),
+                layout.before * (PRE_LENGTH - 1),
+                layout.reduction * (REDUCED_LENGTH - 1),
+            ]
+        )
+    )
+    gains_db = layout.size * style.gain_db + weakened * style.post_gain_db
+    tilts_db = (layout.size - 0.5 * weakened) * style.tilt_db
+    for index, word_s in enumerate(layout.timing.words_s):
+        frames = frame_slice(*word_s)
+        result.stretch[frames] = _stretch(give[frames], lengths[index])
+        result.gain_db[frames], result.tilt_db[frames] = gains_db[index], tilts_db[index]
+    for row in np.flatnonzero((layout.size[layout.word] > 0) & (layout.from_stress != 0)):
+        frames = frame_slice(*layout.timing.syllables_s[row])
+        result.gain_db[frames] *= 0.6  # The effort is on the stressed syllable.
+        result.tilt_db[frames] *= 0.6
+    return Edit(result.shift_st, result.stretch, _ramped(result.gain_db), _ramped(result.tilt_db))
+
+
+def _give(layout: Layout, track: Track) -> Floats:
+    """How readily each frame is stretched or squeezed."""
+    level_db = track.level_db
+    give = np.where(track.f0_hz > 0, VOICED_CONSONANT, FRICATIVE)
+    for vowel_s, from_stress in zip(layout.timing.vowels_s, layout.from_stress, strict=True):
+        frames = frame_slice(*vowel_s)
+        vowel = OTHER_VOWEL if from_stress else STRESSED_VOWEL
+        give[frames] = np.where(track.f0_hz[frames] > 0, vowel, OTHER_VOWEL)
+    # A burst is a jump in level, and a closure the quiet before it.
+    jump_db = np.abs(np.gradient(level_db)) * 0.01 / FRAME_S if len(level_db) > 1 else 0.0
+    steady = np.clip((9 - jump_db) / 5, 0, 1)
+    return give * steady * np.clip((level_db - level_db.max() + 45) / 10, 0, 1)
+
+
+def _stretch(give: Floats, length: float) -> Floats:
+    """Share a word's change of length among its frames."""
+    if length == 1 or not give.any():
+        return np.ones(len(give))
+    return np.clip(1 + (length - 1) * give / give.mean(), 0.6, MOST_STRETCH)
+
+
+def _ramped(values: Floats) -> Floats:
+    window = np.hanning(RAMP_FRAMES + 2)[1:-1]
+    return np.convolve(
+        np.pad(values, RAMP_FRAMES // 2, mode="edge"), window / window.sum(), "valid"
+    )

@@ -1,0 +1,86 @@
+"""The arguments that commands share."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any
+
+from prosodyfe.errors import ProsodyError
+from prosodyfe.files import read_text
+from prosodyfe.frontend import Frontend
+from prosodyfe.plan import Plan
+
+_STAGES = {
+    "focus": "focus predictor",
+    "regressor": "F0 statistics regressor",
+    "generator": "contour generator",
+    "aligner": "aligner",
+    "renderer": "renderer",
+    "engine": "text-to-speech engine",
+    "detector": "focus detector",
+    "tones": "tone recogniser",
+}
+_CONTROLS = {
+    "pitch_st": "raise or lower the voice, in semitones",
+    "pitch_range": "scale its pitch range (0 is a monotone)",
+    "rate": "scale its speed (2 is twice as fast)",
+    "volume_db": "change its level, in decibels",
+}
+
+
+def add_frontend(parser: argparse.ArgumentParser, *, controls: bool = True) -> None:
+    """Add the choice of language and stages and, with `controls`, the whole-voice controls."""
+    group = parser.add_argument_group("stages (see `prosodyfe plugins list`)")
+    group.add_argument("--lang", default="en", help="language (default: en)")
+    for kind, what in _STAGES.items():
+        group.add_argument(f"--{kind}", metavar="NAME", help=what)
+    group.add_argument("--voice", help="the engine's voice: a name, or a Piper .onnx file")
+    group.add_argument(
+        "--mode", help="blend (default) keeps the voice's contour; replace imposes one"
+    )
+    group.add_argument(
+        "--option", action="append", default=[], metavar="KIND.NAME=VALUE", help="a stage's option"
+    )
+    if controls:
+        group = parser.add_argument_group("whole voice")
+        for name, what in _CONTROLS.items():
+            group.add_argument(f"--{name.replace('_', '-')}", type=float, metavar="X", help=what)
+
+
+def settings(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords for `Frontend`."""
+    names = ["lang", "voice", "mode", *_STAGES, *_CONTROLS]
+    given = {name: vars(args)[name] for name in names if vars(args).get(name) is not None}
+    return given | {"options": _options(args.option)}
+
+
+def frontend(args: argparse.Namespace) -> Frontend:
+    return Frontend(**settings(args))
+
+
+def _options(pairs: Sequence[str]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise ProsodyError(f"--option {pair}: write KIND.NAME=VALUE")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+def add_text(parser: argparse.ArgumentParser, *, context: bool = True) -> None:
+    """Add TEXT and its alternatives. Call it after any other positional argument."""
+    parser.add_argument("text", nargs="?", metavar="TEXT", help="plain text with *marks*, or SSML")
+    parser.add_argument("--text-file", metavar="FILE", help="read TEXT from a file (- for stdin)")
+    parser.add_argument("--encoding", help="the text file's encoding, if it is misread")
+    parser.add_argument("--plan", metavar="FILE", help="a JSON plan, in place of TEXT")
+    if context:
+        parser.add_argument("--context", metavar="TEXT", help="what was said just before")
+
+
+def has_text(args: argparse.Namespace) -> bool:
+    return any(source is not None for source in (args.text, args.text_file, args.plan))
+
+
+def text_or_plan(args: argparse.Namespace) -> str | Plan:
+    if sum(source is not None for source in (args.text, args.text_file, args.plan)) != 1:
+        raise ProsodyError("give one of TEXT, --text-file and --plan")
+    if args.plan is not None:
+        return Plan.from_json(read_text(args.plan, args.encoding))
+    return args.text if args.text is not None else read_text(args.text_file, args.encoding)

@@ -1,0 +1,93 @@
+"""Direct changes on top of a generator's edit: the sentence's register, and the user's controls."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from prosodyfe.checks import MAX_SHIFT_ST, MAX_STRETCH
+from prosodyfe.plan import Control, F0Stats
+from prosodyfe.sound import Edit, Track, Utterance
+from prosodyfe.units import FRAME_S, Floats, frame_slice, hz_to_st, st_to_hz
+
+RAMP_S = 0.03  # A control fades in and out over this time, outside its words.
+LOWEST_HZ = 30.0
+
+
+def with_register(edit: Edit, track: Track, heard: F0Stats, wanted: F0Stats) -> Edit:
+    """Move the mean and the slope from start to end, and scale the range, to those wanted."""
+    if wanted == heard:
+        return edit
+    voiced = np.cumsum(track.f0_hz > 0)
+    slope_st = (wanted.end_st - wanted.start_st) - (heard.end_st - heard.start_st)
+    scale = np.clip(wanted.range_st / heard.range_st, 0.5, 2) if heard.range_st > 0.1 else 1.0
+    shift_st = (
+        (wanted.mean_st - heard.mean_st)
+        + slope_st * (voiced / voiced[-1] - 0.5)
+        + (scale - 1) * _smooth(track.pitch_st() - heard.mean_st)
+    )
+    return replace(edit, shift_st=edit.shift_st + shift_st)
+
+
+def with_controls(edit: Edit, utterance: Utterance, voice: Control) -> Edit:
+    """Apply `voice` to all of the audio, then the sentence's controls to their words."""
+    track, words_s = utterance.track, utterance.timing.words_s
+    times_s, source_st = track.times_s, track.pitch_st()
+    spans = [(voice, 0.0, times_s[-1] + FRAME_S)]
+    spans += [(c, words_s[c.first, 0], words_s[c.last, 1]) for c in utterance.sentence.controls]
+    shift_st, stretch, gain_db = edit.shift_st.copy(), edit.stretch.copy(), edit.gain_db.copy()
+    for control, start_s, end_s in spans:
+        frames = frame_slice(start_s, end_s)
+        inside = np.interp(
+            times_s, [start_s - RAMP_S, start_s, end_s, end_s + RAMP_S], [0, 1, 1, 0]
+        )
+        gain_db += inside * control.volume_db
+        stretch[frames] /= control.rate
+        voiced = np.flatnonzero(track.f0_hz[frames]) + frames.start
+        if len(voiced):
+            position = (times_s - start_s) / (end_s - start_s)
+            shift_st += inside * _pitch_change(control, source_st + shift_st, voiced, position)
+    # Inner durations are met first, and an outer one is met by the frames that they leave free.
+    free = np.ones(len(stretch), dtype=bool)
+    for control, start_s, end_s in reversed(spans):
+        frames = frame_slice(start_s, end_s)
+        if control.duration_s is not None and free[frames].any():
+            span, loose = stretch[frames], free[frames]
+            span[loose] *= (control.duration_s / FRAME_S - span[~loose].sum()) / span[loose].sum()
+            free[frames] = False
+    return Edit(
+        np.clip(shift_st, -MAX_SHIFT_ST, MAX_SHIFT_ST),
+        np.clip(stretch, 1 / MAX_STRETCH, MAX_STRETCH),
+        np.clip(gain_db, -120, 24),
+        edit.tilt_db,
+    )
+
+
+def _pitch_change(
+    control: Control, pitch_st: Floats, voiced: np.ndarray, position: Floats
+) -> Floats | float:
+    if control.contour:
+        before_hz = float(st_to_hz(np.median(pitch_st[max(0, voiced[0] - 20) : voiced[0] + 5])))
+        targets_hz = [
+            {"st": before_hz * 2 ** (min(value, 48) / 12), "+hz": before_hz + value, "hz": value}[
+                unit
+            ]
+            for _, value, unit in control.contour
+        ]
+        targets_st = hz_to_st(np.maximum(targets_hz, LOWEST_HZ))
+        return np.interp(position, [point[0] for point in control.contour], targets_st) - pitch_st
+    low_hz, middle_hz, high_hz = st_to_hz(np.percentile(pitch_st[voiced], [5, 50, 95])).tolist()
+    target_hz = max((control.pitch_hz or middle_hz) + control.pitch_add_hz, LOWEST_HZ)
+    change_st = control.pitch_st + float(hz_to_st(target_hz, middle_hz))
+    width_hz = max(high_hz - low_hz, 1.0)
+    wanted_hz = (width_hz if control.range_hz is None else control.range_hz) + control.range_add_hz
+    scale = control.pitch_range * min(max(wanted_hz, 0) / width_hz, 10)
+    if scale == 1:
+        return change_st
+    return change_st + (scale - 1) * _smooth(pitch_st - hz_to_st(middle_hz))
+
+
+def _smooth(pitch_st: Floats) -> Floats:
+    """The melody without its jitter and creak, which a change of range must not magnify."""
+    window = np.hanning(13)
+    padded = np.pad(np.clip(pitch_st, -9, 15), 6, mode="edge")
+    return np.convolve(padded, window / window.sum(), mode="valid")

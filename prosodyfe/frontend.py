@@ -1,0 +1,304 @@
+"""The Python interface: runs the pipeline over the sentences of a text or a recording."""
+
+import copy
+import dataclasses
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from os import PathLike
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from prosodyfe import checks, markup, pipeline, script, ssml, streaming
+from prosodyfe.adapter import FunctionEngine
+from prosodyfe.audiofile import as_audio
+from prosodyfe.errors import PluginError, ProsodyError
+from prosodyfe.pieces import Piece, cut, join
+from prosodyfe.plan import Context, Control, Opening, Plan, Sentence
+from prosodyfe.registry import Registry
+from prosodyfe.sound import Audio, Speech, Timing, Utterance
+from prosodyfe.stages import Language
+from prosodyfe.stageset import Stages
+
+MAX_TEXT_CHARACTERS = 10_000_000  # Three times War and Peace.
+MAX_UTTERANCE_S = 30.0  # A longer recording is a chapter, and may stray from its text.
+CONTEXT_CHARACTERS = 2000  # A preceding text is read from this far back.
+
+Text = str | Plan
+Preceding = str | Plan | Speech | Context | None
+Choice = str | PathLike[str] | object | None
+
+
+class Frontend:
+    """Plans prosody and renders it. One object may be shared between threads.
+
+    Each stage is chosen by name, by the path of a trained model, or as an object; `engine` may
+    also be a function from text to `(samples, rate_hz)` or `(samples, rate_hz, timed_words)`.
+    `options` are the stages' own, as {"KIND.NAME": value}; `voice` and `mode` are short for
+    "engine.voice" and "generator.mode". `pitch_st`, `pitch_range`, `rate` and `volume_db`
+    change the whole voice.
+    """
+
+    def __init__(
+        self,
+        lang: str | Language = "en",
+        *,
+        focus: Choice = None,
+        regressor: Choice = None,
+        generator: Choice = None,
+        aligner: Choice = None,
+        renderer: Choice = None,
+        engine: Choice | Callable[[str], Any] = None,
+        detector: Choice = None,
+        tones: Choice = None,
+        voice: str | PathLike[str] | None = None,
+        mode: str | None = None,
+        pitch_st: float = 0.0,
+        pitch_range: float = 1.0,
+        rate: float = 1.0,
+        volume_db: float = 0.0,
+        options: Mapping[str, object] | None = None,
+        registry: Registry | None = None,
+    ) -> None:
+        #: The keywords that make this front end again, as in another process.
+        self.settings: dict[str, Any] = {
+            name: value for name, value in locals().items() if name != "self" and value is not None
+        }
+        self._voice = self._control()
+        if callable(engine) and not hasattr(engine, "speak"):
+            engine = FunctionEngine(engine)
+        chosen = {
+            "language": lang,
+            "focus": focus,
+            "regressor": regressor,
+            "generator": generator,
+            "aligner": aligner,
+            "renderer": renderer,
+            "engine": engine,
+            "detector": detector,
+            "tones": tones,
+        }
+        short = {"engine.voice": voice and str(voice), "generator.mode": mode}
+        self._choices = {kind: value for kind, value in chosen.items() if value is not None}
+        self._options = {k: v for k, v in short.items() if v is not None} | dict(options or {})
+        self.stages = Stages(registry or Registry(), self._choices, self._options)
+        self._by_tag = {"": self.stages, self.language.code: self.stages}
+        self._lock = threading.Lock()
+
+    @property
+    def language(self) -> Language:
+        return self.stages.language
+
+    def stage(self, kind: str) -> Any:
+        """The chosen stage of a kind, such as "aligner"."""
+        return self.stages.get(kind)
+
+    def replace(self, **controls: float) -> "Frontend":
+        """This front end with other whole-voice controls. The two share their loaded stages."""
+        if unknown := set(controls) - set(_CONTROLS):
+            raise ProsodyError(f"cannot replace {unknown.pop()} (only {', '.join(_CONTROLS)})")
+        other = copy.copy(self)
+        other.settings = self.settings | controls
+        other._voice = other._control()
+        return other
+
+    # Text
+
+    def plan(self, text: Text, context: Preceding = None) -> Plan:
+        """Plan plain text, Markdown or SSML. `context` is the preceding text or result."""
+        return Plan(tuple(self.sentences(text, context)))
+
+    def sentences(self, text: Text, context: Preceding = None) -> Iterator[Sentence]:
+        """The plan, one sentence at a time."""
+        if isinstance(text, Plan):
+            from prosodyfe.planfile import check_plan
+
+            check_plan(text)
+            return iter(text.sentences)
+        return _some(self._planned([(text, "paragraph")], self.context(context)))
+
+    def context(self, preceding: Preceding) -> Context:
+        """What `preceding` leaves for the next sentence."""
+        if isinstance(preceding, Speech):
+            return preceding.context
+        if isinstance(preceding, Context):
+            return preceding
+        if isinstance(preceding, Plan):
+            sentences: Iterable[Sentence] = preceding.sentences
+        elif preceding is None or isinstance(preceding, str):
+            text = preceding or ""
+            text = text if ssml.is_ssml(text) else text[-CONTEXT_CHARACTERS:]
+            sentences = self._planned([(text, "paragraph")], Context())
+        else:
+            kind = type(preceding).__name__
+            raise ProsodyError(f"context must be text, a Plan or a Speech, not {kind}")
+        context = Context()
+        for sentence in sentences:
+            context = context.after(sentence)
+        return context
+
+    def _planned(
+        self, texts: Iterable[tuple[str, Opening]], context: Context
+    ) -> Iterator[Sentence]:
+        for text, opens in texts:
+            if not isinstance(text, str):
+                raise ProsodyError(f"the text must be a str or a Plan, not {type(text).__name__}")
+            if len(text) > MAX_TEXT_CHARACTERS:
+                raise ProsodyError(
+                    f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters"
+                )
+            # What follows a context carries on its paragraph, unless it starts with a blank line.
+            if opens == "paragraph" and context.sentences and not streaming.BLANK.match(text):
+                opens = "sentence"
+            if ssml.is_ssml(text):
+                runs: Iterable[script.Run] = ssml.parse(text, self._stages_for, opens)
+            else:
+                runs = markup.parse(text, opens)
+            for sentence in script.sentences(runs, self._stages_for):
+                sentence = pipeline.plan(self._stages_for(sentence.lang), sentence, context)
+                context = context.after(sentence)
+                yield sentence
+
+    # Speech from an engine
+
+    def say(self, text: Text, context: Preceding = None) -> Speech:
+        """Speak a text, or a plan just as it stands."""
+        return join(self.stream(text, context))
+
+    def stream(self, text: Text | Iterable[str], context: Preceding = None) -> Iterator[Speech]:
+        """Yield each sentence's speech. Pieces of text are taken only as they are needed."""
+        context = self.context(context)
+        if isinstance(text, Iterable) and not isinstance(text, str | bytes):
+            sentences = _some(self._planned(streaming.complete(text, self.stages.split), context))
+        else:
+            sentences = self.sentences(text, context)
+        rate_hz = None
+        for sentence in sentences:
+            utterance = self.synthesise(sentence)
+            speech = self.realise(
+                utterance, context, recorded=False, as_planned=isinstance(text, Plan)
+            )
+            context, rate_hz = speech.context, rate_hz or speech.rate_hz
+            if speech.rate_hz != rate_hz:  # Another language's voice.
+                samples = speech.audio.mono(rate_hz).astype(speech.samples.dtype)
+                speech = dataclasses.replace(speech, samples=samples, rate_hz=rate_hz)
+            yield speech
+
+    def synthesise(self, sentence: Sentence) -> Utterance:
+        """The engine's own reading of a sentence, timed and tracked."""
+        return pipeline.synthesise(self._stages_for(sentence.lang), sentence)
+
+    def realise(
+        self,
+        utterance: Utterance,
+        context: Context,
+        recorded: bool = True,
+        as_planned: bool = False,
+    ) -> Speech:
+        """Edit one sentence to follow its plan.
+
+        A `recorded` one keeps its pauses and, unless `as_planned`, its reader's clear accent.
+        """
+        stages = self._stages_for(utterance.sentence.lang)
+        return pipeline.realise(
+            stages, utterance, context, self._voice, recorded=recorded, as_planned=as_planned
+        )
+
+    # Speech from a recording
+
+    def apply(
+        self,
+        samples: ArrayLike,
+        rate_hz: int,
+        text: Text,
+        context: Preceding = None,
+        *,
+        timing: Timing | None = None,
+    ) -> Speech:
+        """Give a recording the prosody of its text. A `timing` takes the aligner's place."""
+
+        def edited(context: Context) -> Iterator[Speech]:
+            for piece in self.pieces(as_audio(samples, rate_hz), text, context, timing):
+                if utterance := self.measure(piece):
+                    speech = self.realise(utterance, context, as_planned=isinstance(text, Plan))
+                else:
+                    speech = piece.unchanged(context)
+                context = speech.context
+                yield speech
+
+        return join(edited(self.context(context)))
+
+    def align(self, samples: ArrayLike, rate_hz: int, text: Text) -> Speech:
+        """The recording unchanged, with the times of its words."""
+        found = list(self.pieces(as_audio(samples, rate_hz), text))
+        speech = join(piece.unchanged(Context()) for piece in found)
+        return dataclasses.replace(speech, context=self.context(speech.plan))
+
+    def listen(
+        self, samples: ArrayLike, rate_hz: int, text: Text, timing: Timing | None = None
+    ) -> Iterator[Utterance]:
+        """Each sentence that the recording says, timed and tracked."""
+        found = self.pieces(as_audio(samples, rate_hz), text, None, timing)
+        return filter(None, map(self.measure, found))
+
+    def pieces(
+        self, audio: Audio, text: Text, context: Preceding = None, timing: Timing | None = None
+    ) -> Iterator[Piece]:
+        """Cut a recording into its sentences and whatever lies between them."""
+        sentences = self.sentences(text, context)
+        if timing is None and audio.duration_s > MAX_UTTERANCE_S:
+            from prosodyfe.chapter import locate
+
+            return locate(self.stage("aligner"), audio, sentences)
+        plan = Plan(tuple(sentences))
+        if timing is None:
+            timing = self.stages.align(audio, plan.words)
+        try:
+            checks.check_timing(timing, plan.words, audio)
+        except ValueError as error:
+            raise ProsodyError(f"the timing does not fit the text and audio: {error}") from error
+        return cut(audio, plan.sentences, timing)
+
+    def measure(self, piece: Piece) -> Utterance | None:
+        """Track a piece's pitch; None if it is not a sentence to edit."""
+        if piece.sentence is None or piece.timing is None:
+            return None
+        return Utterance(piece.sentence, piece.audio, piece.timing, self.stages.track(piece.audio))
+
+    def _control(self) -> Control:
+        control = Control(0, 0, **{name: self.settings[name] for name in _CONTROLS})
+        try:
+            checks.check_control(control, 1)
+        except (ValueError, TypeError) as error:
+            raise ProsodyError(f"bad voice control: {error}") from error
+        return control
+
+    def _stages_for(self, tag: str) -> Stages:
+        """The stages for a sentence's or an SSML element's language."""
+        with self._lock:
+            if tag in self._by_tag:
+                return self._by_tag[tag]
+            code = self.stages.registry.language_code(tag)
+            if code is None:
+                raise PluginError(f"no language plugin speaks '{tag}'")
+            if code not in self._by_tag:
+                # Models and voices belong to one language; these three serve any.
+                shared = {"aligner", "renderer"}
+                if self.stages.choice("engine") not in list(self.language.voices):
+                    shared.add("engine")
+                choices = {k: v for k, v in self._choices.items() if k in shared}
+                options = {k: v for k, v in self._options.items() if k.split(".")[0] in shared}
+                registry = self.stages.registry
+                self._by_tag[code] = Stages(registry, choices | {"language": code}, options)
+            return self._by_tag[code]
+
+
+_CONTROLS = ("pitch_st", "pitch_range", "rate", "volume_db")
+
+
+def _some(sentences: Iterator[Sentence]) -> Iterator[Sentence]:
+    first = next(sentences, None)
+    if first is None:
+        raise ProsodyError("the text is empty: it has no words to speak")
+    yield first
+    yield from sentences

@@ -1,0 +1,170 @@
+"""Marked-up text as runs, and runs as analysed sentences.
+
+Plain text and SSML both parse to runs, so everything after this file is blind to the markup.
+"""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from prosodyfe.checks import MAX_PAUSE_S
+from prosodyfe.errors import ProsodyError
+from prosodyfe.plan import Control, Mark, Opening, Sentence
+from prosodyfe.stageset import Stages
+
+# Engines and the parser slow down and lose their way on longer sentences. In UTF-8 bytes, since
+# a character of three bytes takes about three times as long to say as a letter.
+MAX_SENTENCE_BYTES = 450
+
+_CLAUSE_END = re.compile(r"[,;:—…)]\s|[，；：、]")
+_QUOTE = re.compile('["“”«»「」]')
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Run:
+    """Text under one set of marks. The pause and the bookmark come just before it."""
+
+    text: str = ""
+    mark: Mark | None = None
+    controls: tuple[Control, ...] = ()  # Their `first` and `last` count the script's characters.
+    lang: str = ""
+    opens: Opening | None = None
+    pause_s: float | None = None
+    bookmark: str | None = None
+
+
+def clean(text: str) -> str:
+    """Compose accents, and drop the characters that cannot be seen or said."""
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+
+
+def checked_pause_s(pause_s: float) -> float:
+    if pause_s > MAX_PAUSE_S:
+        raise ProsodyError(f"a pause of {pause_s:g} s is over the limit of {MAX_PAUSE_S:g} s")
+    return pause_s
+
+
+def sentences(runs: Iterable[Run], stages_for: Callable[[str], Stages]) -> Iterator[Sentence]:
+    """Analyse lazily. A sentence is held until the next word, since a pause may follow it."""
+    held: Sentence | None = None
+    events: list[Run] = []
+    opens: Opening | None = None
+    for origin, block in _blocks(runs):
+        stages = stages_for(block[0].lang)
+        text = "".join(run.text for run in block)
+        starts = list(accumulate((len(run.text) for run in block), initial=0))
+        quotes = [match.start() for match in _QUOTE.finditer(text)]
+        opens = max(opens or "clause", block[0].opens or "clause", key=_RANK.index)
+        passed = 0
+        for start, end, within in _spans(text, stages):
+            changes = starts[bisect_right(starts, start) : bisect_left(starts, end)]
+            sentence = stages.analyse(text[start:end], [at - start for at in changes])
+            if not sentence.words:
+                continue
+            # A run's events belong before the first word that ends after its start.
+            slots = []
+            for word in sentence.words:
+                reached = bisect_left(starts, start + word.end, hi=len(block))
+                slots.append([*events, *block[passed:reached]])
+                events, passed = [], reached
+            inside = [bisect_left(quotes, start + word.offset) % 2 for word in sentence.words]
+            sentence = replace(
+                _with_marks(sentence, block, starts, start, origin),
+                opens=opens or within,
+                quoted=2 * sum(inside) > len(inside),
+                bookmarks=tuple(b for i, slot in enumerate(slots) for b in _bookmarks(slot, i)),
+                pause_before_s=None if held else _pause_s(slots[0]),
+            ).with_words(pause_s=[*map(_pause_s, slots[1:]), None])
+            if held:
+                yield _closed(held, _pause_s(slots[0]))
+            held, opens = sentence, None
+        events += block[passed:]
+    if held:
+        last = _bookmarks(events, len(held.words))
+        yield _closed(replace(held, bookmarks=(*held.bookmarks, *last)), _pause_s(events))
+
+
+_RANK: tuple[Opening, ...] = ("clause", "sentence", "paragraph", "heading", "chapter")
+
+
+def _blocks(runs: Iterable[Run]) -> Iterator[tuple[int, list[Run]]]:
+    """Group the runs that one language may split as it likes; with each group's offset."""
+    block: list[Run] = []
+    origin = 0
+    for run in runs:
+        if block and (run.opens or run.lang != block[0].lang):
+            yield origin, block
+            origin += sum(len(member.text) for member in block)
+            block = []
+        block.append(run)
+    if block:
+        yield origin, block
+
+
+def _spans(text: str, stages: Stages) -> Iterator[tuple[int, int, Opening]]:
+    """Each sentence without its outer spaces; a long one in parts, cut at clauses if it can be."""
+    if not text.strip():
+        return
+    for start, end in pairwise([*stages.split(text), len(text)]):
+        opens: Opening = "sentence"
+        while start < end:
+            window = text[start : min(end, start + MAX_SENTENCE_BYTES)]
+            part = window.encode()[:MAX_SENTENCE_BYTES].decode(errors="ignore")
+            if start + len(part) < end:
+                clauses = [match.end() for match in _CLAUSE_END.finditer(part, len(part) // 4)]
+                part = part[: clauses[-1] if clauses else part.rfind(" ") + 1 or len(part)]
+            if part.strip():
+                yield start + len(part) - len(part.lstrip()), start + len(part.rstrip()), opens
+                opens = "clause"
+            start += len(part)
+
+
+def _with_marks(
+    sentence: Sentence, block: Sequence[Run], starts: Sequence[int], start: int, origin: int
+) -> Sentence:
+    """Give each word the mark of any run that it touches, and the controls of its first run."""
+    marks: list[Mark | None] = []
+    covered: dict[int, tuple[Control, list[int]]] = {}
+    for index, word in enumerate(sentence.words):
+        first = bisect_right(starts, start + word.offset) - 1
+        touched = block[first : bisect_left(starts, start + word.end)]
+        marks.append(next((run.mark for run in touched if run.mark and run.text), None))
+        for control in block[first].controls:
+            covered.setdefault(id(control), (control, []))[1].append(index)
+    offset = origin + start
+    controls = (
+        _share(control, offset, offset + len(sentence.text), indices)
+        for control, indices in covered.values()
+    )
+    return replace(sentence.with_words(mark=marks), controls=tuple(controls))
+
+
+def _share(control: Control, start: int, end: int, words: Sequence[int]) -> Control:
+    """The part of a control that falls on one sentence, by its share of the characters."""
+    low, high = np.interp([start, end], [control.first, control.last], [0.0, 1.0]).tolist()
+    points = control.contour
+    if high - low < 1:
+        # Points outside this sentence still set the slope inside it.
+        points = tuple(((at - low) / max(high - low, 1e-6), *rest) for at, *rest in points)  # type: ignore[misc]
+    duration_s = control.duration_s and control.duration_s * (high - low)
+    return replace(control, first=words[0], last=words[-1], duration_s=duration_s, contour=points)
+
+
+def _pause_s(runs: Iterable[Run]) -> float | None:
+    pauses_s = [run.pause_s for run in runs if run.pause_s is not None]
+    return checked_pause_s(sum(pauses_s)) if pauses_s else None
+
+
+def _bookmarks(runs: Iterable[Run], index: int) -> list[tuple[str, int]]:
+    return [(run.bookmark, index) for run in runs if run.bookmark is not None]
+
+
+def _closed(sentence: Sentence, pause_s: float | None) -> Sentence:
+    *words, last = sentence.words
+    return replace(sentence, words=(*words, replace(last, pause_s=pause_s)))
