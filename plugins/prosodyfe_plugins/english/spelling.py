@@ -1,0 +1,143 @@
+"""Reads a word by its spelling alone: capitals, codes, addresses and other scripts."""
+
+import re
+import unicodedata
+
+from anyascii import anyascii
+
+from prosodyfe_plugins.english import numbers, quantities, tables
+from prosodyfe_plugins.english.dictionary import is_ordinary, lookup
+from prosodyfe_plugins.english.words import INITIALS
+
+LETTER_A = "eigh"  # Engines read a lone "A" as the article.
+_MARKS = tables.SYMBOLS | tables.pairs(". dot, / slash, : colon, ? question mark, # hash, ~ tilde")
+_PIECES = re.compile(
+    r"\d+(?:,\d{3})*(?:\.\d+)*(?:st|nd|rd|th)\b|\d+(?:,\d{3})*(?:\.\d+)*"
+    r"|[A-Z]{2,}(?:'?s|'S)?(?![a-z])|[^\W\d_²³][^\W\d_²³A-Z]*(?:'[a-z]+)?|\S"
+)
+_SAYABLE = re.compile(
+    r"(?:[bcfgps]l|[bcdfgpt]r|s[ckmnptw]|[cstw]h|qu|[^aeiou])?"
+    r"(?:[aeiouy]{1,2}[^aeiouy]{1,2}(?=[aeiouy]))*[aeiouy]{1,2}"
+    r"(?:[^aeiouy]|[lnrs][dkt]|[cst]h|ck|ng|mp|[^aeiouy]s)?"
+)
+
+
+def spell(letters: str) -> str:
+    """ "F.B.I": espeak-ng and Piper read every letter of this form, and end no sentence at it."""
+    return LETTER_A if letters.upper() == "A" else ".".join(letters.upper())
+
+
+def is_spelt(word: str) -> bool:
+    """Whether ASCII capitals are an initialism, and neither a shouted word nor like "NASA"."""
+    key = word.lower()
+    if word in tables.SPELT:
+        return True
+    if key in tables.SHORT_WORDS or (len(key) <= 3 and is_ordinary(key)):
+        return False
+    if len(key) <= 3:
+        return not re.fullmatch("hmm|mmm?|shh", key)
+    if readings := lookup(key):
+        names = " ".join("EY" if letter == "a" else lookup(letter)[0] for letter in key)
+        return re.sub(r"\d", "", readings[0]) == re.sub(r"\d", "", names)
+    return not re.search("[aeiouy]", key) or (len(key) <= 5 and not _SAYABLE.fullmatch(key))
+
+
+def read(text: str, shouting: bool = False) -> str:
+    """`shouting` says that capitals are no sign of an initialism here."""
+    if text.isalpha() and text.isascii() and (text[1:].islower() or len(text) == 1):
+        silent = not re.search("[aeiouyAEIOUY]|^.$", text) and not lookup(text.lower())
+        return spell(text) if silent and len(set(text)) > 2 else text
+    if text.startswith(("http://", "https://", "www.")) or "@" in text[1:]:
+        return _pieces(re.sub("^https?://|/$", "", text), shouting) or "slash"
+    if re.search(r"\d", text) and (words := quantities.read(text)):
+        return words
+    if len(parts := [part for part in re.split("[-–_]", text) if part]) > 1:
+        said = [read(part, shouting) for part in parts]
+        said = [LETTER_A if part == "A" and not shouting else part for part in said]
+        return ("-" if re.fullmatch(r"[A-Za-z'-]+", text) else " ").join(said)
+    if m := re.fullmatch(rf"({INITIALS.pattern})\.?('?s)?", text):
+        return spell(anyascii(m[1].replace(".", ""))) + ("'s" if m[2] else "")
+    if m := re.fullmatch(r"([A-Z]{2,})('?s|'S)?", text):
+        # A transcript's unknown names are likelier than its initialisms.
+        name = shouting and not lookup(m[1].lower()) and _SAYABLE.fullmatch(m[1].lower())
+        if is_spelt(m[1]) and not name:
+            return spell(m[1]) + ("'s" if m[2] else "")
+        return text.lower()
+    if re.fullmatch(r"[^\W\d_]+(?:'[^\W\d_]+)*", text) and _is_latin(text):
+        if text.isupper() or not re.search("[a-z][A-Z]|[A-Z]{2}", text):
+            text = unicodedata.normalize("NFKC", text)
+            return text.lower() if text.isupper() and not text.startswith("I'") else _cased(text)
+        if lookup(text.lower()) or re.match("Ma?c[A-Z][a-z]", text):
+            return text.capitalize()
+    return _pieces(text, shouting)
+
+
+def _cased(text: str) -> str:
+    return text[0] + text[1:].lower()
+
+
+def _is_latin(text: str) -> bool:
+    return all(c.isascii() or unicodedata.name(c, "").startswith("LATIN") for c in text)
+
+
+def _pieces(text: str, shouting: bool) -> str:
+    """Read runs of digits, letters and marks in turn."""
+    if text[0] == "#" and text[1:]:
+        return f"{'number' if text[1].isdigit() else 'hashtag'} {read(text[1:], shouting)}"
+    if re.fullmatch("[A-Z]{1,2}&[A-Z]{1,2}", text):
+        return " and ".join(map(spell, text.split("&")))
+    if re.fullmatch("[A-G]#", text):
+        return f"{spell(text[0])} sharp"
+    said = []
+    for piece in _PIECES.findall(text):
+        if piece[0].isdecimal():
+            said.append(_code(piece))
+        elif piece == "/" and text.replace("/", "").isdecimal():
+            continue  # "50/50"
+        elif piece in _MARKS:
+            said.append(_MARKS[piece])
+        elif piece[0].isalnum():
+            said.append(_letters(piece, shouting, alone=piece == text))
+    return " ".join(said)
+
+
+def _code(digits: str) -> str:
+    """Digits among letters, as in "B52", "RTX4090" and "v1.2.3"."""
+    if re.fullmatch(r"[1-9]\d{3}", digits):
+        return numbers.year(int(digits))
+    if re.fullmatch(r"\d{5,}", digits):
+        return numbers.digits(digits)
+    return quantities.read(digits) or numbers.decimal(re.sub("[a-z]", "", digits))
+
+
+def _letters(piece: str, shouting: bool, alone: bool) -> str:
+    if not _is_latin(piece):
+        return _romanise(piece)
+    key = piece.lower()
+    if piece.isascii() and piece.isalpha() and len(piece) <= 3 and piece[1:] == key[1:]:
+        if len(piece) == 1 or not re.search("[aeiouy]", key) or key in ("io", "ai", "uk", "eu"):
+            return spell(piece)
+    return piece if alone or not piece.isascii() else read(piece, shouting)
+
+
+def _romanise(text: str) -> str:
+    """Another script, or a character such as "½", as near as English can say it."""
+    if greek := re.match(
+        r"GREEK \w+ LETTER (\w+)$", unicodedata.name(text[0], "") * (len(text) < 2)
+    ):
+        return greek[1].lower().replace("lamda", "lambda")
+    plain = anyascii(text).strip()
+    if re.search(r"\d", plain) and (words := quantities.read(plain)):
+        return words
+    said = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d", plain.replace("'", ""))
+    return " ".join(numbers.digits(part) or part.lower() for part in said) or "uh"
+
+
+def character(text: str) -> str:
+    """Name a character, or each of a run of letters."""
+    if text.isascii() and text.isalpha():
+        return spell(text)
+    name = unicodedata.name(text[0], "").lower().replace("hyphen-minus", "dash")
+    if text.isalpha():
+        return " ".join(spell(c) if c.isascii() else _letters(c, False, False) for c in text)
+    return numbers.digits(text) or _MARKS.get(text) or name.replace("low line", "underscore")

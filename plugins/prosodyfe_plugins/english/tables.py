@@ -1,0 +1,118 @@
+"""Word lists, all chosen."""
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def pairs(text: str) -> dict[str, str]:
+    """Read "Mr mister, etc et cetera"."""
+    rows = (item.split() for item in text.split(","))
+    return {key: " ".join(value) for key, *value in rows}
+
+
+MONTHS = tuple(
+    """January February March April May June July August September October November
+    December""".split()  # noqa: SIM905
+)
+
+# Abbreviations. Titles stand before a name and LINKS before anything, so neither ends a sentence.
+TITLES = pairs(
+    """mr Mister, mrs Missus, ms Miz, mx Mix, drs Doctors, prof Professor, rev Reverend,
+    hon Honorable, gen General, col Colonel, capt Captain, lt Lieutenant, lieut Lieutenant,
+    sgt Sergeant, maj Major, cpl Corporal, pvt Private, cmdr Commander, adm Admiral, gov Governor,
+    sen Senator, rep Representative, pres President, messrs Messers, mme Madame, fr Father,
+    mlle Mademoiselle, supt Superintendent, insp Inspector, det Detective, mt Mount, ft Fort,
+    rt Right, wm William, thos Thomas, chas Charles, geo George"""
+)
+LINKS = pairs("e.g for example, i.e that is, vs versus, cf compare, viz namely")
+SAINTS = {"st": ("Saint", "Street"), "dr": ("Doctor", "Drive")}  # Before a name, and after one.
+ABBREVIATIONS = pairs(
+    """etc et cetera, &c et cetera, jr Junior, sr Senior, esq Esquire, inc Incorporated,
+    ltd Limited, co Company, corp Corporation, bros Brothers, ave Avenue, blvd Boulevard, rd Road,
+    hwy Highway, dept department, govt government, approx approximately, misc miscellaneous,
+    assn Association, univ University, asst assistant, incl including, vol volume, vols volumes,
+    ch chapter, pp pages, ph.d P.H.D, feb February, apr April, aug August, sep September,
+    sept September, oct October, nov November, dec December, tue Tuesday, tues Tuesday,
+    thu Thursday, thurs Thursday, fri Friday, calif California, fla Florida, tex Texas, sq square"""
+)
+NEEDS_STOP = words("co rev hon gen col rep pres sen det geo rt ft ms mx fr ch pp tex ave dec sep")
+BEFORE_NUMBER = pairs(
+    """no number, nos numbers, p page, fig figure, figs figures, sec section, art article,
+    chap chapter, cap chapter, para paragraph, op opus, eq equation, ext extension, apt apartment,
+    ca circa, est established, tel telephone, jan January, mar March, jun June, jul July,
+    mon Monday, wed Wednesday, sat Saturday, sun Sunday"""
+)
+WHOLE_WORDS = pairs(
+    "w/ with, w/o without, c/o care of, n/a N.A, phd P.H.D, ok okay, tv T.V, wifi wi-fi"
+)
+
+# Singular and, where it is not regular, plural.
+UNITS = pairs(
+    """% percent|percent, ‰ per mille|per mille, ° degree, °C degree Celsius|degrees Celsius,
+    °F degree Fahrenheit|degrees Fahrenheit, ¢ cent, km kilometer, m meter, cm centimeter,
+    mm millimeter, nm nanometer, μm micrometer, mi mile, yd yard, yds yard, ft foot|feet,
+    in inch|inches, kg kilogram, g gram, mg milligram, μg microgram, lb pound, lbs pound, oz ounce,
+    l liter, L liter, ml milliliter, mL milliliter, gal gallon, tsp teaspoon, tbsp tablespoon,
+    ms millisecond, ns nanosecond, s second, sec second, secs second, min minute, mins minute,
+    h hour, hr hour, hrs hour, yr year, yrs year, mph mile per hour|miles per hour,
+    kph kilometer per hour|kilometers per hour, Hz hertz|hertz, kHz kilohertz|kilohertz,
+    MHz megahertz|megahertz, GHz gigahertz|gigahertz, dB decibel, KB kilobyte, kB kilobyte,
+    MB megabyte, GB gigabyte, TB terabyte, W watt, kW kilowatt, MW megawatt, kWh kilowatt hour,
+    V volt, mAh milliamp hour, kcal kilocalorie, px pixel, m² square meter, km² square kilometer,
+    m³ cubic meter, Mbps megabit per second|megabits per second, USD dollar, EUR euro, GBP pound"""
+)
+CURRENCIES = {
+    "$": ("dollar", "cent"),
+    "£": ("pound", "penny|pence"),
+    "€": ("euro", "cent"),
+    "¥": ("yen|yen", ""),
+    "₩": ("won|won", ""),
+    "₹": ("rupee", "paisa|paise"),
+}
+SCALES = pairs("k thousand, m million, mn million, b billion, bn billion, tn trillion")
+SYMBOLS = pairs(
+    """& and, + plus, = equals, × times, * times, ÷ divided by, ± plus or minus, − minus,
+    < less than, > greater than, ≤ less than or equal to, ≥ greater than or equal to, % percent,
+    ≠ does not equal, ≈ approximately, ^ to the power of, @ at, § section, © copyright, ° degrees,
+    ∞ infinity, √ square root of, $ dollars, £ pounds, € euros, ¥ yen, ² squared, ³ cubed"""
+)
+
+# Roman numerals are cardinals after these,
+NUMBERED = words(
+    """act appendix article book bowl canto chapter class figure grade level part phase plate
+    psalm scene section stage table title type vol volume war"""
+)
+# and ordinals after these.
+MONARCHS = words(
+    """alexander alfonso benedict boniface catherine charles christian clement constantine edward
+    elizabeth ferdinand francis frederick george gregory gustav henri henry innocent ivan james
+    john joseph julius leo leopold louis mary napoleon nicholas otto paul peter philip pius
+    ramses richard urban victor wilhelm william"""
+)
+
+# Capitals that are letters, though the dictionary has them as words,
+SPELT = words("ACLU ASAP ETA IEEE IRA OECD UCLA UEFI UPS USAF")
+# that are letters only where they are used as a name,
+SPELT_AS_NAME = words("AD AL AM DE ID IT LA MA OR PA US WHO")
+# and short words that the dictionary's list of them lacks.
+SHORT_WORDS = words(
+    """ads app bio boo bot bra bro bum bus cab cop cue dew duh dye eco elf fab fad fax fig fin flu
+    gif gig gut gym hub hug jab jog kid kit lab lan lol map max meh min mod mom mop mug mum nah nil
+    nub oat ohm opt ow pew ply pro pub pun pup rom rot sag sim sip spa sub sue tab tag tar tub tug
+    uh um urn vat vet vow wok wow yam yay yen yep yo yum yup zap zen zip zoo"""
+)
+
+# Capitalised after an abbreviation, these open a new sentence.
+STARTERS = words(
+    """A After All Also Although An And Are As At Because Before Both But By Can Did Do Does Each
+    Even For From He Her Here His How However I If In Is It Its Let Many Meanwhile Most My No Not
+    Now On Once Our Please She Since So Some Still Such Thank Thanks That The Their Then There
+    These They This Those Thus To Was We Were What When Where Which While Who Why With Yes Yet You
+    Your"""
+)
+SPEECH_VERBS = words(
+    """added adds answered asked asks begged called cried cries demanded echoed enquired exclaimed
+    gasped inquired insisted murmured muttered pleaded queried repeated replied replies roared said
+    says screamed shouted shouts sighed snapped whispered wondered yelled"""
+)

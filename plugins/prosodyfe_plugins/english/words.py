@@ -1,0 +1,123 @@
+"""Finds the written words of a sentence."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from prosodyfe_plugins.english import tables
+from prosodyfe_plugins.english.dictionary import is_ordinary
+
+_MARK = "\u0301"  # Stands for every character that belongs to the letter before it.
+_LOOKALIKES = {
+    **dict.fromkeys("’‘ʼ´`′", "'"),
+    **dict.fromkeys("‐‑", "-"),
+    **{"‒": "–", "⁄": "/", "µ": "μ", "\u200b": " ", "。": "."},
+}
+_MONEY = "[" + "".join(tables.CURRENCIES) + "]"
+_RUN = rf"[^\W_](?:[^\W_]|{_MARK})*+"
+_WORD = re.compile(
+    rf"""
+    (?:https?://|www\.) [^\s<>"“”—]{{0,2000}} [\w/]
+    | \w[\w.+-]{{0,63}} @ [\w-]+ (?:\.[\w-]+)+
+    | (?i: w/o | c/o | n/a | (?<!\S) &c ) (?![\w/']) | w/(?=\s)
+    | (?: (?<![\w.)-]) [-−+±~] (?={_MONEY}?\.?\d) )?        # A sign,
+      (?: (?:US|[AC])?{_MONEY} (?=\.?\d) | (?<!\w) [\#@] )?  # a prefix,
+      (?: (?<![\w.]) \. (?=\d) )? {_RUN}
+      (?: (?: [-'&] | _+                                     # what joins two runs,
+            | \. (?=[a-z\d]) | (?<=\b[A-Z]) \. (?=[A-Z]\b|[A-Z]s\b) | (?<=\bPh) \. (?=D)
+            | (?<=\d) (?: , (?=\d{{3}}(?!\d)) | (?: [:/*×^+=] | %?[-–]{_MONEY}? ) (?=\d) | ° )
+            | (?<=\b[A-Z]\.[A-Z]) \. (?: - | ' (?=s\b) )
+            | (?: (?<=\d) | (?<=km) | (?<=[\d\s]m) ) / (?=(?:h|hr|s|hour|day|week|month|year)\b)
+          ) {_RUN} )*+
+      (?: (?<=\d) (?: [%‰°¢+] | {_MONEY} ) (?!\d) | (?<=\b[A-Z]) (?:\+\+?|\#) (?!\w) )?
+    | ° [CF] \b | (?<![=+&]) [&+=] (?![=+&]) | [×÷±−≤≥≠≈%@§©°∞√] | {_MONEY}
+    | (?<=[\w)]\s) (?: [<>] (?=\s) | (?<=\d\s) [*^] (?=\s\d) ) | (?<![\w<]) [<>] (?=\d)
+    """,
+    re.VERBOSE,
+)
+INITIALS = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]")
+
+
+@dataclass(frozen=True)
+class Token:
+    """A written word, with one spelling for each kind of apostrophe, hyphen and accent."""
+
+    text: str = ""
+    gap: str = ""  # What follows it, up to the next word.
+    pos: str = ""
+    tag: str = ""
+
+    @property
+    def key(self) -> str:
+        return self.text.lower().rstrip(".")
+
+    @property
+    def runs_on(self) -> bool:
+        """Whether the next word follows with no punctuation."""
+        return self.gap.isspace()
+
+
+def shadow(text: str) -> str:
+    """The text in plainer characters, at the same offsets."""
+    return text if text.isascii() else "".join(map(_plain, text))
+
+
+def _plain(character: str) -> str:
+    if character in _LOOKALIKES:
+        return _LOOKALIKES[character]
+    category = unicodedata.category(character)
+    if category[0] == "M" or category == "Cf":
+        return _MARK
+    if category == "Nd":
+        return str(int(character))
+    wide = unicodedata.decomposition(character).startswith("<wide>")
+    return unicodedata.normalize("NFKC", character)[0] if wide else character
+
+
+def tidy(text: str) -> str:
+    """Compose accents, and drop soft hyphens and the like."""
+    return shadow(unicodedata.normalize("NFC", text)).replace(_MARK, "")
+
+
+def is_abbreviation(word: str, before: str, after: str) -> bool:
+    """Whether a full stop belongs to `word`. Only the first character of `after` matters."""
+    key = word.lower()
+    if key in tables.LINKS or key in tables.ABBREVIATIONS or key in tables.SAINTS:
+        return True
+    if (key in tables.TITLES and (word != key or key not in tables.NEEDS_STOP)) or (
+        key in tables.BEFORE_NUMBER and after[:1].isdigit()
+    ):
+        return True
+    if (before, word) == ("et", "al"):
+        return True
+    if word == "I":
+        return before.istitle() and before not in tables.STARTERS
+    if INITIALS.fullmatch(word.rpartition("-")[2].lstrip("0123456789:")):
+        return True
+    if len(word) == 1 and word.isupper():
+        return True
+    if not (after[:1].islower() or after[:1].isdigit() or after[:1] == ","):
+        return key == "v"
+    if (word in tables.UNITS and before[-1:].isdigit()) or re.fullmatch(r"\d\d?[sd]", word):
+        return True
+    known = is_ordinary(key) or key in tables.SHORT_WORDS or key in tables.WHOLE_WORDS
+    return word.isalpha() and len(word) <= 4 and not known
+
+
+def find_words(text: str) -> list[tuple[int, int]]:
+    """The start and end of each word. An abbreviation keeps its stop, unless that is the last."""
+    plain = shadow(text)
+    found = list(_WORD.finditer(plain))
+    spans = []
+    for i, match in enumerate(found):
+        start, end = match.span()
+        following = found[i + 1].start() if i + 1 < len(found) else len(plain)
+        gap = plain[end:following]
+        if gap.startswith(".") and not gap.startswith(".."):
+            after = gap[1:].strip()[:1] or plain[following : following + 1]
+            stops = following < len(plain) or re.search("[.?!,;:]", gap[1:])
+            before = found[i - 1][0] if i else ""
+            if INITIALS.fullmatch(match[0]) or (stops and is_abbreviation(match[0], before, after)):
+                end += 1
+        spans.append((start, end))
+    return spans
