@@ -1,0 +1,101 @@
+"""Gather the evidence of an English sentence and its context for a narrow focus."""
+
+from collections.abc import Sequence
+
+from prosodyfe import Context, Sentence
+from prosodyfe_plugins.focus.constructions import constructions
+from prosodyfe_plugins.focus.contrast import compare, modifiers, replacement
+from prosodyfe_plugins.focus.questions import answer, choice, wh_question
+from prosodyfe_plugins.focus.relations import implied, same
+from prosodyfe_plugins.focus.tokens import (
+    SECOND,
+    Cue,
+    Span,
+    Token,
+    asserted,
+    clauses,
+    tokenise,
+    words,
+)
+
+# Chosen. They also keep the cost of a word flat, however long the sentence or the context.
+_MEMORY = 60  # The words before a clause that can make a word of it given.
+_LONGEST_CLAUSE = 22  # Longer clauses repeat each other's words by accident.
+_RIVAL_CLAUSES = 3
+
+_OPPOSING = words("no nope actually fact contrary instead rather whereas wrong contrast mean")
+
+
+def evidence(sentence: Sentence, context: Context) -> tuple[list[Cue], dict[int, str]]:
+    """The cues, strongest first, and for each given word the earlier one that makes it so."""
+    tokens = tokenise(sentence)
+    previous = [tokenise(s) for s in context.sentences[-2:] if s.lang == sentence.lang and s.words]
+    earlier = [token for before in previous for token in before][-_MEMORY:]
+    asks = sentence.type.endswith("question")
+    cues = [
+        *([] if asks else _answers(tokens, previous)),
+        *constructions(tokens, earlier, asks=asks),
+        *replacement(tokens),
+        *modifiers(tokens, earlier),
+        *_contrasts(tokens, previous),
+    ]
+    return _settle(cues, tokens), _given(tokens, earlier)
+
+
+def _answers(tokens: Span, previous: Sequence[Span]) -> list[Cue]:
+    tokens = tokens[: 2 * _LONGEST_CLAUSE]
+    for distance, before in enumerate(reversed(previous)):
+        before = before[-_MEMORY:]
+        if not distance and (chosen := choice(tokens, before)):
+            return chosen
+        if question := wh_question(before):
+            return answer(tokens, question, adjacent=not distance)
+    return []
+
+
+def _contrasts(tokens: Span, previous: Sequence[Span]) -> list[Cue]:
+    """Compare each clause with the few before it, and keep the comparison that says most."""
+    # A bare "No." or "That's wrong." stands between a claim and its correction.
+    interjected = len(previous) > 1 and len(previous[-1]) <= 4
+    rivals = [c for before in previous[-1 - interjected :] for c in clauses(before)]
+    announced = interjected and any(t.text in _OPPOSING or t.negative for t in previous[-1])
+    said, cues = set(asserted(tokens)), []
+    own: list[Span] = []
+    for whole in clauses(tokens):
+        opposed = announced or any(
+            t.text in _OPPOSING and (t.kind == "filler" or not t.content) for t in whole
+        )
+        clause = [token for token in whole if token in said]
+        announced = opposed and not any(t.content for t in clause)
+        options = [
+            compare(clause, rival, opposed=opposed, one_speaker=rival in own)
+            for rival in [*rivals, *own][-_RIVAL_CLAUSES:]
+            if clause and max(len(clause), len(rival)) <= _LONGEST_CLAUSE
+        ]
+        cues += max(options[::-1], key=lambda found: found[0].weight if found else 0, default=[])
+        own.append(whole)
+    return cues
+
+
+def _settle(cues: Sequence[Cue], tokens: Span) -> list[Cue]:
+    """A clause has one main focus. Of equals, the later is the sentence's."""
+    clause_of = {token: i for i, clause in enumerate(clauses(tokens)) for token in clause}
+    kept: dict[Token, Cue] = {}
+    taken = set()
+    for cue in sorted(cues, key=lambda cue: (-cue.weight, -cue.token.index)):
+        if cue.weight == SECOND or clause_of[cue.token] not in taken:
+            kept.setdefault(cue.token, cue)
+            taken.add(clause_of[cue.token])
+    return list(kept.values())
+
+
+def _given(tokens: Span, earlier: Span) -> dict[int, str]:
+    found, seen = {}, [token for token in earlier if token.content]
+    for token in tokens:
+        if token.content:
+            recent = reversed(seen[-_MEMORY // 2 :])
+            source = next((t for t in recent if same(token, t) or implied(token, t)), None)
+            if source is not None:
+                found[token.index] = source.word.text
+            seen.append(token)
+    return found

@@ -1,0 +1,143 @@
+"""Fit a `Scorer` to labelled sentences."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import LinearSVC
+
+from prosodyfe import Example, ProsodyError
+from prosodyfe_plugins.focus import network
+from prosodyfe_plugins.focus.features import OWN, Hashes, features
+from prosodyfe_plugins.focus.network import Array, Labelled
+from prosodyfe_plugins.focus.scorer import Scorer, rows_of
+
+# Chosen on development data.
+COSTS = (0.003, 0.01, 0.03)  # The SVMs' C is whichever of these does best on held-out sentences.
+EPOCHS = 6
+FURTHER_EPOCHS = 3  # From a network that is trained already.
+MIN_STEPS = 150  # A small set gets more epochs.
+HELD_OUT = 1200  # Sentences; at most a fifth.
+MIN_SENTENCES = 10
+
+Data = Sequence[tuple[Hashes, Array]]
+
+
+def fit(examples: Sequence[Example], start: Scorer | None) -> Scorer:
+    """Tune and calibrate on held-out sentences, then fit again with them, if they are many."""
+    data = [(features(e.sentence), _targets(e.labels)) for e in examples if _usable(e)]
+    if len(data) < MIN_SENTENCES:
+        raise ProsodyError(
+            f"a focus model needs at least {MIN_SENTENCES} labelled sentences, not {len(data)}"
+        )
+    return fit_features(data, examples[0].sentence.lang, start)
+
+
+def fit_features(data: Data, lang: str, start: Scorer | None) -> Scorer:
+    if np.isnan(np.concatenate([targets[:, 2] for _, targets in data])).all():
+        raise ProsodyError("no sentence has one word labelled higher than another")
+    order = np.random.default_rng(0).permutation(len(data))
+    count = min(HELD_OUT, len(data) // 5)
+    held, rest = [data[i] for i in order[:count]], [data[i] for i in order[count:]]
+    sample = rest[: 5 * HELD_OUT]
+    cost = max(COSTS, key=lambda cost: _agreement(*_svms(sample, cost), held))
+    scorer = _fit(rest, cost * (len(sample) / len(rest)) ** 0.5, lang, start)
+    blend = _blend(scorer, held)
+    if count > len(data) / 20:
+        scorer = _fit(data, cost * (len(sample) / len(data)) ** 0.5, lang, start)
+    return replace(scorer, blend=blend)
+
+
+def _usable(example: Example) -> bool:
+    return bool(np.isfinite(example.labels).any())
+
+
+def _targets(labels: Sequence[float]) -> Array:
+    """Labels of 0.5 and up are accents, and of 1.5 and up strong ones. The highest is the focus."""
+    values = np.array(labels, np.float32)
+    top = values == np.nanmax(values)
+    share = top / top.sum() if np.nanmax(values) > np.nanmin(values) else np.full(len(top), np.nan)
+    levels = np.clip(values[:, None] - np.arange(2), 0, 1)
+    return np.column_stack([levels, share]).astype(np.float32)
+
+
+def _vocabulary(hashes: Hashes, least: int) -> Hashes:
+    keys, counts = np.unique(hashes, return_counts=True)
+    return keys[counts >= least]
+
+
+def _svms(data: Data, cost: float) -> tuple[Hashes, Array]:
+    hashes, targets = map(np.concatenate, zip(*data, strict=True))
+    keys = _vocabulary(hashes, 2 if len(hashes) < 200_000 else 4)
+    rows = rows_of(keys, hashes).astype(np.int32).ravel()
+    bounds = np.arange(0, rows.size + 1, hashes.shape[1], dtype=np.int32)
+    matrix = csr_array(((rows > 0) * 1.0, rows, bounds), (len(hashes), len(keys) + 1))
+    matrix.sum_duplicates()
+    weights = np.zeros((len(keys) + 1, 3), np.float32)
+    for column, least in enumerate((0.5, 0.5, 1e-6)):
+        known = np.isfinite(targets[:, column])
+        labels = targets[known, column] >= least
+        if labels.any() and not labels.all():
+            # Focus words are rare, so the classes are weighted, as in the paper.
+            svm = LinearSVC(
+                C=cost, class_weight="balanced", fit_intercept=False, dual=True, tol=0.1
+            ).set_params(random_state=0, max_iter=30)
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                weights[:, column] = svm.fit(matrix[known], labels).coef_[0]
+    return keys, weights
+
+
+def _agreement(keys: Hashes, weights: Array, held: Data) -> float:
+    """The share of the words' targets that the margins explain."""
+    hashes, targets = map(np.concatenate, zip(*held, strict=True))
+    margins = weights[rows_of(keys, hashes)].sum(axis=1)
+    centred = np.nan_to_num(targets[:, :2] - np.nanmean(targets[:, :2], axis=0))
+    return float(np.sum(centred * margins[:, :2] / (margins[:, :2].std(axis=0) + 1e-9)))
+
+
+def _fit(data: Data, cost: float, lang: str, start: Scorer | None) -> Scorer:
+    rng = np.random.default_rng(0)
+    own = np.concatenate([hashes[:, :OWN] for hashes, _ in data])
+    svm_keys, svm = _svms(data, cost)
+    keys = _vocabulary(own, 2 if len(own) < 200_000 else 4)
+    if start is None:
+        weights, epochs, rate = network.initial(len(keys) + 1, rng), EPOCHS, network.LEARNING_RATE
+        epochs = max(epochs, min(MIN_STEPS * network.BATCH_WORDS // len(own), MIN_STEPS))
+    else:
+        keys = np.union1d(keys, start.network_keys)
+        embeddings = _widen(start.weights["embeddings"], start.network_keys, keys)
+        weights, epochs = start.weights | {"embeddings": embeddings}, FURTHER_EPOCHS
+        rate = network.LEARNING_RATE / 2
+        both = np.union1d(svm_keys, start.svm_keys)
+        svm = (_widen(svm, svm_keys, both) + _widen(start.svm, start.svm_keys, both)) / 2
+        svm_keys = both
+    labelled = [Labelled(rows_of(keys, hashes[:, :OWN]), targets) for hashes, targets in data]
+    weights = network.fit(weights, labelled, epochs, rate, rng)
+    return Scorer(lang, svm_keys, svm, keys, weights, np.zeros((7, 3)))
+
+
+def _widen(table: Array, keys: Hashes, wider: Hashes) -> Array:
+    return table[np.r_[0, rows_of(keys, wider)]]
+
+
+def _blend(scorer: Scorer, held: Data) -> Array:
+    """Logistic regression on both models' outputs: Platt scaling and stacking in one."""
+    inputs = np.concatenate([scorer.inputs(hashes) for hashes, _ in held])
+    targets = np.concatenate([targets for _, targets in held]).astype(np.float64)
+    starts = np.cumsum([0, *(len(hashes) for hashes, _ in held[:-1])])
+    prior = np.vstack([np.eye(3), np.eye(3) / 2, np.zeros(3)])  # What few sentences fall back on.
+
+    def loss(flat: Array) -> tuple[float, Array]:
+        blend = flat.reshape(prior.shape)
+        logits = inputs @ blend
+        found = network.probabilities(logits, starts).clip(1e-12, 1 - 1e-12)
+        likelihood = np.nansum(targets * np.log(found))
+        likelihood += np.nansum((1 - targets[:, :2]) * np.log1p(-found[:, :2]))
+        gradient = inputs.T @ network.errors(logits, targets, starts) + 10 * (blend - prior)
+        return 5 * np.sum((blend - prior) ** 2) - likelihood, gradient.ravel()
+
+    return minimize(loss, prior.ravel(), jac=True, method="L-BFGS-B").x.reshape(prior.shape)

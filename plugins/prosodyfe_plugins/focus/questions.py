@@ -1,0 +1,195 @@
+"""An answer's focus is the part that fills the gap in the question."""
+
+from dataclasses import dataclass
+
+from prosodyfe_plugins.focus import lexicon
+from prosodyfe_plugins.focus.relations import fresh, implied, likeness, repeated, same
+from prosodyfe_plugins.focus.tokens import (
+    AUXILIARIES,
+    CERTAIN,
+    HINT,
+    PERSONS,
+    Cue,
+    Span,
+    Token,
+    asserted,
+    clauses,
+    first,
+    nucleus,
+    words,
+)
+
+_ASKING = words(
+    "ask tell wonder know guess remember recall say explain sure idea curious forget unclear "
+    "question find decide"
+)
+_WANTS = {"who": "person", "whom": "person", "whose": "owner", "where": "place", "when": "time"}
+_WANTS |= {"why": "reason", "how": "manner", "what": "thing", "which": "thing"}
+_TIMES = words("today tomorrow yesterday tonight soon early late recently ago o'clock earlier")
+_PLACES = (lexicon.LOCATION, lexicon.ARTIFACT, lexicon.OBJECT)
+_SPATIAL = words(
+    "in at on to under behind near by beside inside from above below into over between outside"
+)
+_SHORT = 3  # Chosen: so few content words after a question are an answer, echo or no echo.
+
+
+@dataclass(frozen=True)
+class Question:
+    tokens: Span
+    wh: Token
+    wants: str
+    noun: Token | None  # The "train" of "which train".
+    subject: bool  # The gap is the subject.
+
+
+def wh_question(tokens: Span) -> Question | None:
+    """The last thing that a sentence asks, directly or as in "I wonder who came"."""
+    asks = any("?" in token.gap for token in tokens)
+    openers = {
+        first(t for t in clause if t.kind not in ("prep", "conj", "filler"))
+        for clause in clauses(tokens)
+    }
+    for i, wh in enumerate(tokens):
+        if wh.kind != "wh":
+            continue
+        embedded = any(t.among(_ASKING) for t in tokens[max(i - 3, 0) : i])
+        opens = not any(t.verbal for t in tokens[:i]) or (wh in openers and wh.text != "when")
+        if embedded or (asks and (opens or "?" in wh.gap)):
+            return _describe(tokens, wh, tokens[i + 1 :])
+    return None
+
+
+def _describe(tokens: Span, wh: Token, rest: Span) -> Question | None:
+    wants, noun = _WANTS[wh.text], None
+    phrase = rest[: next((i for i, t in enumerate(rest) if t.verbal), len(rest))]
+    phrase = [] if wh.clitic else phrase
+    if rest and (rest[0].text in ("about", "if") or (wants == "reason" and rest[0].negative)):
+        if rest[0].text != "didn" and rest[0].text in ("about", "if", "do", "not"):
+            return None  # A suggestion.
+    if wh.text == "how" and phrase and phrase[0].kind in ("adj", "adv", "quantifier"):
+        wants = "amount"
+    elif wh.text in ("what", "which") and phrase and phrase[0].kind in ("noun", "adj"):
+        noun = ([t for t in phrase if t.kind == "noun"] or phrase)[-1]
+        wants = "time" if noun.entry.supersense == lexicon.TIME or noun.text == "time" else "sort"
+    elif wh.text == "what":
+        verbs = [t for t in rest if t.verbal]
+        acts = any(AUXILIARIES.get(t.text) == "do" for t in verbs[1:]) or any(
+            t.text == "doing" or t.among(words("happen")) for t in verbs
+        )
+        wants = "action" if acts and rest[-1].text != "living" else wants
+    after = [t for t in rest[len(phrase) :] if t.kind not in ("aux", "neg", "filler")]
+    subject = wh.text not in ("where", "when", "why") and wants not in ("action", "manner")
+    subject &= not after or after[0].kind in ("verb", "prep", "adj", "adv")
+    subject |= (
+        len(rest) > len(phrase) and rest[len(phrase)].word.pos == "VERB" and wants == "person"
+    )
+    return Question(tokens, wh, wants, noun, subject)
+
+
+def answer(tokens: Span, question: Question, *, adjacent: bool) -> list[Cue]:
+    """Rank the words by newness, by being the sort of thing asked for, and by their place."""
+    said = asserted(tokens)
+    new = fresh(said, question.tokens)
+    echoes = [t for t in said if t.content and t not in new]
+    parts = [part for part in clauses(said) if any(t.kind != "filler" for t in part)] or [said]
+    main = max(parts, key=lambda part: sum(t in echoes for t in part))
+    verb = first(t for t in main if t.kind == "verb" and t in echoes)
+    verb = verb or first(t for t in main if t.verbal)
+    because = first(t for t in said if t.text in ("because", "since"))
+
+    def score(token: Token) -> float:
+        at = said.index(token)
+        before, after = said[:at], first(said[at + 1 : at + 2] if not token.gap else ())
+        value = 2.0 if token in new else -2.0 if token.content else 0.0
+        if token.kind == "pronoun":
+            value += question.wants in ("person", "owner") and token.text != "it"
+            value -= repeated(token, question.tokens) and PERSONS[token.text] not in ("i", "you")
+        elif token.kind == "prep":
+            value += 0.6 * (question.wants in ("place", "time")) - repeated(token, question.tokens)
+        elif not token.content:
+            return -9.0
+        value += 2 * _fit(token, before, after, question) * (token in new or not token.content)
+        if question.wants == "reason":
+            late = because is None or token.index > because.index
+            return value + late + (token in new and token is nucleus([*new[:-1], new[-1]]))
+        value += 1.5 * (token in main)
+        if verb is not None and token in main:
+            early = token.index < verb.index or (token is verb and token.kind != "verb")
+            agent = any(t.text == "by" for t in before[-3:])
+            value += (2.5 if question.subject else 0.7) * ((early or agent) == question.subject)
+        if token.kind == "verb" and question.wants != "action":
+            value -= 1
+        if question.wants not in ("time", "amount") and _is_time(token, after):
+            value -= 1.5
+        if after in new and after.nominal and token is not nucleus([token, after]):
+            value -= 0.9  # It only modifies the next word.
+        elif after is not None and after.text == "of" and set(said[at + 2 : at + 4]) & set(new):
+            value -= 0.9
+        elif before and before[-1] in new and token is not nucleus([before[-1], token]):
+            value -= 0.5
+        return value - 0.01 * at  # What follows the answer is elaboration.
+
+    best = max(said, key=score)
+    if score(best) <= 0:
+        return []
+    short = sum(t.content for t in main) <= _SHORT
+    fits = len(echoes) >= (1 if adjacent and len(new) <= 2 * _SHORT else 2) or (adjacent and short)
+    if not (fits or adjacent):
+        return []
+    return [Cue(best, CERTAIN if fits else HINT, f"answers '{question.wh.text}'")]
+
+
+def _is_time(token: Token, after: Token | None) -> bool:
+    timed = [t for t in (token, after) if t and t.nominal and t.entry.supersense == lexicon.TIME]
+    return token.text in _TIMES or token in timed or bool(timed and token.text in ("last", "next"))
+
+
+def _fit(token: Token, before: Span, after: Token | None, question: Question) -> float:
+    """How far the word is the sort of thing that was asked for, from 0 to 1."""
+    sense, kind = token.entry.supersense, token.kind
+    preposition = first(t.text for t in reversed(before[-4:]) if t.kind == "prep")
+    match question.wants:
+        case "person":
+            animate = kind == "name" or sense in (lexicon.PERSON, lexicon.GROUP, lexicon.ANIMAL)
+            return 0.0 if token.possessive else 1.0 if animate else 0.5 * (kind != "adj")
+        case "owner":
+            return token.possessive or token.text in words("mine yours hers ours theirs")
+        case "place":
+            placed = kind == "name" or sense in _PLACES
+            return (token.nominal or kind == "adv") * (0.3 + 0.4 * (preposition in _SPATIAL)) + (
+                0.3 * placed
+            )
+        case "time":
+            return 1.0 if kind == "number" else 0.9 * _is_time(token, None) or 0.3 * token.nominal
+        case "amount":
+            return 1.0 if kind in ("number", "quantifier") else 0.4 * (kind in ("adv", "adj"))
+        case "manner":
+            return 0.7 * (kind in ("adv", "adj")) or 0.5 * token.nominal
+        case "action":
+            return 0.5 * (kind == "verb") or 0.6 * (token.nominal and not preposition)
+        case "sort" if question.noun is not None:
+            if after and (same(after, question.noun) or after.text in ("one", "ones")):
+                return 1.0
+            return 1.0 if implied(question.noun, token) else 0.5 * (kind != "verb")
+    return 0.5 * token.nominal or 0.3 * (kind == "adj")
+
+
+def choice(tokens: Span, question: Span) -> list[Cue]:
+    """The answer to "this or that?" stresses whichever it takes."""
+    at = first(i for i, token in enumerate(question) if token.text == "or")
+    if at is None or "?" not in question[-1].gap:
+        return []
+    left, right = question[:at], question[at + 1 :]
+    offered = [
+        (likeness(a, b) + a.content + 0.1 * (a.index - b.index), a, b)
+        for a in left
+        for b in right
+        if {a.kind, b.kind}.isdisjoint(("article", "aux", "vague", "filler"))
+        and likeness(a, b)
+        and not (repeated(a, right) or repeated(b, left))
+    ]
+    for _, a, b in sorted(offered, key=lambda option: -option[0])[:2]:
+        taken = [t for t in tokens if t.kind != "pronoun" and (same(t, a) or same(t, b))]
+        if taken:
+            return [Cue(taken[0], CERTAIN, f"chooses between '{a.word.text}' and '{b.word.text}'")]
+    return []

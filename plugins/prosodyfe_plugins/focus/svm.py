@@ -1,0 +1,106 @@
+"""The default predictor: a fitted guess from the words, overruled by the discourse."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from prosodyfe import (
+    MAX_GUESS,
+    MODERATE,
+    Context,
+    Example,
+    Floats,
+    Model,
+    ProsodyError,
+    Sentence,
+)
+from prosodyfe_plugins.focus.discourse import evidence
+from prosodyfe_plugins.focus.features import features
+from prosodyfe_plugins.focus.scorer import Scorer
+from prosodyfe_plugins.focus.tokens import SECOND, Cue
+
+BUNDLED = Path(__file__).with_name("svm.npz")
+
+# Chosen.
+SECOND_FOCUS = 0.65  # The lesser word of a double contrast.
+REDUCTION = 0.5  # Of a given word that follows the focus.
+GIVEN_ODDS = 0.3  # What being given does to a word's chance of being the focus.
+HINT_SHARE = 0.45  # The part of the guess that goes to a word with some evidence for it.
+FOCUS_ACCENTED = 0.9
+
+
+class Svm:
+    """`model` is a trained file. With `discourse` off, every focus is a guess from the words."""
+
+    def __init__(self, model: Path | None = None, discourse: bool = True) -> None:
+        self._chosen = None if model is None else Scorer.load(model)
+        self._discourse = discourse
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return self._chosen or Scorer.load(BUNDLED)
+
+    def probabilities(self, sentence: Sentence) -> Floats:
+        """For each word, from the words alone: accented, strongly accented, the focus."""
+        if sentence.lang != self._scorer.lang:
+            raise ProsodyError(
+                f"this svm model is for '{self._scorer.lang}', not '{sentence.lang}'; "
+                "train one, or choose the focus predictor 'marks'"
+            )
+        return self._scorer.probabilities(features(sentence))
+
+    def predict(self, sentence: Sentence, context: Context) -> Sentence:
+        if not sentence.words:
+            return sentence
+        prominence, _, guess = self.probabilities(sentence).T
+        reads = self._discourse and sentence.lang == "en"
+        cues, given = evidence(sentence, context) if reads else ([], {})
+        clear = [cue for cue in cues if cue.weight >= SECOND]
+        guess[list(given)] *= GIVEN_ODDS
+        guess /= guess.sum()
+        reasons, reduction = [""] * len(guess), np.zeros(len(guess))
+        if clear:
+            guess *= 1 - FOCUS_ACCENTED
+        elif cues:
+            guess *= 1 - HINT_SHARE
+            guess[cues[0].token.index] += HINT_SHARE
+            reasons[cues[0].token.index] = f"guess: {cues[0].reason}"
+        else:
+            reasons[guess.argmax()] = "guess from the words"
+        focus = MAX_GUESS * guess
+        for cue in clear:
+            at = cue.token.index
+            focus[at], reasons[at] = MODERATE if cue is clear[0] else SECOND_FOCUS, cue.reason
+            prominence[at] = max(prominence[at], FOCUS_ACCENTED)
+        for at in _unaccented(sentence, clear, given):
+            reduction[at], reasons[at] = REDUCTION, f"given by '{given[at]}'"
+            prominence[at] *= 1 - REDUCTION
+        return sentence.with_words(
+            prominence=prominence.tolist(),
+            focus=focus.tolist(),
+            reduction=reduction.tolist(),
+            reason=reasons,
+        )
+
+    def train(self, examples: Sequence[Example]) -> Model:
+        """Fit a new model or, if the `model` option names one, carry on from it."""
+        from prosodyfe_plugins.focus.fitting import fit
+
+        return fit(examples, self._chosen).to_model(f"{len(examples)} labelled sentences")
+
+
+def _unaccented(sentence: Sentence, clear: Sequence[Cue], given: dict[int, str]) -> list[int]:
+    """Given words after a clear focus, up to the next new one. Before it they keep their beat."""
+    focused, found = {cue.token.index for cue in clear}, []
+    gaps = sentence.gaps
+    for start in focused:
+        for at in range(start + 1, len(gaps)):
+            if at in focused or gaps[at - 1].strip():
+                break
+            if at in given:
+                found.append(at)
+            elif sentence.words[at].is_content:
+                break
+    return found
