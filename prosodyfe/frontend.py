@@ -64,7 +64,7 @@ class Frontend:
         self.settings: dict[str, Any] = {
             name: value for name, value in locals().items() if name != "self" and value is not None
         }
-        self._voice = self._control()
+        self.voice_control = self._control()
         if callable(engine) and not hasattr(engine, "speak"):
             engine = FunctionEngine(engine)
         chosen = {
@@ -99,7 +99,7 @@ class Frontend:
             raise ProsodyError(f"cannot replace {unknown.pop()} (only {', '.join(_CONTROLS)})")
         other = copy.copy(self)
         other.settings = self.settings | controls
-        other._voice = other._control()
+        other.voice_control = other._control()
         return other
 
     # Text
@@ -116,6 +116,10 @@ class Frontend:
             check_plan(text)
             return iter(text.sentences)
         return _some(self._planned([(text, "paragraph")], self.context(context)))
+
+    def replan(self, sentence: Sentence, context: Context) -> Sentence:
+        """Plan a sentence again, as after a change to its words' marks."""
+        return pipeline.plan(self.stages_for(sentence.lang), sentence, context)
 
     def context(self, preceding: Preceding) -> Context:
         """What `preceding` leaves for the next sentence."""
@@ -151,11 +155,11 @@ class Frontend:
             if opens == "paragraph" and context.sentences and not streaming.BLANK.match(text):
                 opens = "sentence"
             if ssml.is_ssml(text):
-                runs: Iterable[script.Run] = ssml.parse(text, self._stages_for, opens)
+                runs: Iterable[script.Run] = ssml.parse(text, self.stages_for, opens)
             else:
                 runs = markup.parse(text, opens)
-            for sentence in script.sentences(runs, self._stages_for):
-                sentence = pipeline.plan(self._stages_for(sentence.lang), sentence, context)
+            for sentence in script.sentences(runs, self.stages_for):
+                sentence = self.replan(sentence, context)
                 context = context.after(sentence)
                 yield sentence
 
@@ -186,7 +190,7 @@ class Frontend:
 
     def synthesise(self, sentence: Sentence) -> Utterance:
         """The engine's own reading of a sentence, timed and tracked."""
-        return pipeline.synthesise(self._stages_for(sentence.lang), sentence)
+        return pipeline.synthesise(self.stages_for(sentence.lang), sentence)
 
     def realise(
         self,
@@ -199,9 +203,9 @@ class Frontend:
 
         A `recorded` one keeps its pauses and, unless `as_planned`, its reader's clear accent.
         """
-        stages = self._stages_for(utterance.sentence.lang)
+        stages = self.stages_for(utterance.sentence.lang)
         return pipeline.realise(
-            stages, utterance, context, self._voice, recorded=recorded, as_planned=as_planned
+            stages, utterance, context, self.voice_control, recorded=recorded, as_planned=as_planned
         )
 
     # Speech from a recording
@@ -273,7 +277,7 @@ class Frontend:
             raise ProsodyError(f"bad voice control: {error}") from error
         return control
 
-    def _stages_for(self, tag: str) -> Stages:
+    def stages_for(self, tag: str) -> Stages:
         """The stages for a sentence's or an SSML element's language."""
         with self._lock:
             if tag in self._by_tag:

@@ -52,10 +52,15 @@ def _lead_s(sentence: Sentence, context: Context, rate: float, recorded: bool) -
         return FADE_S  # The sentence before ended with the whole of the pause.
     if recorded:
         return None
-    if not previous:
-        return LEAD_S
-    after_s = AFTER_HEADING_S if previous.opens in ("heading", "chapter") else 0
-    return max(max(GAP_S[sentence.opens], after_s) / rate - TAIL_S, LEAD_S)
+    return max(gap_before_s(sentence, previous) / rate - TAIL_S, LEAD_S) if previous else LEAD_S
+
+
+def gap_before_s(sentence: Sentence, previous: Sentence) -> float:
+    """The silence between two sentences of a text that is read aloud."""
+    for asked_s in (sentence.pause_before_s, previous.words[-1].pause_s):
+        if asked_s is not None:
+            return asked_s
+    return max(GAP_S[sentence.opens], AFTER_HEADING_S * (previous.opens in ("heading", "chapter")))
 
 
 def _gap_s(source: Utterance, index: int) -> tuple[float, float]:

@@ -53,6 +53,14 @@ class Stages:
             if kind in choices or self._options[kind]:
                 self._prepare(kind)
 
+    def with_mode(self, mode: str) -> "Stages":
+        """The same language and generator in another mode, if the generator has modes."""
+        if not hasattr(self.get("generator"), "mode"):
+            return self
+        options = {f"generator.{k}": v for k, v in self._options["generator"].items()}
+        choices = {"language": self.language, "generator": self.choice("generator")}
+        return Stages(self.registry, choices, options | {"generator.mode": mode})
+
     def choice(self, kind: str) -> object:
         if kind in self._choices:
             return self._choices[kind]

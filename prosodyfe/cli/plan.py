@@ -1,0 +1,69 @@
+import argparse
+import json
+from unicodedata import east_asian_width
+
+from prosodyfe import exports
+from prosodyfe.cli import common
+from prosodyfe.files import write_text
+from prosodyfe.plan import Plan, Word
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    common.add_text(parser)
+    parser.add_argument(
+        "--format",
+        choices=["table", "json", "ssml", "pitchtier", "arrays"],
+        help="arrays: each syllable's F0, duration and energy as JSON (default: by OUT, or table)",
+    )
+    parser.add_argument("-o", "--output", default="-", metavar="OUT", help="default: stdout")
+    parser.add_argument(
+        "--median-hz", type=float, default=180, help="the voice's F0, for pitchtier and arrays"
+    )
+    common.add_frontend(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    text, frontend = common.text_or_plan(args), common.frontend(args)
+    plan = frontend.plan(text, args.context)
+    form = args.format or args.output.rpartition(".")[2].lower()
+    if form == "pitchtier":
+        from prosodyfe.timingfile import write_pitch_tier
+
+        found = exports.targets(frontend, plan, median_hz=args.median_hz)
+        write_pitch_tier(args.output, found.times_s, found.curve_hz, found.times_s[-1])
+    elif form == "arrays":
+        found = exports.targets(frontend, plan, median_hz=args.median_hz)
+        write_text(args.output, json.dumps(found.to_dict(), ensure_ascii=False) + "\n")
+    else:
+        writers = {"json": Plan.to_json, "ssml": exports.to_ssml}
+        write_text(args.output, writers.get(form, table)(plan))
+
+
+def table(plan: Plan) -> str:
+    lines = []
+    for sentence in plan.sentences:
+        rows = [("word", "syllables", "accent", "focus", "why")]
+        rows += [
+            (w.text, _syllables(w), f"{w.prominence:.2f}", f"{w.focus:.2f}", w.reason)
+            for w in sentence.words
+        ]
+        widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+        lines.append(f"{sentence.text}  [{sentence.type.replace('_', ' ')}]")
+        for row in rows:
+            cells = (
+                cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
+            )
+            lines.append("  " + "  ".join(cells).rstrip())
+        lines.append("")
+    return "\n".join(lines)
+
+
+def _syllables(word: Word) -> str:
+    several = len(word.syllables) > 1
+    return ".".join(
+        "'" * (several and s.stress == 1 and not s.tone) + s.text for s in word.syllables
+    )
+
+
+def _width(text: str) -> int:
+    return sum(1 + (east_asian_width(character) in "WF") for character in text)
