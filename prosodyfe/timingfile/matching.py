@@ -1,4 +1,4 @@
-"""Giving a text's words the times of a timing file's words, which may be cut and spelt otherwise."""
+"""Giving a text's words the times of a file's words, which may be cut and spelt otherwise."""
 
 import re
 import unicodedata

@@ -1,0 +1,64 @@
+"""prosodyfe serve"""
+
+import argparse
+import os
+
+from prosodyfe.cli import common
+from prosodyfe.errors import ProsodyError
+from prosodyfe.frontend import Frontend
+
+_LIMITS = {
+    "max_characters": "the longest input (default: 20000)",
+    "max_requests": "requests running or waiting, past which more are refused (default: 64)",
+    "threads": "sentences worked on at once (default: one a core, up to 8)",
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="any but loopback needs a key")
+    parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes a free one")
+    parser.add_argument(
+        "--api-key", metavar="KEY", help="the key that clients must send (or PROSODYFE_API_KEY)"
+    )
+    parser.add_argument(
+        "--allow-origin",
+        action="append",
+        default=[],
+        metavar="ORIGIN",
+        help="a web app or browser extension that may call without a key",
+    )
+    parser.add_argument(
+        "--add-voice",
+        action="append",
+        default=[],
+        metavar="NAME=LANG[:VOICE]",
+        help="a further voice, which requests choose by NAME",
+    )
+    for name, what in _LIMITS.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", type=int, metavar="N", help=what)
+    common.add_frontend(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from prosodyfe.server import serve
+
+    serve(
+        common.frontend(args),
+        args.host,
+        args.port,
+        args.api_key or os.environ.get("PROSODYFE_API_KEY"),
+        voices=dict(_voice(args, choice) for choice in args.add_voice),
+        origins=[origin.rstrip("/") for origin in args.allow_origin],
+        **{name: vars(args)[name] for name in _LIMITS if vars(args)[name] is not None},
+    )
+
+
+def _voice(args: argparse.Namespace, choice: str) -> tuple[str, Frontend]:
+    name, _, rest = choice.partition("=")
+    lang, _, voice = rest.partition(":")
+    if not (name and lang):
+        raise ProsodyError(f"--add-voice {choice}: write NAME=LANG or NAME=LANG:VOICE")
+    settings = common.settings(args) | {"lang": lang, "voice": voice or None}
+    if lang != args.lang:  # These are trained for one language.
+        settings |= {"focus": None, "regressor": None, "generator": None}
+    return name, Frontend(**settings)

@@ -1,0 +1,43 @@
+"""Putting the app on a port."""
+
+import socket
+import sys
+from contextlib import suppress
+from typing import Any
+
+from prosodyfe.errors import ProsodyError, require
+from prosodyfe.frontend import Frontend
+from prosodyfe.server.app import create_app
+from prosodyfe.server.guard import is_loopback
+
+
+def serve(
+    frontend: Frontend,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    api_key: str | None = None,
+    **options: Any,
+) -> None:
+    """Serve until interrupted. Port 0 takes any free one. `options` are `create_app`'s."""
+    uvicorn = require("uvicorn", extra="server")
+    if not api_key and not is_loopback(host):
+        raise ProsodyError(
+            f"other machines could reach {host or 'every address'}, so it needs a key: "
+            "set PROSODYFE_API_KEY or give --api-key"
+        )
+    host = host.strip("[]")
+    app = create_app(frontend, api_key=api_key, **options)
+    for voice in (frontend, *(options.get("voices") or {}).values()):
+        with suppress(ProsodyError):  # A proxy's upstream may start later.
+            voice.say("1 2 3.")  # Compiles and loads what the first request would wait for.
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, OverflowError) as error:
+        raise ProsodyError(f"cannot listen on {host}, port {port}: {error}") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    address = f"[{host}]" if ":" in host else host
+    print(f"Listening on http://{address}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
+    config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=5)
+    with listener:
+        uvicorn.Server(config).run([listener])
