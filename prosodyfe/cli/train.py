@@ -1,0 +1,43 @@
+import argparse
+import sys
+from pathlib import Path
+
+from prosodyfe.cli import common
+from prosodyfe.errors import ProsodyError
+from prosodyfe.training import KINDS, train
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("kind", choices=KINDS, metavar="KIND", help=", ".join(KINDS))
+    parser.add_argument(
+        "data",
+        nargs="+",
+        metavar="DATA",
+        help="for focus, word-label files or text with *marks*; for the others, corpus folders, "
+        "manifests, or recordings with a .txt beside them",
+    )
+    parser.add_argument("-o", "--output", required=True, metavar="MODEL", help=".npz or .json")
+    parser.add_argument("--trained-on", metavar="NOTE", help="a note of the data, kept in MODEL")
+    parser.add_argument("--plot", metavar="FILE", help="draw a generator's fit")
+    common.add_frontend(parser, controls=False)
+
+
+def run(args: argparse.Namespace) -> None:
+    # Found out now, and not after an hour's alignment.
+    if Path(args.output).suffix not in (".json", ".npz"):
+        raise ProsodyError(f"{args.output}: a model's name must end in .json or .npz")
+    for path in filter(None, (args.output, args.plot)):
+        if not Path(path).parent.is_dir():
+            raise ProsodyError(f"cannot write {path}: there is no folder {Path(path).parent}")
+    model = train(
+        args.kind,
+        args.data,
+        frontend=common.frontend(args),
+        trained_on=args.trained_on,
+        plot=args.plot,
+        progress=True,
+    )
+    model.save(args.output)
+    print(
+        f"trained on {model.trained_on}; use it with --{args.kind} {args.output}", file=sys.stderr
+    )

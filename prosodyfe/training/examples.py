@@ -1,0 +1,120 @@
+"""Turning labelled words, marked text and recordings into `Example`s."""
+
+import re
+import tempfile
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from unicodedata import east_asian_width
+
+import numpy as np
+
+from prosodyfe import script
+from prosodyfe.audiofile import read_audio
+from prosodyfe.corpus import Item
+from prosodyfe.errors import PluginError, ProsodyError, ProsodyWarning
+from prosodyfe.frontend import MAX_UTTERANCE_S, Frontend
+from prosodyfe.plan import Context, Pitched, Plan, Sentence
+from prosodyfe.sound import Audio, Example, Utterance
+from prosodyfe.training.labels import Labelled
+
+_CLINGS = re.compile(r"[.,;:!?…%)\]”’]+|(?i:n['’]t|['’](s|m|d|re|ve|ll))")
+_LIBRITTS = re.compile(r"(\d+)_(\d+)_\d+_\d+\.txt")  # Speaker, chapter, paragraph, sentence.
+
+
+def from_labels(frontend: Frontend, rows: Iterable[Labelled]) -> Iterator[Example]:
+    """Analyse each sentence. A word takes the highest label of the tokens that it touches."""
+    context, chapter = Context(), ("", "")
+    for row in rows:
+        text, by_character = "", []
+        for token, label in zip(map(script.clean, row.tokens), row.labels, strict=True):
+            space = _is_spaced(text, token)
+            text += " " * space + token
+            by_character += [np.nan] * space + [label] * len(token)
+        try:
+            sentence = frontend.stages.analyse(text)
+        except ProsodyError as error:
+            raise ProsodyError(f"{row.place}: {error}") from error
+        if (name := _LIBRITTS.fullmatch(row.name)) and chapter != (name[1], name[2]):
+            context, chapter = Context(), (name[1], name[2])
+        if sentence.words:
+            labels = (float(np.fmax.reduce(by_character[w.offset : w.end])) for w in sentence.words)
+            yield Example(sentence, context, tuple(labels), speaker=chapter[0])
+            context = context.after(sentence)
+
+
+def from_text(frontend: Frontend, text: str) -> Iterator[Example]:
+    """Each sentence of a text, labelled if it has marks."""
+    context = Context()
+    for sentence in frontend.sentences(text):
+        yield Example(sentence, context, _marks(sentence))
+        context = context.after(sentence)
+
+
+def from_recordings(
+    frontend: Frontend, items: Iterable[Item], labelled: Sequence[Example] = ()
+) -> Iterator[Example]:
+    """Align and track each sentence. A recording that cannot be used is skipped, with a warning.
+
+    A speaker's clips run on from each other, and a chapter starts afresh. The labels are the
+    text's marks, unless `labelled` has an example for each item.
+    """
+    context, speaker = Context(), None
+    for index, item in enumerate(items):
+        try:
+            audio = read_audio(item.audio)
+            if item.speaker != speaker or audio.duration_s > MAX_UTTERANCE_S:
+                context, speaker = Context(), item.speaker
+            text = Plan((labelled[index].sentence,)) if labelled else item.text
+            pieces = frontend.pieces(audio, text, context)
+            for utterance in filter(None, map(frontend.measure, pieces)):
+                labels = labelled[index].labels if labelled else _marks(utterance.sentence)
+                yield Example(utterance.sentence, context, labels, utterance, item.speaker)
+                context = after(context, utterance)
+        except PluginError:
+            raise
+        except ProsodyError as error:
+            warnings.warn(f"skipped {item.audio}: {error}", ProsodyWarning, stacklevel=2)
+
+
+def after(context: Context, utterance: Utterance) -> Context:
+    """The context that a sentence leaves, as it was spoken."""
+    context = context.after(utterance.sentence)
+    heard = utterance.track.stats()
+    return context.after_pitch(Pitched(utterance.sentence.f0, heard, heard)) if heard else context
+
+
+def on_disk(examples: Iterable[Example]) -> list[Example]:
+    """The examples, with their audio mapped from a temporary file: a corpus can outgrow memory."""
+    kept, bounds, silent = [], [0], np.zeros(0)
+    with tempfile.TemporaryFile(prefix="prosodyfe-") as file:
+        for example in examples:
+            if utterance := example.utterance:
+                file.write(utterance.audio.mono().astype(np.float32).tobytes())
+                example = _with_samples(example, silent)
+            kept.append(example)
+            bounds.append(file.tell() // 4)
+        if not bounds[-1]:
+            return kept
+        samples = np.asarray(np.memmap(file, np.float32, "c"))
+    return [_with_samples(e, samples[bounds[i] : bounds[i + 1]]) for i, e in enumerate(kept)]
+
+
+def _with_samples(example: Example, samples: np.ndarray) -> Example:
+    if example.utterance is None:
+        return example
+    audio = Audio(samples, example.utterance.audio.rate_hz)
+    return replace(example, utterance=replace(example.utterance, audio=audio))
+
+
+def _is_spaced(text: str, token: str) -> bool:
+    if not text or not token or text[-1] in "([“‘" or _CLINGS.fullmatch(token):
+        return False
+    return not any(east_asian_width(character) in "WF" for character in (text[-1], token[0]))
+
+
+def _marks(sentence: Sentence) -> tuple[float, ...]:
+    """A mark names the focus and says nothing of other accents, so those stay as predicted."""
+    marked = [word.mark in ("strong", "moderate") for word in sentence.words]
+    labels = (2.0 if m else w.prominence for m, w in zip(marked, sentence.words, strict=True))
+    return tuple(labels) if any(marked) else ()
