@@ -1,6 +1,6 @@
 """Words and word orders whose job is to mark a focus: particles, clefts and emphatic "do"."""
 
-from prosodyfe_plugins.focus.relations import fresh
+from prosodyfe_plugins.focus.relations import fresh, repeated
 from prosodyfe_plugins.focus.tokens import (
     CERTAIN,
     CLEAR,
@@ -16,8 +16,10 @@ from prosodyfe_plugins.focus.tokens import (
 )
 
 _PARTICLES = words("only even merely solely exclusively just except especially particularly")
-_NOT_SCALAR = words("though if so as when then now more less")  # After "even" or "only".
+_WEAK = words("just especially particularly")  # They as often mean "lately" or "very".
+_NOT_SCALAR = words("though if so as when then now more less that")  # After "even" or "only".
 _UNIVERSALS = words("nobody nothing none everyone everybody everything anyone anything all one")
+_DEICTIC = words("yesterday today here there then now later recently afterwards")
 _RELATIVES = words("who whom that which where")
 # Nouns that take a "that" clause, and so look like a cleft: "it is a pity that ...".
 _EXTRAPOSING = words("pity shame wonder fact time surprise miracle mistake secret case hope belief")
@@ -60,7 +62,9 @@ def _phrase(tokens: Span) -> Span:
 
 def _point(phrase: Span, earlier: Span) -> Token:
     """The word that a focused phrase stresses."""
-    new = fresh(phrase, earlier)
+    new = fresh(phrase, earlier) or [
+        t for t in phrase[1:] if t.kind == "prep" and not repeated(t, earlier)
+    ]
     return first(t for t in new if t.kind == "number") or nucleus(new or phrase)
 
 
@@ -80,12 +84,15 @@ def _particle(before: Span, particle: Token, after: Span, earlier: Span) -> list
     echoed = len(new) < sum(t.content for t in scope)
     phrase = _phrase(scope)
     if any(t.nominal or t.kind in ("pronoun", "number") for t in phrase):
-        sure = particle.text != "just" or echoed or any(t.kind == "number" for t in phrase)
+        # With a modifier, as in "only a small boat", either word may be meant.
+        sure = sum(t.content for t in fresh(phrase, earlier)) <= 1 or phrase[-1].kind == "name"
+        sure &= particle.text not in _WEAK or echoed
+        sure |= any(t.kind == "number" for t in phrase[:2])
         return [Cue(_point(phrase, earlier), CLEAR + 0.6 if sure else HINT, reason)]
-    if not new or (particle.text in ("just", "especially", "particularly") and not echoed):
+    if not new or (particle.text in _WEAK and not echoed):
         return []
     # Before a verb, it may go with anything that follows, unless the context says which.
-    if len(new) == 1 or (echoed and len(new) == 2):
+    if len(new) == 1 and (echoed or len(scope) <= 3):
         return [Cue(_point(new, ()), CLEAR, reason)]
     target = _phrase(scope[1:])
     return [Cue(_point(target if any(t in new for t in target) else new, earlier), HINT, reason)]
@@ -123,18 +130,20 @@ def _cleft(before: Span, it: Token, after: Span, earlier: Span) -> list[Cue]:
     """ "It was X that ...", where the rest lacks the part that X plays."""
     rest = list(after)
     copula = it.is_be or bool(before and before[-1].is_be)
-    while rest and rest[0].kind in ("aux", "neg", "filler"):
+    while rest and rest[0].kind in ("aux", "neg", "filler") and rest[0].text not in _DEICTIC:
         copula |= rest.pop(0).is_be
     end = next((i for i, t in enumerate(rest) if t.text in _RELATIVES and i), None)
     if end is None:
         end = len(_phrase(rest))
     phrase, tail = rest[:end], rest[end:]
-    if not (copula and phrase and len(tail) > 1) or any(t.verbal for t in phrase):
+    if not (copula and 0 < len(phrase) <= 6 and len(tail) > 1) or phrase[0].text == "of":
+        return []
+    if any(t.verbal for t in phrase):
         return []
     if not any(t.verbal for t in tail) or any(t.text in _EXTRAPOSING for t in phrase):
         return []
     named = any(t.nominal or t.kind in ("pronoun", "number") for t in phrase)
-    named |= phrase[-1].text in ("yesterday", "here", "there", "then", "today")
+    named |= phrase[-1].text in _DEICTIC
     indefinite = phrase[0].text in ("a", "an", "no", "one")
     if tail[0].text in _RELATIVES:
         # "It was a sight that he never forgot" only describes.

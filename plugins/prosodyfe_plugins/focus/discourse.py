@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from prosodyfe import Context, Sentence
 from prosodyfe_plugins.focus.constructions import constructions
-from prosodyfe_plugins.focus.contrast import compare, modifiers, replacement
+from prosodyfe_plugins.focus.contrast import Claim, compare, modifiers, replacement
 from prosodyfe_plugins.focus.questions import answer, choice, wh_question
 from prosodyfe_plugins.focus.relations import implied, same
 from prosodyfe_plugins.focus.tokens import (
@@ -57,24 +57,33 @@ def _contrasts(tokens: Span, previous: Sequence[Span]) -> list[Cue]:
     """Compare each clause with the few before it, and keep the comparison that says most."""
     # A bare "No." or "That's wrong." stands between a claim and its correction.
     interjected = len(previous) > 1 and len(previous[-1]) <= 4
-    rivals = [c for before in previous[-1 - interjected :] for c in clauses(before)]
     announced = interjected and any(t.text in _OPPOSING or t.negative for t in previous[-1])
-    said, cues = set(asserted(tokens)), []
-    own: list[Span] = []
-    for whole in clauses(tokens):
-        opposed = announced or any(
-            t.text in _OPPOSING and (t.kind == "filler" or not t.content) for t in whole
-        )
-        clause = [token for token in whole if token in said]
-        announced = opposed and not any(t.content for t in clause)
+    rivals = [claim for before in previous[-1 - interjected :] for claim, _ in _claims(before)]
+    lengths = len(previous[-1]) if previous else 0
+    own_from, cues = len(rivals), list[Cue]()
+    for claim, whole in _claims(tokens):
+        opposed = announced or any(t.text in _OPPOSING and not t.content for t in whole)
+        announced = opposed and not any(t.content for t in claim.tokens)
         options = [
-            compare(clause, rival, opposed=opposed, one_speaker=rival in own)
-            for rival in [*rivals, *own][-_RIVAL_CLAUSES:]
-            if clause and max(len(clause), len(rival)) <= _LONGEST_CLAUSE
+            compare(claim, rivals[i], opposed=opposed, one_speaker=i >= own_from, chance=chance)
+            for i in reversed(range(len(rivals))[-_RIVAL_CLAUSES:])
+            if all(0 < len(c.tokens) <= _LONGEST_CLAUSE for c in (claim, rivals[i]))
+            if (chance := _chance(len(tokens), i < own_from and lengths, len(rivals) - 1 - i)) < 3
         ]
-        cues += max(options[::-1], key=lambda found: found[0].weight if found else 0, default=[])
-        own.append(whole)
+        cues += max(options, key=lambda found: found[0].weight if found else 0, default=[])
+        rivals.append(claim)
     return cues
+
+
+def _chance(length: int, earlier_length: int, skipped: int) -> float:
+    """Chosen: long sentences and distant clauses give more openings for an accidental likeness."""
+    excess = max(length - 14, 0) + max(earlier_length - 14, 0) / 2
+    return min(0.08 * excess, 2.0) + 0.25 * skipped
+
+
+def _claims(tokens: Span) -> list[tuple[Claim, Span]]:
+    said = set(asserted(tokens))
+    return [(Claim.of(whole, said), whole) for whole in clauses(tokens)]
 
 
 def _settle(cues: Sequence[Cue], tokens: Span) -> list[Cue]:

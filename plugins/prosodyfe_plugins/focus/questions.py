@@ -19,10 +19,9 @@ from prosodyfe_plugins.focus.tokens import (
     words,
 )
 
-_ASKING = words(
-    "ask tell wonder know guess remember recall say explain sure idea curious forget unclear "
-    "question find decide"
-)
+_ASKING = words("ask wonder guess curious unclear question inquire enquire")
+# These ask only in a request or a denial: "tell me who", "I don't know who".
+_KNOWING = words("tell know remember recall say explain sure idea forget find decide remind")
 _WANTS = {"who": "person", "whom": "person", "whose": "owner", "where": "place", "when": "time"}
 _WANTS |= {"why": "reason", "how": "manner", "what": "thing", "which": "thing"}
 _TIMES = words("today tomorrow yesterday tonight soon early late recently ago o'clock earlier")
@@ -52,8 +51,12 @@ def wh_question(tokens: Span) -> Question | None:
     for i, wh in enumerate(tokens):
         if wh.kind != "wh":
             continue
-        embedded = any(t.among(_ASKING) for t in tokens[max(i - 3, 0) : i])
+        near = tokens[max(i - 3, 0) : i]
+        open_ = asks or tokens[0].kind in ("verb", "filler")
+        open_ |= any(t.negative or t.text in ("to", "forget") for t in tokens[max(i - 6, 0) : i])
+        embedded = any(t.among(_ASKING) or (open_ and t.among(_KNOWING)) for t in near)
         opens = not any(t.verbal for t in tokens[:i]) or (wh in openers and wh.text != "when")
+        embedded &= len(tokens) - i <= 12 and not any(t.text == "to" for t in tokens[i + 1 : i + 2])
         if embedded or (asks and (opens or "?" in wh.gap)):
             return _describe(tokens, wh, tokens[i + 1 :])
     return None
@@ -63,12 +66,11 @@ def _describe(tokens: Span, wh: Token, rest: Span) -> Question | None:
     wants, noun = _WANTS[wh.text], None
     phrase = rest[: next((i for i, t in enumerate(rest) if t.verbal), len(rest))]
     phrase = [] if wh.clitic else phrase
-    if rest and (rest[0].text in ("about", "if") or (wants == "reason" and rest[0].negative)):
-        if rest[0].text != "didn" and rest[0].text in ("about", "if", "do", "not"):
-            return None  # A suggestion.
+    if rest and rest[0].word.text.lower() in ("about", "if", "don't", "don’t", "not"):
+        return None  # A suggestion.
     if wh.text == "how" and phrase and phrase[0].kind in ("adj", "adv", "quantifier"):
         wants = "amount"
-    elif wh.text in ("what", "which") and phrase and phrase[0].kind in ("noun", "adj"):
+    elif wh.text in ("what", "which") and any(t.kind in ("noun", "adj") for t in phrase):
         noun = ([t for t in phrase if t.kind == "noun"] or phrase)[-1]
         wants = "time" if noun.entry.supersense == lexicon.TIME or noun.text == "time" else "sort"
     elif wh.text == "what":
@@ -83,13 +85,21 @@ def _describe(tokens: Span, wh: Token, rest: Span) -> Question | None:
     subject |= (
         len(rest) > len(phrase) and rest[len(phrase)].word.pos == "VERB" and wants == "person"
     )
-    return Question(tokens, wh, wants, noun, subject)
+    return Question(tokens, wh, wants, noun, subject and bool(rest))
 
 
 def answer(tokens: Span, question: Question, *, adjacent: bool) -> list[Cue]:
     """Rank the words by newness, by being the sort of thing asked for, and by their place."""
     said = asserted(tokens)
     new = fresh(said, question.tokens)
+    if not new and question.wants == "reason":
+        return []  # It rejects the question.
+    if any(t.kind == "wh" and t.text == question.wh.text for t in said):
+        return []
+    if not new or question.subject:
+        frame = [t for t in tokens if t not in said and repeated(t, question.tokens) and t.content]
+        said = list(tokens) if frame else said
+        new = fresh(said, question.tokens)
     echoes = [t for t in said if t.content and t not in new]
     parts = [part for part in clauses(said) if any(t.kind != "filler" for t in part)] or [said]
     main = max(parts, key=lambda part: sum(t in echoes for t in part))
@@ -106,12 +116,16 @@ def answer(tokens: Span, question: Question, *, adjacent: bool) -> list[Cue]:
             value -= repeated(token, question.tokens) and PERSONS[token.text] not in ("i", "you")
         elif token.kind == "prep":
             value += 0.6 * (question.wants in ("place", "time")) - repeated(token, question.tokens)
+        elif token.kind == "demonstrative" and question.wh.text == "which":
+            value += not repeated(token, question.tokens)
+        elif token.kind == "vague" and token.negative:
+            value += 2
         elif not token.content:
             return -9.0
         value += 2 * _fit(token, before, after, question) * (token in new or not token.content)
         if question.wants == "reason":
             late = because is None or token.index > because.index
-            return value + late + (token in new and token is nucleus([*new[:-1], new[-1]]))
+            return value + late + (token is nucleus(new))
         value += 1.5 * (token in main)
         if verb is not None and token in main:
             early = token.index < verb.index or (token is verb and token.kind != "verb")
@@ -121,7 +135,9 @@ def answer(tokens: Span, question: Question, *, adjacent: bool) -> list[Cue]:
             value -= 1
         if question.wants not in ("time", "amount") and _is_time(token, after):
             value -= 1.5
-        if after in new and after.nominal and token is not nucleus([token, after]):
+        if token.kind == "number" and question.wants in ("time", "amount"):
+            value += 0.5
+        elif after in new and after.nominal and token is not nucleus([token, after]):
             value -= 0.9  # It only modifies the next word.
         elif after is not None and after.text == "of" and set(said[at + 2 : at + 4]) & set(new):
             value -= 0.9
@@ -132,9 +148,11 @@ def answer(tokens: Span, question: Question, *, adjacent: bool) -> list[Cue]:
     best = max(said, key=score)
     if score(best) <= 0:
         return []
-    short = sum(t.content for t in main) <= _SHORT
-    fits = len(echoes) >= (1 if adjacent and len(new) <= 2 * _SHORT else 2) or (adjacent and short)
-    if not (fits or adjacent):
+    short = sum(t.content for t in said) <= _SHORT
+    rest = sum(t in new for t in main)
+    fits = rest <= 2 + 2 * len(echoes) if echoes else adjacent and short
+    fits &= adjacent or len(echoes) >= rest
+    if not (fits or (adjacent and len(new) <= 2 * _SHORT)):
         return []
     return [Cue(best, CERTAIN if fits else HINT, f"answers '{question.wh.text}'")]
 
@@ -170,7 +188,11 @@ def _fit(token: Token, before: Span, after: Token | None, question: Question) ->
         case "sort" if question.noun is not None:
             if after and (same(after, question.noun) or after.text in ("one", "ones")):
                 return 1.0
-            return 1.0 if implied(question.noun, token) else 0.5 * (kind != "verb")
+            return (
+                1.0
+                if implied(question.noun, token)
+                else 0.5 * (token.nominal or kind in ("adj", "number"))
+            )
     return 0.5 * token.nominal or 0.3 * (kind == "adj")
 
 
@@ -181,7 +203,7 @@ def choice(tokens: Span, question: Span) -> list[Cue]:
         return []
     left, right = question[:at], question[at + 1 :]
     offered = [
-        (likeness(a, b) + a.content + 0.1 * (a.index - b.index), a, b)
+        (likeness(a, b) + 0.3 * (a.content and b.content) + 0.15 * (a.index - b.index), a, b)
         for a in left
         for b in right
         if {a.kind, b.kind}.isdisjoint(("article", "aux", "vague", "filler"))
@@ -189,7 +211,9 @@ def choice(tokens: Span, question: Span) -> list[Cue]:
         and not (repeated(a, right) or repeated(b, left))
     ]
     for _, a, b in sorted(offered, key=lambda option: -option[0])[:2]:
-        taken = [t for t in tokens if t.kind != "pronoun" and (same(t, a) or same(t, b))]
+        taken = [t for t in tokens if same(t, a) or same(t, b)]
+        if "pronoun" in (a.kind, b.kind):  # Turned round by the reply, so last is the best sign.
+            taken = [t for t in tokens if t.kind == "pronoun" or t in taken][::-1]
         if taken:
             return [Cue(taken[0], CERTAIN, f"chooses between '{a.word.text}' and '{b.word.text}'")]
     return []

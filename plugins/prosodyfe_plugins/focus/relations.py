@@ -5,6 +5,8 @@ from prosodyfe_plugins.focus.tokens import AUXILIARIES, PERSONS, Span, Token, wo
 # Chosen: how well two words serve as alternatives. From RELATED up, they need little other proof.
 UNLIKE, ALIKE, SIMILAR, RELATED, OPPOSED = 0.0, 0.4, 0.8, 1.3, 1.8
 
+Pairs = dict[Token, Token]  # From a word to an earlier one.
+
 # Sets of alternatives that WordNet does not join.
 _SETS = [
     words(text)
@@ -74,7 +76,7 @@ def likeness(a: Token, b: Token) -> float:
     return SIMILAR if a.kind in ("noun", "verb") and x.supersense == y.supersense else ALIKE * 1.5
 
 
-def align(tokens: Span, earlier: Span) -> dict[Token, Token]:
+def align(tokens: Span, earlier: Span) -> Pairs:
     """Pair words in order, for the most repeats and the best alternatives (Needleman-Wunsch)."""
 
     def score(a: Token, b: Token) -> float:

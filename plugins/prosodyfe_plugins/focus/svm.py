@@ -27,7 +27,7 @@ BUNDLED = Path(__file__).with_name("svm.npz")
 SECOND_FOCUS = 0.65  # The lesser word of a double contrast.
 REDUCTION = 0.5  # Of a given word that follows the focus.
 GIVEN_ODDS = 0.3  # What being given does to a word's chance of being the focus.
-HINT_SHARE = 0.45  # The part of the guess that goes to a word with some evidence for it.
+HINT_SHARE = 0.5  # The part of the guess that goes to a word with some evidence for it.
 FOCUS_ACCENTED = 0.9
 
 

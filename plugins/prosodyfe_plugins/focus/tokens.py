@@ -7,6 +7,7 @@ marked sentences that carry a focus.
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from prosodyfe import Sentence, Word
 from prosodyfe_plugins.focus.features import WORDNET_POS
@@ -37,7 +38,7 @@ NEGATIVES = words("not never no nobody nothing none nowhere neither nor cannot h
 SAYING = words(
     "think believe say tell hear guess suppose reckon hope know mean expect assume suspect gather "
     "afraid sure seem claim report remember recall imagine bet insist admit reply answer ask "
-    "explain cry whisper understand feel doubt wish wonder promise swear turn"
+    "explain cry whisper understand feel doubt wish wonder promise swear"
 )
 _CLASSES = {
     "neg": "not never",
@@ -108,6 +109,7 @@ class Token:
 
 
 Span = Sequence[Token]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -142,7 +144,7 @@ def tokenise(sentence: Sentence) -> list[Token]:
             clitic == "'s" and kind in ("noun", "name") and (modifies or after is None)
         )
         entry = look_up(text, "noun" if kind == "name" else kind)
-        content = kind in _CONTENT
+        content = kind in _CONTENT and text not in ("some", "any", "no", "o'clock")
         tokens.append(Token(i, word, text, clitic, kind, entry, gaps[i], content, possessive))
     return tokens
 
@@ -150,11 +152,15 @@ def tokenise(sentence: Sentence) -> list[Token]:
 def _kind(word: Word, text: str, after: Word | None) -> str:
     if text in PERSONS and not (word.text.isupper() and len(text) > 1 and word.pos == "PROPN"):
         return "pronoun"
+    if AUXILIARIES.get(text) == "have" and after and after.pos in ("DET", "NUM", "NOUN", "ADJ"):
+        return "verb" if word.pos == "VERB" else "aux"
     if text in AUXILIARIES and word.pos not in ("NOUN", "PROPN"):
         return "aux"
     if text in DEMONSTRATIVES:
         return "conj" if word.pos == "SCONJ" else "demonstrative"
-    if word.pos == "NUM" and (text != "one" or (after and after.pos in ("NOUN", "ADJ"))):
+    if word.pos == "NUM" and (
+        text != "one" or word.dep == "nummod" or (after and after.pos == "NOUN")
+    ):
         return "number"
     if text == "no" and (after is None or after.pos not in ("NOUN", "ADJ", "NUM", "ADV")):
         return "filler"
@@ -189,7 +195,10 @@ def clauses(tokens: Span) -> list[list[Token]]:
         opposed = found and (
             phrase[0].text in ("but", "whereas") or any(mark in found[-1][-1].gap for mark in ";:")
         )
-        if verbs or opposed or not found:
+        # "She spends May in Rome and June in Paris" leaves its second verb out.
+        shared = {t.text for t in phrase[2:] if t.kind == "prep" and t.text != "of"}
+        gapped = found and len(phrase) <= 6 and any(t.text in shared for t in found[-1])
+        if verbs or opposed or gapped or not found:
             found.append([])
         found[-1] += phrase
     return found
@@ -200,12 +209,14 @@ def asserted(tokens: Span) -> list[Token]:
     kept: list[Token] = []
     parts = phrases(tokens)
     for part in parts:
+        if kept and part[0].kind == "aux" and len(part) <= 3 and "?" in part[-1].gap:
+            continue  # ", isn't it?"
         for i, token in enumerate(part[:5]):
             if token.content and token.among(SAYING) and token.kind in ("verb", "adj"):
                 rest = part[i + 1 :]
                 subject = next((t for t in rest if t.kind not in ("conj", "filler")), token)
                 embeds = subject.kind not in ("prep", "wh") and any(t.verbal for t in rest[:7])
-                tag = len(parts) > 1 and len(part) <= 4 and (not rest or i == 0 < len(kept))
+                tag = 0 < len(part) - 1 <= 3 and len(parts) > 1 and (not rest or i == 0 < len(kept))
                 part = rest if embeds else [] if tag else part
                 break
         if not (len(part) == 1 < len(kept) and part[0].word.dep == "vocative"):
@@ -213,8 +224,8 @@ def asserted(tokens: Span) -> list[Token]:
     return kept or list(tokens)
 
 
-def first(tokens: Iterable[Token]) -> Token | None:
-    return next(iter(tokens), None)
+def first(items: Iterable[T]) -> T | None:
+    return next(iter(items), None)
 
 
 def nucleus(tokens: Span) -> Token:
