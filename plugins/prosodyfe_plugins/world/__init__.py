@@ -7,5 +7,5 @@ from prosodyfe import hookimpl
 def prosodyfe_renderer() -> dict[str, str]:
     return {
         "world": f"{__name__}.renderers:World",
-        "world-classic": f"{__name__}.renderers:World",
+        "world-classic": f"{__name__}.renderers:WorldClassic",
     }

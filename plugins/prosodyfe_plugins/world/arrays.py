@@ -1,0 +1,61 @@
+"""Small array tools that the renderer's parts share."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from prosodyfe import FRAME_S, Floats
+
+Flags = NDArray[np.bool_]
+Ints = NDArray[np.integer[Any]]
+
+
+def runs(flags: Flags) -> list[list[int]]:
+    """The start and stop of each run of true values."""
+    padded = np.concatenate([[False], flags, [False]])
+    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2).tolist()
+
+
+def blocks(start: int, stop: int, longest: int) -> Iterator[tuple[int, int]]:
+    """Cut a range into equal parts, so that working memory does not grow with it."""
+    count = max(1, -((start - stop) // longest))
+    return pairwise(start + (stop - start) * part // count for part in range(count + 1))
+
+
+def widen(values: NDArray[Any], reach: int) -> NDArray[Any]:
+    """The greatest value within `reach` places of each."""
+    wide = values.copy()
+    for step in range(1, reach + 1):
+        np.maximum(wide[step:], values[:-step], out=wide[step:])
+        np.maximum(wide[:-step], values[step:], out=wide[:-step])
+    return wide
+
+
+def excerpt(samples: Floats, start: int, stop: int) -> Floats:
+    """A range of the last axis, which is silent beyond its ends."""
+    length = samples.shape[-1]
+    if start >= 0 and stop <= length:
+        return samples[..., start:stop]
+    padded = np.zeros((*samples.shape[:-1], stop - start), samples.dtype)
+    inside = samples[..., max(start, 0) : max(stop, 0)]
+    padded[..., max(-start, 0) :][..., : inside.shape[-1]] = inside
+    return padded
+
+
+def frame_power(signal: Floats, rate_hz: int, count: int) -> Floats:
+    """The mean square over the 5 ms about each frame."""
+    hop = FRAME_S * rate_hz
+    edges = np.rint(np.maximum(np.arange(count) - 0.5, 0) * hop).astype(int)
+    edges = edges[edges < len(signal)]
+    power = np.zeros(count)
+    power[: len(edges)] = np.add.reduceat(np.square(signal), edges) / hop
+    return power
+
+
+def fast_size(least: float) -> int:
+    """An even length, at least this great, that the FFT is quick at."""
+    unit = 2 << max(0, (int(least) // 16).bit_length() - 1)
+    return next(unit * factor for factor in (8, 9, 10, 12, 15, 16) if unit * factor >= least)

@@ -1,0 +1,110 @@
+"""The time map, the stretching of unvoiced sound, and the joining of pieces."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from prosodyfe import Audio, Floats
+from .arrays import Ints, excerpt, fast_size, frame_power, runs, widen
+
+FADE_S = 0.005  # Chosen, as are the rest.
+GRAIN_S = 0.012  # The mean length of what is put into unvoiced sound, or taken out.
+BURST_DB = 9.0  # A rise of the high band over the 20 ms before.
+BURST_FRAMES = 5  # Kept at their own speed, from the frame before the rise.
+
+
+class Piece(NamedTuple):
+    """Sound for the output from `start` on, with half a fade to spare at each end."""
+
+    start: int
+    samples: Floats
+
+
+def spare_bursts(audio: Audio, stretch: Floats) -> Floats:
+    """Move the stretch that falls on bursts and other attacks to the frames around them."""
+    stretched = stretch != 1
+    if not stretched.any():
+        return stretch
+    signal = audio.samples if audio.samples.ndim == 1 else audio.mono()
+    lag = max(1, audio.rate_hz // 16000)
+    power = frame_power(signal[lag:] - signal[:-lag], audio.rate_hz, len(stretch))
+    before = np.concatenate([np.full(4, power[0]), widen(power, 2)])[: len(power)]
+    rises = power > 10 ** (BURST_DB / 10) * before + 1e-6 * power.max()
+    rises[1:] &= ~rises[:-1]
+    held = np.convolve(rises, np.ones(BURST_FRAMES))[1:][: len(stretch)] > 0
+    stretch = stretch.copy()
+    for start, stop in runs(widen(held, 12) & stretched):
+        part, burst = stretch[start:stop], held[start:stop]
+        extra, room = (part[burst] - 1).sum(), part[~burst].sum()
+        if extra and room:
+            moved = np.clip(extra, -0.8 * room, 4 * room)
+            part[burst] -= (part[burst] - 1) * (moved / extra)
+            part[~burst] *= 1 + moved / room
+    return stretch
+
+
+def unvoiced_pieces(
+    samples: Floats, rate_hz: int, source_at: Ints, output_at: Ints, margin: int
+) -> Iterator[Piece]:
+    """Follow a time map that only lengthens, or only shortens, by grains of uneven length.
+
+    Repeating noise gives it a pitch. So the source is played once, and the time that is added
+    is filled with new noise of the spectrum at that place.
+    """
+    first, last = int(source_at[0]), int(source_at[-1])
+    drift = output_at - source_at
+    total = int(drift[-1] - drift[0])
+    grain = GRAIN_S * rate_hz
+    random = np.random.default_rng(first)
+    sizes = np.cumsum(random.uniform(0.6, 1.4, int(np.ceil(abs(total) / grain))))
+    done = np.rint(np.append(0, sizes * total / sizes[-1]) if total else [0]).astype(int)
+    middles = np.interp(np.abs(done[1:] + done[:-1]) / 2, np.abs(drift - drift[0]), source_at)
+    read, write = first, int(output_at[0])
+    for middle, size in zip(middles.astype(int).tolist(), np.diff(done).tolist(), strict=True):
+        cut = max(read, middle + min(size, 0) // 2)
+        yield Piece(write, excerpt(samples, read - margin, cut + margin))
+        write += cut - read
+        if size > 0:
+            near = samples[:, max(first, cut - int(grain)) : min(last, cut + int(grain))]
+            yield Piece(write, _noise_like(near, size + 2 * margin, random))
+        read, write = cut + max(-size, 0), write + max(size, 0)
+    yield Piece(write, excerpt(samples, read - margin, max(read, last) + margin))
+
+
+def _noise_like(samples: Floats, length: int, random: np.random.Generator) -> Floats:
+    count = samples.shape[1]
+    if not count:
+        return np.zeros((len(samples), length))
+    mean = samples.mean(axis=1, keepdims=True)
+    window = np.sin(np.pi * (np.arange(count) + 0.5) / count)
+    size = fast_size(max(count, length))
+    spectrum = np.fft.rfft((samples - mean) * window, size)
+    spectrum *= np.exp(2j * np.pi * random.random(spectrum.shape[1]))
+    return mean + np.fft.irfft(spectrum)[:, :length] * (size / (window @ window)) ** 0.5
+
+
+def join(pieces: Iterable[Piece], output: Floats, margin: int) -> None:
+    """Write the pieces in order, fading each into the one before at a steady power.
+
+    `output` has `margin` samples to spare at each end.
+    """
+    rise, fall = _fades(2 * margin)
+    for start, samples in pieces:
+        if samples.shape[1] <= 2 * margin:
+            continue
+        room = output[:, start : start + samples.shape[1]]
+        old, new = room[:, : 2 * margin].astype(float), samples[:, : 2 * margin].astype(float)
+        room[:] = samples[:, : room.shape[1]]
+        if start and old.shape == new.shape and (old != new).any():
+            energy = np.vdot(old, old) + np.vdot(new, new)
+            alike = max(0.0, 2 * np.vdot(old, new) / energy) if energy else 1.0
+            power = 1 - 2 * (1 - alike) * rise * fall
+            room[:, : 2 * margin] = (old * fall + new * rise) / np.sqrt(power)
+
+
+@cache
+def _fades(length: int) -> tuple[Floats, Floats]:
+    rise = np.sin(np.pi / 2 * (np.arange(length) + 0.5) / length) ** 2
+    return rise, 1 - rise

@@ -1,0 +1,112 @@
+"""Give a recording another pitch curve. No text is needed."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from prosodyfe import checks
+from prosodyfe.audiofile import as_audio
+from prosodyfe.errors import ProsodyError, ProsodyWarning
+from prosodyfe.registry import Registry
+from prosodyfe.sound import Edit
+from prosodyfe.stages import Renderer
+from prosodyfe.units import Floats, hz_to_st
+
+MAX_SHIFT_ST = 36.0
+MIN_F0_HZ, MAX_F0_HZ = 20.0, 2000.0
+EASE_S = 0.03  # Chosen: how long a curve takes to meet a part that is left alone.
+
+
+def retune(
+    samples: ArrayLike,
+    rate_hz: float,
+    times_s: ArrayLike | None = None,
+    f0_hz: ArrayLike | None = None,
+    *,
+    shift_st: ArrayLike | None = None,
+    renderer: str = "world",
+    options: Mapping[str, object] | None = None,
+) -> Floats:
+    """Move the pitch to `f0_hz`, or by `shift_st`. Returns float samples of the same shape.
+
+    Give one number, or one for each of `times_s`. As in a PitchTier, straight lines join the
+    points and the first and last hold to the ends. 0 or NaN leaves the sound as it is.
+    `options` are the renderer's, such as {"renderer.floor_hz": 40}.
+    """
+    audio = as_audio(samples, rate_hz)
+    if (f0_hz is None) == (shift_st is None):
+        raise ProsodyError("give one of f0_hz and shift_st")
+    name, given = ("shift_st", shift_st) if f0_hz is None else ("f0_hz", f0_hz)
+    points_s, values = _curve(times_s, given, name, audio.duration_s)
+
+    stage = _renderer(renderer, tuple((options or {}).items()))
+    track = stage.track(audio)
+    checks.check_track(track, audio)
+    weight, curve = _on_frames(points_s, values, track.times_s)
+    if weight.any() and not track.f0_hz.any():
+        message = "found no voice to retune, so the audio is unchanged"
+        warnings.warn(message, ProsodyWarning, stacklevel=2)
+        weight[:] = 0
+    if f0_hz is not None:
+        curve = hz_to_st(np.maximum(curve, MIN_F0_HZ)) - track.pitch_st()
+    edit = replace(Edit.none(len(curve)), shift_st=weight * curve)
+    result = stage.render(audio, track, edit)
+    checks.check_rendering(result, audio, edit)
+    return result.samples.copy() if result.samples is audio.samples else result.samples
+
+
+@cache
+def _renderer(name: str, options: tuple[tuple[str, object], ...]) -> Renderer:
+    own = {key.removeprefix("renderer."): value for key, value in options}
+    return Registry().prepare("renderer", name, own)()
+
+
+def _curve(
+    times_s: ArrayLike | None, given: ArrayLike | None, name: str, duration_s: float
+) -> tuple[Floats, Floats]:
+    """Checked times and values, with NaN for the points that leave the sound alone."""
+    values = _numbers(given, name)
+    times = _numbers(0 if times_s is None else times_s, "times_s")
+    if times_s is None and len(values) > 1:
+        raise ProsodyError(f"{name} has {len(values)} values, so give times_s, a time for each")
+    if np.ndim(given) == 0:  # type: ignore[arg-type]
+        values = np.full(len(times), values[0])
+    if len(times) != len(values):
+        raise ProsodyError(f"times_s has {len(times)} values but {name} has {len(values)}")
+    if not np.isfinite(times).all() or (times[1:] < times[:-1]).any():
+        raise ProsodyError("times_s must be finite and in rising order")
+    if times[0] > duration_s:
+        raise ProsodyError(
+            f"the curve starts at {times[0]:g} s, but the audio ends at {duration_s:.2f} s"
+        )
+    low, high = -MAX_SHIFT_ST, MAX_SHIFT_ST
+    if name == "f0_hz":
+        low, high, values = MIN_F0_HZ, MAX_F0_HZ, np.where(values == 0, np.nan, values)
+    if len(wrong := values[(values < low) | (values > high)]):
+        raise ProsodyError(f"{name} must be from {low:g} to {high:g}, not {wrong[0]:g}")
+    return times, values
+
+
+def _numbers(given: ArrayLike | None, name: str) -> Floats:
+    try:
+        values = np.atleast_1d(np.asarray(given, dtype=float).squeeze())
+    except (TypeError, ValueError) as error:
+        raise ProsodyError(f"{name} must be numbers: {error}") from error
+    if values.ndim != 1 or not len(values):
+        raise ProsodyError(f"{name} must be a number or a row of them, not of shape {values.shape}")
+    return values
+
+
+def _on_frames(points_s: Floats, values: Floats, frames_s: Floats) -> tuple[Floats, Floats]:
+    """How fully the curve applies at each frame, from 0 to 1, and its value there."""
+    known = ~np.isnan(values)
+    share = np.interp(frames_s, points_s, known)
+    curve = np.interp(frames_s, points_s, np.where(known, values, 0)) / np.maximum(share, 1e-300)
+    # Between a point and a blank one, ease out over EASE_S, or over the gap if that is shorter.
+    gaps_s = np.diff(points_s, prepend=points_s[0], append=points_s[-1])
+    gap_s = gaps_s[np.searchsorted(points_s, frames_s)]
+    return np.maximum(1 - (1 - share) * np.maximum(gap_s / EASE_S, 1), 0), curve
