@@ -8,15 +8,14 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from prosodyfe import checks
 from prosodyfe.audiofile import as_audio
-from prosodyfe.errors import ProsodyError, ProsodyWarning
+from prosodyfe.checks import MAX_SHIFT_ST, check_rendering, check_track
+from prosodyfe.errors import PluginError, ProsodyError, ProsodyWarning
 from prosodyfe.registry import Registry
-from prosodyfe.sound import Edit
+from prosodyfe.sound import Audio, Edit
 from prosodyfe.stages import Renderer
 from prosodyfe.units import Floats, hz_to_st
 
-MAX_SHIFT_ST = 36.0
 MIN_F0_HZ, MAX_F0_HZ = 20.0, 2000.0
 EASE_S = 0.03  # Chosen: how long a curve takes to meet a part that is left alone.
 
@@ -44,19 +43,29 @@ def retune(
     points_s, values = _curve(times_s, given, name, audio.duration_s)
 
     stage = _renderer(renderer, tuple((options or {}).items()))
+    try:
+        result = _follow(stage, audio, points_s, values, absolute=f0_hz is not None)
+    except ValueError as error:
+        raise PluginError(f"renderer '{renderer}' failed: {error}") from error
+    return result.samples.copy() if result.samples is audio.samples else result.samples
+
+
+def _follow(
+    stage: Renderer, audio: Audio, points_s: Floats, values: Floats, *, absolute: bool
+) -> Audio:
     track = stage.track(audio)
-    checks.check_track(track, audio)
+    check_track(track, audio)
     weight, curve = _on_frames(points_s, values, track.times_s)
     if weight.any() and not track.f0_hz.any():
         message = "found no voice to retune, so the audio is unchanged"
-        warnings.warn(message, ProsodyWarning, stacklevel=2)
-        weight[:] = 0
-    if f0_hz is not None:
+        warnings.warn(message, ProsodyWarning, stacklevel=3)
+        return audio
+    if absolute:
         curve = hz_to_st(np.maximum(curve, MIN_F0_HZ)) - track.pitch_st()
     edit = replace(Edit.none(len(curve)), shift_st=weight * curve)
     result = stage.render(audio, track, edit)
-    checks.check_rendering(result, audio, edit)
-    return result.samples.copy() if result.samples is audio.samples else result.samples
+    check_rendering(result, audio, edit)
+    return result
 
 
 @cache
