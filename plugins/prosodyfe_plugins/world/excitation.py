@@ -22,9 +22,9 @@ from .cycles import Cycles
 SPAN = 2  # Cycles in a window, and so bins from one harmonic to the next.
 FINE_HZ = 64000  # At this rate, a straight line between samples is true enough to speech.
 MAX_GAIN = 30.0
-SIDE=.4
-COMP=1
-TAIL=1e-7
+SIDE = 0.4
+COMP = 1
+TAIL = 1e-7
 
 
 def resynthesise(samples: Floats, rate_hz: int, cycles: Cycles, start: int, stop: int) -> Floats:
@@ -45,18 +45,28 @@ def resynthesise(samples: Floats, rate_hz: int, cycles: Cycles, start: int, stop
     new_periods = cycles.output[1:] - cycles.output[:-1]
     longest = new_periods.max()
     size = fast_size(max(periods.max(), longest))
-    at = (cycles.source[:-1, None] - first) * fine + periods[:, None] * (np.arange(size) * (fine / size))
+    at = (cycles.source[:-1, None] - first) * fine + periods[:, None] * (
+        np.arange(size) * (fine / size)
+    )
     even = _read(np.fft.irfft(spectrum, fine * length, norm="ortho"), at.ravel())
-    if SPAN==3: even=even[:,size//2:]; even=np.concatenate([even[:,:size]*0,even,even[:,:size]*0],axis=1)
+    if SPAN == 3:
+        even = even[:, size // 2 :]
+        even = np.concatenate([even[:, :size] * 0, even, even[:, :size] * 0], axis=1)
     shape = (len(even), len(periods) - 1, SPAN * size)
-    frames = as_strided(even, shape, (even.strides[0], 4 * size, 4)) if SPAN==2 else as_strided(even[:,0:], shape, (even.strides[0], 4 * size, 4))
+    frames = (
+        as_strided(even, shape, (even.strides[0], 4 * size, 4))
+        if SPAN == 2
+        else as_strided(even[:, 0:], shape, (even.strides[0], 4 * size, 4))
+    )
     spectra = np.fft.rfft(frames * _window(SPAN * size), norm="ortho")
 
     # Frame i is centred on mark i + 1, and the outermost output marks only bound a period.
     place = cycles.place[1:-1] - 1
     index = place.astype(int)
     part = (place - index).astype(np.float32)[:, None]
-    moved = _cubic(*(spectra.view(np.float32).take(index + step, axis=1) for step in range(-1, 3)), part).view(np.complex64)
+    moved = _cubic(
+        *(spectra.view(np.float32).take(index + step, axis=1) for step in range(-1, 3)), part
+    ).view(np.complex64)
     power = _harmonic_power(spectra)
     wanted = power[index] * (1 - part) + power[index + 1] * part
     period = np.interp(place, np.arange(len(periods)) - 0.5, periods)
@@ -64,18 +74,23 @@ def resynthesise(samples: Floats, rate_hz: int, cycles: Cycles, start: int, stop
     moved = _keep_formants(moved, wanted, period, new_period, spectrum)
 
     new_size = fast_size(max(longest * fine, 16))
-    scale = peak * (fine * new_size / size) ** 0.5 / (1 if SPAN==2 else 1.125)
+    scale = peak * (fine * new_size / size) ** 0.5 / (1 if SPAN == 2 else 1.125)
     frames = np.fft.irfft(moved, SPAN * new_size, norm="ortho")
     frames *= _window(SPAN * new_size)
-    if SPAN==2:
+    if SPAN == 2:
         even = frames[:, :-1, new_size:] + frames[:, 1:, :new_size]
-        off=0
+        off = 0
     else:
-        even = np.zeros((len(frames),frames.shape[1]+2,new_size),np.float32)
-        for q in range(3): even[:,q:q+frames.shape[1]]+=frames[:,:,q*new_size:(q+1)*new_size]
-        off=1.5*new_size
-    even=np.concatenate([even.reshape(len(even),-1),frames[:,-1,new_size:new_size+1]],axis=1)
-    at = np.interp(np.arange(start, stop), cycles.output[1:-1], off+np.arange(len(place)) * new_size)
+        even = np.zeros((len(frames), frames.shape[1] + 2, new_size), np.float32)
+        for q in range(3):
+            even[:, q : q + frames.shape[1]] += frames[:, :, q * new_size : (q + 1) * new_size]
+        off = 1.5 * new_size
+    even = np.concatenate(
+        [even.reshape(len(even), -1), frames[:, -1, new_size : new_size + 1]], axis=1
+    )
+    at = np.interp(
+        np.arange(start, stop), cycles.output[1:-1], off + np.arange(len(place)) * new_size
+    )
     return _read(even, at) * scale
 
 
@@ -89,7 +104,9 @@ def _keep_formants(spectra, wanted, period, new_period, spectrum):
         width = 2 * max(1, int(top.min() / 6))
         bins = np.arange(spectra.shape[2], dtype=np.float32) / SPAN
         back = np.ceil((bins - top) / width).clip(0) * (bins * ratio < top)
-        index = (bins * SPAN - back * (SPAN * width)).clip(0).astype(int) + np.arange(len(top))[:, None] * len(bins)
+        index = (bins * SPAN - back * (SPAN * width)).clip(0).astype(int) + np.arange(len(top))[
+            :, None
+        ] * len(bins)
         spectra = spectra.reshape(len(spectra), -1).take(index, axis=1)
     have = _harmonic_power(spectra)
     envelope = np.empty((len(wanted), count + 3), np.float32)
@@ -106,12 +123,12 @@ def _keep_formants(spectra, wanted, period, new_period, spectrum):
     gain = np.sqrt(target / have)
     gain[:, 0] = 1
     spectra[:, :, ::SPAN] *= gain
-    if SPAN==2:
+    if SPAN == 2:
         spectra[:, :, 1::2] *= np.sqrt(gain[:, 1:] * gain[:, :-1])
     else:
-        a,b=np.cbrt(gain[:,:-1]),np.cbrt(gain[:,1:])
-        spectra[:, :, 1::3] *= a*a*b
-        spectra[:, :, 2::3] *= a*b*b
+        a, b = np.cbrt(gain[:, :-1]), np.cbrt(gain[:, 1:])
+        spectra[:, :, 1::3] *= a * a * b
+        spectra[:, :, 2::3] *= a * b * b
     return spectra
 
 
@@ -128,13 +145,13 @@ def _power(spectra):
 def _harmonic_power(spectra) -> Floats:
     power = _power(spectra)
     total = power[:, ::SPAN] + np.float32(1e-14)
-    if SPAN==2:
+    if SPAN == 2:
         between = SIDE * power[:, 1::2]
         total[:, 1:] += between
         total[:, :-1] += between
     else:
-        total[:, 1:] += power[:,2::3]
-        total[:, :-1] += power[:,1::3]
+        total[:, 1:] += power[:, 2::3]
+        total[:, :-1] += power[:, 1::3]
     return total
 
 
@@ -155,4 +172,4 @@ def _read(samples: Floats, at: Floats) -> Floats:
 @cache
 def _window(size: int) -> Floats:
     """Applied twice, it sums to 1 at half overlap."""
-    return (np.sin(np.pi * np.arange(size) / size)**(SPAN-1)).astype(np.float32)
+    return (np.sin(np.pi * np.arange(size) / size) ** (SPAN - 1)).astype(np.float32)

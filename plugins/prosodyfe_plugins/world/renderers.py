@@ -39,7 +39,9 @@ class World:
 
     def render(self, audio: Audio, track: Track, edit: Edit) -> Audio:
         _check(audio, track, edit)
-        edited = (edit.shift_st != 0) | (edit.stretch != 1) | (edit.gain_db != 0) | (edit.tilt_db != 0)
+        edited = (
+            (edit.shift_st != 0) | (edit.stretch != 1) | (edit.gain_db != 0) | (edit.tilt_db != 0)
+        )
         if not edited.any() or not len(audio.samples):
             return audio
         rate_hz, count = audio.rate_hz, len(edited)
@@ -56,7 +58,9 @@ class World:
 
         margin = max(1, round(splicing.FADE_S * rate_hz / 2))
         padded = np.zeros((length + 2 * margin, len(source)), source.dtype)
-        pieces = self._pieces(source, rate_hz, track, edit.shift_st, stretch, source_at, output_at, margin)
+        pieces = self._pieces(
+            source, rate_hz, track, edit.shift_st, stretch, source_at, output_at, margin
+        )
         splicing.join(pieces, padded.T, margin)
         output = padded[margin:-margin]
 
@@ -66,12 +70,18 @@ class World:
         loudness.limit(output.T, rate_hz, ceiling, output_at, _knots(edited))
         return Audio(output.reshape(length, *audio.samples.shape[1:]), rate_hz)
 
-    def _pieces(self, source, rate_hz, track, shift_st, stretch, source_at, output_at, margin) -> Iterator[Piece]:
+    def _pieces(
+        self, source, rate_hz, track, shift_st, stretch, source_at, output_at, margin
+    ) -> Iterator[Piece]:
         f0_hz, voiced = _pitch(track, rate_hz)
         shift_st, level_db = _knots(shift_st), _knots(track.level_db)
-        ratio = np.exp2(shift_st.clip(-60, 60) / 12).clip(LOWEST_HZ / f0_hz, min(HIGHEST_HZ, rate_hz / 3) / f0_hz)
+        ratio = np.exp2(shift_st.clip(-60, 60) / 12).clip(
+            LOWEST_HZ / f0_hz, min(HIGHEST_HZ, rate_hz / 3) / f0_hz
+        )
         moved = (shift_st[:-1] != 0) | (shift_st[1:] != 0) | (stretch != 1)
-        kinds = np.select([moved & voiced, stretch > 1, stretch < 1], [VOICED, LONGER, SHORTER], KEPT)
+        kinds = np.select(
+            [moved & voiced, stretch > 1, stretch < 1], [VOICED, LONGER, SHORTER], KEPT
+        )
         edges = [0, *(np.flatnonzero(np.diff(kinds)) + 1).tolist(), len(kinds)]
         for first, last in pairwise(edges):
             knots = slice(first, last + 1)
@@ -84,13 +94,21 @@ class World:
             elif kinds[first] == VOICED:
                 tied = first > 0 and voiced[first - 1], last < len(kinds) and voiced[last]
                 cycles = mark_cycles(
-                    source_at[knots], output_at[knots], f0_hz[knots] / rate_hz, ratio[knots], level_db[knots], tied, margin,
+                    source_at[knots],
+                    output_at[knots],
+                    f0_hz[knots] / rate_hz,
+                    ratio[knots],
+                    level_db[knots],
+                    tied,
+                    margin,
                 )
                 for low, high in blocks(start, stop, round(self.block_s * rate_hz)):
                     span = low - margin, high + margin
                     yield Piece(low, self._voice(source, rate_hz, cycles.covering(*span), *span))
             else:
-                yield from splicing.unvoiced_pieces(source, rate_hz, source_at[knots], output_at[knots], margin)
+                yield from splicing.unvoiced_pieces(
+                    source, rate_hz, source_at[knots], output_at[knots], margin
+                )
 
     def _voice(self, source: Floats, rate_hz: int, cycles: Cycles, start: int, stop: int) -> Floats:
         return resynthesise(source, rate_hz, cycles, start, stop)

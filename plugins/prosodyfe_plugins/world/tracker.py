@@ -28,8 +28,8 @@ SURE = 0.1
 QUIET_DB, QUIET_COST = -22.0, 0.02
 HISS_DB, HISS_COST = -12.0, 0.02
 LOW, HIGH, PRIOR, CAP_LOW, CAP_HIGH = 0.5, 1.0, 0.5, 0.15, 0.05
-SMOOTH=2
-TAPS=32
+SMOOTH = 2
+TAPS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +64,8 @@ def track(audio: Audio, floor_hz: float, ceiling_hz: float) -> FullTrack:
     state = cheapest_path(cost)[1:-1]
     chosen = state - 1, np.arange(count)
     path_hz = np.where(state > 0, f0_hz[chosen], 0).astype(float)
-    w=np.hanning(2*SMOOTH+3)[1:-1]
-    around = np.convolve(np.where(state > 0, margin[chosen], 0), w/w.sum())[SMOOTH:][:count]
+    w = np.hanning(2 * SMOOTH + 3)[1:-1]
+    around = np.convolve(np.where(state > 0, margin[chosen], 0), w / w.sum())[SMOOTH:][:count]
     sure = around > SURE
     return FullTrack(path_hz * sure, level_db, path_hz * ~sure)
 
@@ -79,9 +79,9 @@ def _level_db(signal: Floats, rate_hz: int, count: int) -> Floats:
 @cache
 def _band_filter() -> Floats:
     """Keeps the low harmonics, which are the most regular, and drops rumble and any offset."""
-    window = np.hanning(2*TAPS+1)
+    window = np.hanning(2 * TAPS + 1)
     hz = np.fft.rfftfreq(512, 1 / RATE_HZ)
-    taps = np.roll(np.fft.irfft((1 + (hz / BAND_HZ) ** 8) ** -0.5), TAPS)[:2*TAPS+1] * window
+    taps = np.roll(np.fft.irfft((1 + (hz / BAND_HZ) ** 8) ** -0.5), TAPS)[: 2 * TAPS + 1] * window
     return (taps - window * taps.sum() / window.sum()).astype(np.float32)
 
 
@@ -120,6 +120,7 @@ def _correlation(low: Floats, start: int, stop: int, halves: range) -> Floats:
     array, because NumPy is quick only along a long, contiguous axis.
     """
     from .arrays import excerpt
+
     weights = _lag_windows(halves)
     reach = weights.shape[1] // 2
     hops = stop - start + 2 * reach
@@ -137,7 +138,9 @@ def _correlation(low: Floats, start: int, stop: int, halves: range) -> Floats:
 
     def windowed(sums: Floats) -> Floats:
         shape = (*weights.shape, stop - start)
-        return np.einsum("lk,lkt->lt", weights, as_strided(np.ascontiguousarray(sums), shape, (4 * hops, 4, 4)))
+        return np.einsum(
+            "lk,lkt->lt", weights, as_strided(np.ascontiguousarray(sums), shape, (4 * hops, 4, 4))
+        )
 
     products = np.einsum("hokt,hokt->hot", *pairs(rows, HOP // STEP))
     shape = (2 * side - HOP + STEP, HOP // STEP, hops)
@@ -171,7 +174,9 @@ def _out_of_range(octaves: Floats, clear) -> Floats | float:
     if not len(heard):
         return 0.0
     floor, ceiling = heard[len(heard) // 4] - LOW, heard[3 * len(heard) // 4] + HIGH
-    return (PRIOR * (floor - octaves)).clip(0, CAP_LOW) + (PRIOR * (octaves - ceiling)).clip(0, CAP_HIGH)
+    return (PRIOR * (floor - octaves)).clip(0, CAP_LOW) + (PRIOR * (octaves - ceiling)).clip(
+        0, CAP_HIGH
+    )
 
 
 def cheapest_path(cost: Floats) -> Ints:
