@@ -1,10 +1,9 @@
 """Train the bundled spaCy pipeline (tags, POS, lemmas, dependencies) on UD English EWT.
 
-PROSODYFE_DATA=DIR python recipes/english_pipeline.py      # about 15 CPU minutes
+PROSODYFE_DATA=DIR python -m recipes.english_pipeline      # about 15 CPU minutes
 """
 
 import gzip
-import os
 import random
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +16,9 @@ from spacy.training.batchers import minibatch_by_words
 from spacy.util import fix_random_seed
 from thinc.api import Adam
 
-OUT = Path(__file__).parent.parent / "plugins/prosodyfe_plugins/english/pipeline"
+from benchmarks import data
+from prosodyfe_plugins.english.grammar import BUNDLED
+
 EPOCHS = 18
 WIDTH = 96
 BARE_SHARE = 0.12  # Transcripts come without case or punctuation, so some examples do too.
@@ -91,15 +92,16 @@ def blank_pipeline() -> Language:
 
 def main() -> None:
     fix_random_seed(0)
-    data = Path(os.environ["PROSODYFE_DATA"]) / "en/ud-ewt"
+    folder = data("en/ud-ewt")
     nlp = blank_pipeline()
-    trees = list(read_conllu(data / "train.conllu.gz"))
+    trees = list(read_conllu(folder / "train.conllu.gz"))
     plain = [example(nlp, rows) for rows in trees]
     bare = [example(nlp, rows, bare=True) for rows in trees]
-    dev = [example(nlp, rows) for rows in read_conllu(data / "dev.conllu.gz")]
+    dev = [example(nlp, rows) for rows in read_conllu(folder / "dev.conllu.gz")]
     nlp.initialize(lambda: plain)
     optimizer = Adam(0.001, L2=0.01, grad_clip=1.0)
     nlp.meta.update(name="prosodyfe_ewt", version="1.0.0", license="CC BY-SA 4.0")
+    nlp.meta["spacy_version"] = ">=3.8.0,<3.9.0"
     best = 0.0
     for epoch in range(EPOCHS):
         optimizer.learn_rate = 0.002 * (1 - epoch / EPOCHS)
@@ -113,7 +115,7 @@ def main() -> None:
         print(f"epoch {epoch}: dev POS {scores['pos_acc']:.4f}, UAS {scores['dep_uas']:.4f}")
         if scores["pos_acc"] + scores["dep_uas"] > best:
             best = scores["pos_acc"] + scores["dep_uas"]
-            nlp.to_disk(OUT)
+            nlp.to_disk(BUNDLED)
 
 
 if __name__ == "__main__":

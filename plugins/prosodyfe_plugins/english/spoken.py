@@ -14,7 +14,8 @@ _BEFORE_YEAR = tables.words(
 )
 _DETERMINERS = tables.words("a an the my our your his her their its")
 _MONTHS = {name.lower() for name in tables.MONTHS} | {name[:3].lower() for name in tables.MONTHS}
-_BIG = 3  # Capitalised words in a row that make shouting; chosen.
+_DAY = r"(?:0?[1-9]|[12]\d|3[01])"
+_SHOUT_WORDS = 3  # So many words of capitals in a row are shouting; chosen.
 
 
 class _Place:
@@ -26,13 +27,14 @@ class _Place:
         )
         self.text = self.word.text.rstrip(".")
         self.dotted = self.word.text.endswith(".") or self.word.gap.startswith(".")
+        self.listed = [w.text for w in words[max(0, index - 6) : index + 1]]
         # The neighbours that no punctuation parts from it.
         self.previous = self.before if self.before.runs_on else Token()
         self.next = self.after if self.word.runs_on else Token()
         near = [
             w.text for w in words[max(0, index - 2) : index + 3] if re.search("[A-Za-z]", w.text)
         ]
-        self.shouting = len(near) >= _BIG and all(map(str.isupper, near))
+        self.shouting = len(near) >= _SHOUT_WORDS and all(map(str.isupper, near))
 
     def say(self) -> str:
         rules = self.roman, self.measure, self.abbreviation, self.number, self.letters
@@ -125,9 +127,35 @@ class _Place:
             name = quantities.counted("shilling" if m[2] == "s" else "penny|pence", m[1] == "1")
             if old_money or self.before.key.endswith("s") and self.before.key[0].isdigit():
                 return f"{numbers.decimal(m[1])} {name}"
+        if re.fullmatch(r"\.\d\d", text) and next_key in tables.GUNS:
+            return numbers.decimal(text[1:])
+        if days := self._days():
+            return days
         if text.isdecimal() and (said := self._whole_number()):
             return said
         return quantities.read(text, self._modifies(self.previous))
+
+    def _days(self) -> str | None:
+        """As in "May 5", "May 5-7" and "May 5, 6 and 7"."""
+        if not re.fullmatch(rf"{_DAY}(?:[-–]{_DAY})?", self.text) or self._counts():
+            return None
+        m = re.search(
+            rf"([A-Z]\w+)\.?(?: (?:{_DAY}|and|or|to|through))* \S+$", " ".join(self.listed)
+        )
+        first = m and self.before.key == m[1].lower()
+        if not (m and _is_month(Token(m[1]))) or (first and not self.previous.text):
+            return None
+        if re.fullmatch(MERIDIEM, self.next.key) or self.next.key == "o'clock":
+            return None
+        return " to ".join(
+            numbers.ordinal(numbers.cardinal(int(d))) for d in re.split("[-–]", self.text)
+        )
+
+    def _counts(self) -> bool:
+        """Whether a plural or a unit follows."""
+        modifier = self.next.tag in ("JJ", "VBG", "VBN") and self.next.runs_on
+        noun = self.later if modifier else self.next
+        return noun.tag == "NNS" or self.next.text in tables.UNITS.keys() - {"in", "s"}
 
     def _whole_number(self) -> str | None:
         text, cue = self.text, self.previous.key
@@ -138,14 +166,13 @@ class _Place:
         if len(text) > 4:
             zip_code = len(text) == 5 and re.fullmatch("[A-Z]{2}", self.previous.text)
             return numbers.digits(text) if zip_code else None
-        value = int(text)
-        counts = self.next.tag == "NNS" or self.next.text in tables.UNITS.keys() - {"in", "s"}
-        if 1 <= value <= 31 and not counts:
+        value, counts = int(text), self._counts()
+        if 1 <= value <= 31 and _is_month(self.next) and cue not in tables.NUMBERED:
             day = numbers.ordinal(numbers.cardinal(value))
-            if _is_month(self.previous):
-                return day
-            if _is_month(self.next) and cue not in tables.NUMBERED:
-                return f"{day} of" if cue == "the" else f"the {day} of"
+            return f"{day} of" if cue == "the" else f"the {day} of"
+        address = self.next.text.istitle() and self.later.key in tables.STREETS
+        if value > 100 and not counts and (address or cue in tables.LABELS):
+            return numbers.year(value)  # In pairs: "room one oh one".
         if 1000 <= value < 2100 and (not counts or cue in _BEFORE_YEAR and value % 100):
             return numbers.year(value)
         return None

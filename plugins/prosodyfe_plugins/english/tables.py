@@ -32,7 +32,7 @@ ABBREVIATIONS = pairs(
     ltd Limited, co Company, corp Corporation, bros Brothers, ave Avenue, blvd Boulevard, rd Road,
     hwy Highway, dept department, govt government, approx approximately, misc miscellaneous,
     assn Association, univ University, asst assistant, incl including, vol volume, vols volumes,
-    ch chapter, pp pages, ph.d P.H.D, feb February, apr April, aug August, sep September,
+    ch chapter, pp pages, ph.d P.H.D, ll.d L.L.D, feb February, apr April, aug August, sep September,
     sept September, oct October, nov November, dec December, tue Tuesday, tues Tuesday,
     thu Thursday, thurs Thursday, fri Friday, calif California, fla Florida, tex Texas, sq square"""
 )
@@ -77,6 +77,11 @@ SYMBOLS = pairs(
     ≠ does not equal, ≈ approximately, ^ to the power of, @ at, § section, © copyright, ° degrees,
     ∞ infinity, √ square root of, $ dollars, £ pounds, € euros, ¥ yen, ² squared, ³ cubed"""
 )
+
+# Numbers that name rather than count stand after LABELS, or before STREETS or GUNS.
+LABELS = words("apartment apt box exhibit flight highway no number room route suite")
+STREETS = words("ave avenue blvd boulevard drive lane rd road st street")
+GUNS = words("caliber calibre magnum pistol revolver rifle special")
 
 # Roman numerals are cardinals after these,
 NUMBERED = words(

@@ -1,0 +1,169 @@
+"""The English text analysis, beside peers: grammar, sentences, spoken forms, letter-to-sound.
+
+python -m benchmarks.english [grammar] [sentences] [spoken] [letters] [speed]
+"""
+
+import difflib
+import gzip
+import re
+import subprocess
+import sys
+import time
+
+from benchmarks import data
+from prosodyfe_plugins.english import letters, numbers, pronounce, sentences, tables
+from prosodyfe_plugins.english.grammar import BUNDLED
+from prosodyfe_plugins.english.language import English
+
+
+def grammar() -> None:
+    import spacy
+
+    from recipes.english_pipeline import example, read_conllu
+
+    nlp = spacy.load(BUNDLED, exclude=["tokenizer"])
+    trees = list(read_conllu(data("en/ud-ewt/test.conllu.gz")))
+    size_mb = sum(path.stat().st_size for path in BUNDLED.rglob("*") if path.is_file()) / 1e6
+    print(f"pipeline: {size_mb:.1f} MB; {len(trees)} test sentences, from raw text")
+    for name, bare in ("as written", False), ("no case or punctuation", True):
+        scores = nlp.evaluate([example(nlp, rows, bare=bare) for rows in trees])
+        keys = "pos_acc", "tag_acc", "lemma_acc", "dep_uas", "dep_las"
+        print(f"  {name}: " + ", ".join(f"{key} {scores[key]:.1%}" for key in keys))
+
+
+def boundaries() -> None:
+    import spacy
+
+    text = gzip.decompress(data("en/ud-ewt/test.conllu.gz").read_bytes()).decode()
+    paragraphs = [re.findall("# text = (.*)", part) for part in text.split("# newpar")]
+    peer = spacy.blank("en")
+    peer.add_pipe("sentencizer")
+    splitters = {
+        "prosodyfe": sentences.split,
+        "spaCy's sentencizer": lambda text: [span.start_char for span in peer(text).sents],
+    }
+    for name, split in splitters.items():
+        right = found = wanted = 0
+        for parts in filter(None, paragraphs):
+            gold = {len(" ".join(parts[:i])) + 1 for i in range(1, len(parts))}
+            starts = set(split(" ".join(parts))) - {0}
+            right, found, wanted = (
+                right + len(gold & starts),
+                found + len(starts),
+                wanted + len(gold),
+            )
+        print(f"{name}: precision {right / found:.1%}, recall {right / wanted:.1%} of {wanted}")
+
+
+def espeak(lines: list[str], *flags: str) -> list[str]:
+    """espeak-ng's phonemes for each line."""
+    command = ["espeak-ng", "-q", "-v", "en-us", *flags]
+    text = "".join(re.sub(r"[,;!?\"()]|[.:](?!\w)", " ", line) + "\n" for line in lines)
+    said = subprocess.run(command, input=text, text=True, capture_output=True, check=True).stdout
+    if len(said.splitlines()) != len(lines):
+        raise SystemExit("espeak-ng did not give a line for each line")
+    return said.splitlines()
+
+
+def plain_words(text: str, lenient: bool) -> list[str]:
+    """Without case or punctuation, and with the abbreviations that LJSpeech leaves expanded."""
+    text = re.sub(r"\b(?:\w\.)+\w\b", lambda m: m[0].replace(".", ""), text.lower())
+    left = tables.pairs("mr mister, mrs missus, dr doctor, drs doctors, st saint, eigh a")
+    words = [left.get(word, word) for word in re.findall(r"[^\W_]+", text)]
+    if lenient:
+        counts = {numbers.ordinal(name): name for name in map(numbers.cardinal, range(1, 31))}
+        words = [counts.get(word, word) for word in words if word not in ("the", "of", "and")]
+    return words
+
+
+def spoken(show: bool = False) -> None:
+    """Even-numbered chapters are the test; the rules were written with the odd ones in view."""
+    english = English()
+    text = gzip.decompress(data("en/ljspeech/metadata.csv.gz").read_bytes()).decode()
+    rows = [line.split("|") for line in text.splitlines()]
+    rows = [row for row in rows if int(row[0][2:5]) % 2 == show]
+    groups = {
+        "changed by LJSpeech": [row for row in rows if row[1] != row[2]],
+        "left alone by LJSpeech": [row for row in rows if row[1] == row[2]],
+    }
+    for name, group in groups.items():
+        ours = [english.analyse(written).spoken for _, written, _ in group]
+        for lenient in False, True:
+            same = 0
+            for said, (_, _, gold) in zip(ours, group, strict=True):
+                pair = plain_words(said, lenient), plain_words(gold, lenient)
+                same += pair[0] == pair[1]
+                if show and lenient and pair[0] != pair[1]:
+                    print(*(d for d in difflib.ndiff(*pair) if d[0] in "+-"), "|", gold)
+            measure = "but for ordinals and the/of/and" if lenient else "word for word"
+            print(f"{name}, {len(group)} clips, {measure}: {same / len(group):.1%}")
+    changed = groups["changed by LJSpeech"]
+    readings = {
+        "LJSpeech": [gold.replace(":", " ") for _, _, gold in changed],
+        "written text": [written for _, written, _ in changed],
+        "prosodyfe": [english.analyse(written).spoken for _, written, _ in changed],
+    }
+    sounds = {
+        name: [re.sub("[^a-zA-Z]", "", line) for line in espeak(lines, "-x")]
+        for name, lines in readings.items()
+    }
+    for name in "prosodyfe", "written text":
+        pairs = zip(sounds[name], sounds["LJSpeech"], strict=True)
+        same = sum(a == b for a, b in pairs) / len(changed)
+        print(f"espeak-ng reads {name} as it reads LJSpeech's form: {same:.1%}")
+
+
+def letter_to_sound() -> None:
+    from recipes.english_dictionary import read_cmudict
+    from recipes.english_letters import is_held_out
+
+    held = {word: rows for word, rows in read_cmudict().items() if is_held_out(word)}
+    print(f"{len(held)} held-out words")
+
+    def stresses(phones: list[str]) -> str:
+        return re.sub(r"\D", "", "".join(phones)).replace("2", "0")
+
+    measures = {
+        "phones": lambda phones: [phone[:2] for phone in phones],
+        "syllable count": lambda phones: len(stresses(phones)),
+        "count and main stress": stresses,
+    }
+    ipa = espeak([word.strip("'") for word in held], "--ipa")
+    nuclei = "[ˈˌ]?(?:aɪ|aʊ|eɪ|oʊ|ɔɪ|[aeiouæɐɑɒɔəɚɛɜɪʊʌᵻ]|n̩)"
+    guesses = {
+        "network alone": [letters.guess(word) for word in held],
+        "word parts, then network": [pronounce.guess(word) for word in held],
+        "espeak-ng": [[str(int(v[0] == "ˈ")) for v in re.findall(nuclei, line)] for line in ipa],
+    }
+    for name, guessed in guesses.items():
+        for label, measure in list(measures.items())[name == "espeak-ng" :]:
+            pairs = zip(guessed, held.values(), strict=True)
+            right = sum(measure(phones) in map(measure, rows) for phones, rows in pairs)
+            print(f"  {name}, {label}: {right / len(held):.1%}")
+
+
+def speed() -> None:
+    text = gzip.decompress(data("en/ljspeech/metadata.csv.gz").read_bytes()).decode()
+    lines = [line.split("|")[1] for line in text.splitlines()]
+    english, book = English(), " ".join(lines)
+    jobs = {
+        "first sentence": lambda: english.analyse(lines[0]),
+        "next 1,000 sentences": lambda: [english.analyse(line) for line in lines[1:1001]],
+        f"split {len(book) / 1e6:.1f} MB": lambda: english.split(book),
+    }
+    for name, job in jobs.items():
+        start = time.process_time()
+        job()
+        print(f"{name}: {time.process_time() - start:.2f} CPU s")
+
+
+if __name__ == "__main__":
+    parts = {
+        "speed": speed,  # First, while nothing is loaded.
+        "grammar": grammar,
+        "sentences": boundaries,
+        "spoken": spoken,
+        "letters": letter_to_sound,
+    }
+    for part in sys.argv[1:] or parts:
+        parts[part]()
