@@ -1,0 +1,1 @@
+"""A working stage of each kind, which `plugins new` copies under the new plugin's name."""

@@ -1,0 +1,88 @@
+"""Runs a kind's checks on a stage, through the same gate as the pipeline does."""
+
+import copy
+from collections.abc import Callable, Mapping
+
+from prosodyfe.errors import PluginError, ProsodyError
+from prosodyfe.registry import Entry, Registry
+from prosodyfe.stages import KINDS
+from prosodyfe.stageset import Stages
+from prosodyfe.testing import sound_checks, text_checks
+from prosodyfe.testing.text_checks import Check, Trial
+
+CHECKS: Mapping[str, tuple[Check, ...]] = text_checks.CHECKS | sound_checks.CHECKS
+
+
+def faults(
+    kind: str,
+    stage: object,
+    *,
+    lang: str | None = None,
+    text: str | None = None,
+    options: Mapping[str, object] | None = None,
+    registry: Registry | None = None,
+) -> list[str]:
+    """Each way in which a stage breaks its contract, with what to mend; empty if it keeps it.
+
+    `stage` is a registered name, a class or an object, and `options` are its own. `lang` is the
+    language that it is made for: by default, the first that it accepts. `text` is a few sentences
+    in that language, for one that reads none of the common scripts.
+    """
+    if kind not in KINDS:
+        raise ProsodyError(f"unknown kind '{kind}' (choose from: {', '.join(KINDS)})")
+    registry = registry or Registry()
+    if isinstance(stage, type):
+        registry, stage = _with_class(registry, kind, stage)
+    settings = {f"{kind}.{name}": value for name, value in (options or {}).items()}
+
+    def make(code: str) -> Stages:
+        stages = Stages(registry, {"language": code, kind: stage}, settings)
+        stages.get(kind)
+        return stages
+
+    codes = [lang] if lang else ["en"] if kind == "language" else _languages(registry, kind, stage)
+    try:
+        stages = _first(make, codes)
+    except ProsodyError as error:
+        return [f"starts: {error}"]
+    trial, found = Trial(stages, kind, text), []
+    for check in CHECKS[kind]:
+        try:
+            check(trial)
+        except (ValueError, ProsodyError) as error:
+            found.append(f"{check.__name__.replace('_', ' ')}: {error}")
+    return found
+
+
+def _with_class(registry: Registry, kind: str, factory: type) -> tuple[Registry, str]:
+    """A copy of the registry that offers the class, in place of any namesake."""
+    name = getattr(factory, "code", None) if kind == "language" else None
+    name = name if isinstance(name, str) else factory.__name__
+    other = copy.copy(registry)
+    other.entries = [e for e in registry.entries if (e.kind, e.name) != (kind, name)]
+    other.entries.append(Entry(kind, name, factory.__module__, factory))
+    return other, name
+
+
+def _languages(registry: Registry, kind: str, stage: object) -> list[str]:
+    """The languages to try, best first: those that choose the stage, or that have tones."""
+
+    def rank(code: str) -> tuple[bool, ...]:
+        try:
+            language = Stages(registry, {"language": code}, {}).language
+            toneless = kind == "tones" and "1" not in language.intonation.templates
+            return toneless, language.defaults.get(kind) != stage, code != "en"
+        except (ProsodyError, AttributeError):
+            return True, True, True
+
+    return sorted(registry.names("language"), key=rank)
+
+
+def _first(make: Callable[[str], Stages], codes: list[str]) -> Stages:
+    refusals: list[ProsodyError] = []
+    for code in codes:
+        try:
+            return make(code)
+        except ProsodyError as error:
+            refusals.append(error)
+    raise refusals[0] if refusals else PluginError("no language is installed")

@@ -1,0 +1,216 @@
+"""The contracts of the stages that work on sound. A check's name is what should hold."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import astuple, is_dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from prosodyfe.checks import need
+from prosodyfe.errors import MismatchError, ProsodyError
+from prosodyfe.plan import STRONG
+from prosodyfe.sound import Audio, Edit, Timing, Utterance
+from prosodyfe.testing import builders
+from prosodyfe.testing.text_checks import Check, Trial, need_repeatable
+from prosodyfe.units import Floats, frame_slice, hz_to_st
+
+# Chosen: wide enough for any working stage, and too narrow for a slip in units or order.
+ALIGNMENT_S = 0.15
+PITCH_ST = 0.75
+LEVEL_DB = 2.5
+SYLLABLE_S = (0.05, 1.0)
+
+_recording = cache(builders.recording)
+
+
+def _stereo(audio: Audio, rate_hz: int) -> Audio:
+    mono = audio.mono(rate_hz).astype(np.float32)
+    return Audio(np.column_stack([mono, 0.5 * mono]), rate_hz)
+
+
+def _awkward(trial: Trial) -> dict[str, Utterance]:
+    """Utterances that real use brings."""
+    sentences = [s.with_words(focus=[STRONG] * len(s.words)) for s in trial.sentences]
+    longest = builders.utterance(max(sentences, key=lambda sentence: len(sentence.words)))
+    first_s = longest.timing.words_s[0, 1]
+    skipped = longest.timing.mapped(lambda times_s: np.maximum(times_s, first_s))
+    return {
+        "one word": builders.utterance(replace(sentences[0], words=sentences[0].words[:1])),
+        "a whisper": builders.utterance(sentences[0], f0_hz=0),
+        "a word of no length": replace(longest, timing=skipped),
+        "8 kHz stereo": replace(longest, audio=_stereo(longest.audio, 8000)),
+    }
+
+
+def _call(trial: Trial) -> Callable[[Utterance], Any]:
+    stages = trial.stages
+
+    def render(given: Utterance) -> Audio:
+        edit = Edit.none(len(stages.track(given.audio).f0_hz))
+        return stages.render(given, replace(edit, shift_st=edit.shift_st + 2))
+
+    calls: dict[str, Callable[[Utterance], Any]] = {
+        "generator": stages.generate,
+        "aligner": lambda given: stages.align(given.audio, given.sentence.words),
+        "renderer": render,
+        "detector": stages.detect,
+        "tones": stages.recognise_tones,
+    }
+    return calls[trial.kind]
+
+
+def _arrays(value: Any) -> list[Floats]:
+    if isinstance(value, Utterance):
+        return [*_arrays(value.audio), *_arrays(value.timing), *_arrays(value.track)]
+    return list(astuple(value)) if is_dataclass(value) and not isinstance(value, type) else [value]
+
+
+def _same(first: object, second: object) -> bool:
+    pairs = zip(_arrays(first), _arrays(second), strict=True)
+    return all(np.shape(a) == np.shape(b) and np.allclose(a, b, atol=1e-4) for a, b in pairs)
+
+
+def survives_awkward_speech(trial: Trial) -> None:
+    for what, given in _awkward(trial).items():
+        try:
+            _call(trial)(given)
+        except ProsodyError as error:
+            raise ValueError(f"given {what}, {error}") from error
+
+
+def is_repeatable_and_leaves_its_input_alone(trial: Trial) -> None:
+    original = _recording() if trial.kind == "aligner" else builders.utterance(trial.sentences[0])
+    given = deepcopy(original)
+    _call(trial)(given)
+    need(_same(given, original), "it wrote into the arrays that it was given; copy them first")
+    need_repeatable(lambda: _call(trial)(given), _same)
+
+
+def brings_out_the_focus(trial: Trial) -> None:
+    sentence = trial.sentences[0]
+    plain = builders.utterance(sentence)
+    focused = sentence.with_words(focus=[STRONG * (i == 1) for i in range(len(sentence.words))])
+    frames = frame_slice(*plain.timing.words_s[min(1, len(sentence.words) - 1)])
+    before = trial.stages.generate(plain)
+    after = trial.stages.generate(replace(plain, sentence=focused))
+    need(
+        np.abs(after.shift_st - before.shift_st)[frames].max() > 1
+        or (after.stretch / before.stretch)[frames].mean() > 1.05
+        or (after.gain_db - before.gain_db)[frames].mean() > 1,
+        "a word in strong focus is no higher, longer or louder; follow `sentence.emphasis`",
+    )
+
+
+def finds_the_words(trial: Trial) -> None:
+    known = _recording()
+    for audio in known.audio, _stereo(known.audio, 44100):
+        timing = trial.stages.align(audio, known.sentence.words)
+        error_s = np.abs(timing.words_s - known.timing.words_s).max()
+        need(
+            error_s < ALIGNMENT_S,
+            f"at {audio.rate_hz} Hz a word of `testing.recording()` is {error_s:.2f} s out; "
+            "give seconds from the start, and analyse `audio.mono(rate_hz)`",
+        )
+        _need_nested(timing, [len(word.syllables) for word in known.sentence.words])
+
+
+def _need_nested(timing: Timing, counts: list[int]) -> None:
+    words_s = np.repeat(timing.words_s, counts, axis=0)
+    for inner, outer in (timing.syllables_s, words_s), (timing.vowels_s, timing.syllables_s):
+        need(
+            ((inner - outer) * [1, -1] > -1e-6).all(),
+            "a syllable or a vowel lies outside its word or syllable; "
+            "build it with Timing.from_phones or Timing.from_words",
+        )
+
+
+def refuses_what_is_not_said(trial: Trial) -> None:
+    known = _recording()
+    silence = Audio(np.zeros_like(known.audio.samples), known.audio.rate_hz)
+    cases = ("silence", silence, 1), ("ten times the text", known.audio, 10)
+    for what, audio, repeats in cases:
+        try:
+            trial.stages.align(audio, known.sentence.words * repeats)
+        except MismatchError:
+            continue
+        except ProsodyError as error:
+            raise ValueError(f"given {what}, {error}; raise MismatchError") from error
+        raise ValueError(f"it aligned {what}; raise MismatchError")
+
+
+def tracks_a_known_pitch(trial: Trial) -> None:
+    for f0_hz, rate_hz in (100, 8000), (220, 44100):
+        known = builders.utterance("banana", f0_hz, rate_hz)
+        track = trial.stages.track(known.audio)
+        found_hz = np.median(track.f0_hz[known.track.f0_hz > 0])
+        need(
+            found_hz and abs(hz_to_st(found_hz, f0_hz)) < PITCH_ST,
+            f"it tracks {f0_hz} Hz as {found_hz:.0f} at a rate of {rate_hz}; give hertz",
+        )
+        need(not track.f0_hz[:10].any(), "it finds a pitch in silence; give 0 where unvoiced")
+
+
+def follows_the_edit(trial: Trial) -> None:
+    given = builders.utterance("banana")
+    ones = np.ones(len(given.track.f0_hz))
+    audio = trial.stages.render(given, Edit(3 * ones, 1.5 * ones, -6 * ones, 0 * ones))
+    middle = audio.cut(0.5, 1.0).mono()
+    spectrum = np.abs(np.fft.rfft(middle * np.hanning(len(middle)), 4 * audio.rate_hz))
+    shift_st = hz_to_st((80 + np.argmax(spectrum[4 * 80 : 4 * 200]) / 4), 120)
+    need(abs(shift_st - 3) < PITCH_ST, f"a `shift_st` of 3 moved the pitch by {shift_st:.1f}")
+    gain_db = 20 * np.log10(middle.std() / given.audio.cut(0.3, 0.7).mono().std() + 1e-9)
+    need(abs(gain_db + 6) < LEVEL_DB, f"a `gain_db` of -6 changed the level by {gain_db:.1f}")
+
+
+def speaks(trial: Trial) -> None:
+    for sentence in trial.sentences[0], trial.sentences[-1]:
+        audio, timing = trial.stages.speak(sentence)
+        peak = np.abs(audio.samples).max()
+        need(0 < peak < 2, f"its samples reach {peak:g}; give sound with full scale at 1")
+        low_s, high_s = np.multiply(SYLLABLE_S, len(sentence.syllables))
+        need(
+            low_s < audio.duration_s < high_s + 2,
+            f"{sentence.text!r} lasts {audio.duration_s:.2f} s; is `rate_hz` right?",
+        )
+        if timing is not None:
+            _need_nested(timing, [len(word.syllables) for word in sentence.words])
+
+
+def hears_an_accent(trial: Trial) -> None:
+    plain, word = _recording(), 3
+    inside = np.zeros(len(plain.track.f0_hz))
+    inside[frame_slice(*plain.timing.words_s[word])] = 1
+    edit = Edit(5 * inside, 1 + 0.5 * inside, 8 * inside - 6, 0 * inside)
+    audio = trial.stages.render(plain, edit)
+    timing, track = plain.timing.mapped(edit.output_s), trial.stages.track(audio)
+    found = trial.stages.detect(Utterance(plain.sentence, audio, timing, track))
+    need(
+        found[word] > trial.stages.detect(plain)[word],
+        "a word made higher, longer and louder is no likelier; use the utterance's track and timing",
+    )
+
+
+def is_blind_to_the_written_tones(trial: Trial) -> None:
+    contours_st = [[3, 3, 3], [-1, 0, 3], [-2, -5, -3], [4, 1, -4]]
+    first, second = (
+        trial.stages.recognise_tones(
+            builders.utterance(builders.sentence("ma ma ma ma", tones), contours_st=contours_st)
+        )
+        for tones in ([1, 2, 3, 4], [4, 4, 1, 1])
+    )
+    need(np.allclose(first.sum(axis=1), 1, atol=1e-3), "each row must sum to 1; normalise it")
+    need(_same(first, second), "the result depends on `Syllable.tone`; judge by the sound alone")
+    need(np.ptp(first, axis=0).max() > 0.01, "four contours got one result; use the track")
+
+
+_COMMON = (survives_awkward_speech, is_repeatable_and_leaves_its_input_alone)
+CHECKS: dict[str, tuple[Check, ...]] = {
+    "generator": (brings_out_the_focus, *_COMMON),
+    "aligner": (finds_the_words, refuses_what_is_not_said, _COMMON[1]),
+    "renderer": (tracks_a_known_pitch, follows_the_edit, *_COMMON),
+    "engine": (speaks,),
+    "detector": (hears_an_accent, *_COMMON),
+    "tones": (is_blind_to_the_written_tones, *_COMMON),
+}
