@@ -7,12 +7,14 @@ if TYPE_CHECKING:
 else:
     # Loaded on first use, so that `prosodyfe --help` does not wait for NumPy.
     def __getattr__(name: str) -> object:
-        import importlib
+        import importlib.util
 
+        if name.isidentifier() and importlib.util.find_spec(f"prosodyfe.{name}"):
+            return importlib.import_module(f"prosodyfe.{name}")
         public = importlib.import_module("prosodyfe._public")
         if name not in (*public.__all__, "__all__"):
             raise AttributeError(f"module 'prosodyfe' has no attribute {name!r}")
-        return getattr(public, name)
+        return globals().setdefault(name, getattr(public, name))
 
     def __dir__() -> list[str]:
         return __getattr__("__all__")

@@ -21,6 +21,7 @@ from prosodyfe.plan import (
     Word,
 )
 from prosodyfe.registry import Registry
+from prosodyfe.retuning import retune
 from prosodyfe.sound import Audio, Edit, Example, Speech, Timing, Track, Utterance
 from prosodyfe.stages import Language
 from prosodyfe.units import (
@@ -73,5 +74,6 @@ __all__ = [
     "hookimpl",
     "hz_to_st",
     "require",
+    "retune",
     "st_to_hz",
 ]

@@ -32,8 +32,12 @@ class Intonation:
     # The log of a word's strength is the sum of these over its features.
     strength_weights: Mapping[str, float] = field(default_factory=dict)
     phrase_st: tuple[float, float] = (1.0, -1.0)  # The phrase curve's ends, about the median F0.
+    # What each unit of a phrase's features adds to those ends, in semitones.
+    phrase_weights: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    strength: float = 2.0  # An ordinary syllable's. Well over 1, the curve follows its template.
     smooth_s: float = 0.05
     adroop_hz: float = 3.0
+    onset: float = 0.0  # The share of the consonants before the vowel that a template leaves out.
     ctrshift: float = 0.0  # The template's centre after the syllable's, in syllable lengths.
     wscale: float = 1.0  # The template's length over the syllable's.
     atype: float = 0.0  # A template grows as its strength to this power.

@@ -7,7 +7,7 @@ import numpy as np
 from prosodyfe import controls, pauses
 from prosodyfe.errors import ProsodyError
 from prosodyfe.plan import MAX_GUESS, MODERATE, STRONG, Context, Control, Pitched, Plan, Sentence
-from prosodyfe.sound import Audio, Speech, Track, Utterance
+from prosodyfe.sound import Audio, Speech, Utterance
 from prosodyfe.stageset import Stages
 
 # Every spoken sentence is brought to this level, which leaves headroom for emphasis. Scaling each
@@ -34,7 +34,7 @@ def synthesise(stages: Stages, sentence: Sentence) -> Utterance:
     gain_db = SPEECH_LEVEL_DB - 10 * np.log10(power.mean())
     gain_db = min(gain_db, 20 * np.log10(0.95 / np.abs(audio.samples).max()))
     audio = Audio(audio.samples * float(10 ** (gain_db / 20)), audio.rate_hz)
-    track = Track(track.f0_hz, track.level_db + gain_db)
+    track = replace(track, level_db=track.level_db + gain_db)
     return Utterance(sentence, audio, timing or stages.align(audio, sentence.words), track)
 
 

@@ -50,14 +50,14 @@ def settings(args: argparse.Namespace) -> dict[str, Any]:
     """The keywords for `Frontend`."""
     names = ["lang", "voice", "mode", *_STAGES, *_CONTROLS]
     given = {name: vars(args)[name] for name in names if vars(args).get(name) is not None}
-    return given | {"options": _options(args.option)}
+    return given | {"options": parse_options(args.option)}
 
 
 def frontend(args: argparse.Namespace) -> Frontend:
     return Frontend(**settings(args))
 
 
-def _options(pairs: Sequence[str]) -> dict[str, str]:
+def parse_options(pairs: Sequence[str]) -> dict[str, str]:
     for pair in pairs:
         if "=" not in pair:
             raise ProsodyError(f"--option {pair}: write KIND.NAME=VALUE")

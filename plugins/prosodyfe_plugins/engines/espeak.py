@@ -16,6 +16,8 @@ class Espeak:
             raise ProsodyError("espeak-ng is not on PATH; install it (apt install espeak-ng)")
         self.language = language
         voice = voice or default_voice(language, "espeak")
+        # A language writes its own text for its own voice, or a variant of it such as "+f3".
+        self.is_default = voice.split("+")[0] == self.language.voices.get("espeak")
         self.command = [
             program,
             "--stdin",
@@ -29,7 +31,7 @@ class Espeak:
 
     def speak(self, sentence: Sentence) -> tuple[Audio, None]:
         # The text goes by standard input, so it can never be taken for an option.
-        text = text_for(self.language, sentence, "espeak")
+        text = text_for(self.language, sentence, "espeak") if self.is_default else sentence.spoken
         done = subprocess.run(self.command, input=text.encode(), capture_output=True, check=False)
         if done.returncode:
             voice = self.command[-3]

@@ -81,9 +81,11 @@ def _segments(phonemes: Sequence[str], edges_s: Floats) -> tuple[list[str], Floa
             spans_s.append([start_s if stress_s is None else stress_s, end_s])
             stress_s = None
     for at, name in enumerate(names[:-1]):
-        if name == " ":
-            spans_s[at + 1][0] = sum(spans_s[at]) / 2
+        if name == " ":  # The voice is already on the next word's first sound.
+            spans_s[at + 1][0] = spans_s[at][0]
     first = int(names[0] in " ,")
+    if names[-1] == "," and len(names) > 1:  # The last sound dies away during the full stop.
+        spans_s[-2][1] = spans_s[-1][1]
     stop = len(names) - (names[-1] in " ,")
     return names[first:stop], np.array(spans_s[first:stop])
 

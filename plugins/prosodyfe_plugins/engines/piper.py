@@ -50,10 +50,9 @@ class Piper:
         audio = Audio(samples, self.voice.config.sample_rate)
         if lengths is None or len(lengths) != 2 * len(phonemes) + 3:
             return audio, None
-        # The ids are start, pad, then a phoneme and a pad in turn. A pad is the passage between
-        # its neighbours, so they share it.
-        ends_s = np.cumsum(lengths) / audio.rate_hz
-        edges_s = (ends_s[0:-1:2] + ends_s[1::2]) / 2
+        # The ids are start, pad, then a phoneme and a pad in turn. Against an aligner, a pad
+        # proves to belong to the phoneme after it.
+        edges_s = np.cumsum(lengths)[0:-1:2] / audio.rate_hz
         return audio, match_phonemes(sentence.words, phonemes, edges_s)
 
 

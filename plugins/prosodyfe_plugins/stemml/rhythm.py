@@ -50,10 +50,13 @@ def _give(layout: Layout, track: Track) -> Floats:
     """How readily each frame is stretched or squeezed."""
     level_db = track.level_db
     give = np.where(track.f0_hz > 0, VOICED_CONSONANT, FRICATIVE)
-    for vowel_s, from_stress in zip(layout.timing.vowels_s, layout.from_stress, strict=True):
-        frames = frame_slice(*vowel_s)
-        vowel = OTHER_VOWEL if from_stress else STRESSED_VOWEL
-        give[frames] = np.where(track.f0_hz[frames] > 0, vowel, OTHER_VOWEL)
+    # A vowel is the loud, voiced part of its syllable: surer than any timing of its edges.
+    for syllable_s, from_stress in zip(layout.timing.syllables_s, layout.from_stress, strict=True):
+        frames = frame_slice(*syllable_s)
+        if (voiced := track.f0_hz[frames] > 0).any():
+            loud = np.clip((level_db[frames] - level_db[frames][voiced].max() + 10) / 5, 0, 1)
+            vowel = OTHER_VOWEL if from_stress else STRESSED_VOWEL
+            give[frames] += voiced * loud * (vowel - VOICED_CONSONANT)
     # A burst is a jump in level, and a closure the quiet before it.
     jump_db = np.abs(np.gradient(level_db)) * 0.01 / FRAME_S if len(level_db) > 1 else 0.0
     steady = np.clip((9 - jump_db) / 5, 0, 1)
