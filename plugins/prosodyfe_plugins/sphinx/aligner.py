@@ -1,29 +1,130 @@
-"""Forced alignment with pocketsphinx's English acoustic model."""
+"""The aligner: times a sentence, finds a text in a chapter, or hears syllables with no text."""
 
 from collections.abc import Sequence
 
 import numpy as np
-import pocketsphinx
 
-from prosodyfe import Audio, MismatchError, Timing, Word
+from prosodyfe import Audio, Floats, MismatchError, ProsodyError, Syllable, Timing, Word
+from prosodyfe_plugins.sphinx import acoustics
+from prosodyfe_plugins.sphinx.acoustics import STATES, Ints
+from prosodyfe_plugins.sphinx.features import RATE_HZ, STEP_S, band_power, features
+from prosodyfe_plugins.sphinx.matching import Match, Path, likely_words
+from prosodyfe_plugins.sphinx.networks import loop_network, text_network
+
+MAX_S = 120.0  # The search takes time and memory in proportion to audio times text.
+SKIM_PHONES = 2500  # A longer text is skimmed first.
+
+# All chosen. Per frame, a wrong text scores about -0.5, right Mandarin 2 and right English 4.
+LEAVE_COST = 80.0
+LENIENT, STRICT = -2.0, 0.8  # What speech outside the text scores.
+LEAST_SCORE = 0.7
+MOST_ASTRAY = 0.2  # The share of the text, or of the speech, that may lack its counterpart.
 
 
 class SphinxAligner:
+    """pocketsphinx's English acoustic model, under a search that allows for a faulty text."""
+
+    def __init__(self) -> None:
+        self._model = acoustics.load()
+
     def align(self, audio: Audio, words: Sequence[Word]) -> Timing:
-        samples = audio.mono(16000)
-        if not samples.any():
-            raise MismatchError("the audio is silent")
-        pcm = (samples * 20000 / np.abs(samples).max()).astype(np.int16).tobytes()
-        decoder = pocketsphinx.Decoder(
-            lm=None, dict=None, loglevel="FATAL", bestpath=False, beam=0.0, wbeam=0.0, pbeam=0.0
-        )
-        for i, word in enumerate(words):
-            decoder.add_word(f"w{i}", " ".join(p for s in word.syllables for p in s.phones), False)
-        decoder.set_align_text(" ".join(f"w{i}" for i in range(len(words))))
-        decoder.start_utt()
-        decoder.process_raw(pcm, full_utt=True)
-        decoder.end_utt()
-        found = [(s.start_frame, s.end_frame + 1) for s in decoder.seg() or () if s.word[0] == "w"]
-        if len(found) != len(words):
-            raise MismatchError("the audio does not say the text")
-        return Timing.from_words(words, np.minimum(np.array(found) / 100, audio.duration_s))
+        heard, text = _listen(audio), self._phones(words)
+        count = sum(map(len, text))
+        if not count:
+            raise ProsodyError("the text is empty: it has no words to align")
+        if count * STATES * STEP_S > 1.5 * audio.duration_s:
+            raise MismatchError(
+                f"the audio does not say the text: {audio.duration_s:.2f} s is too short for it"
+            )
+        network = text_network(self._model, text, LEAVE_COST, LEAVE_COST)
+        path = Match(self._model, heard, network).path(LENIENT)
+        timing = _timing(words, path.labels, path.phones_s, audio)
+        if fault := _fault(path, count, words, timing):
+            raise MismatchError(f"the audio does not say the text: {fault}")
+        return timing
+
+    def spot(self, audio: Audio, words: Sequence[Word]) -> Timing:
+        """Time those of the words that the audio says, in order, whatever else it holds."""
+        text = self._phones(words)
+        try:
+            heard = _listen(audio)
+        except MismatchError:
+            return _timing(words, np.zeros(0, int), np.zeros((0, 2)), audio)
+        chosen, lengths = np.ones(len(text), bool), [len(phones) for phones in text]
+        if sum(lengths) > SKIM_PHONES:
+            chosen = likely_words(self._model, heard, text)
+        likely = [text[index] for index in np.flatnonzero(chosen)]
+        match = Match(self._model, heard, text_network(self._model, likely, LEAVE_COST, 30.0))
+        path = match.path(STRICT)
+        # Where a few words and a little speech are both left over, they are most likely each other.
+        other_score = np.full(heard.shape[1], STRICT)
+        for at in np.flatnonzero(np.diff(path.labels) > 1):
+            start, end = np.round(path.phones_s.ravel()[2 * at + 1 : 2 * at + 3] / STEP_S)
+            if STATES * (path.labels[at + 1] - path.labels[at] - 1) < 1.5 * (end - start) + 10 < 600:
+                other_score[max(0, int(start) - 20) : int(end) + 20] = LENIENT
+        if other_score.min() < STRICT:
+            path = match.path(other_score)
+        labels = np.flatnonzero(np.repeat(chosen, lengths))[path.labels]
+        return _timing(words, labels, path.phones_s, audio)
+
+    def find_syllables(
+        self, audio: Audio, inventory: Sequence[Syllable]
+    ) -> tuple[list[Syllable], Timing]:
+        """Hear any run of the inventory's syllables, and time each as a word."""
+        # Of syllables that share their phones, the first stands for all.
+        distinct = {syllable.phones: syllable for syllable in reversed(inventory)}.values()
+        choices = [Word(syllable.text, 0, syllable.text, (syllable,)) for syllable in distinct]
+        text = self._phones(choices)
+        path = Match(self._model, _listen(audio), loop_network(self._model, text)).path(LENIENT)
+        firsts = dict(zip(np.cumsum([0, *map(len, text)]).tolist(), choices, strict=False))
+        words = [firsts[label] for label in path.labels.tolist() if label in firsts]
+        if not words:
+            raise MismatchError("the audio holds no speech")
+        timing = _timing(words, np.arange(len(path.labels)), path.phones_s, audio)
+        return [word.syllables[0] for word in words], timing
+
+    def _phones(self, words: Sequence[Word]) -> list[list[int]]:
+        known = self._model.phones
+        try:
+            return [[known[p] for part in word.syllables for p in part.phones] for word in words]
+        except KeyError as error:
+            raise ProsodyError(f"cannot align the phone {error}: it is not ARPAbet") from error
+
+
+def _listen(audio: Audio) -> Floats:
+    if audio.duration_s > MAX_S:
+        raise ProsodyError(f"cannot align more than {MAX_S:.0f} s at once: {audio.duration_s:.0f} s")
+    if not np.isfinite(audio.samples).all():
+        raise ProsodyError("the audio is not finite")
+    if audio.duration_s < 5 * STEP_S:
+        raise MismatchError(f"the audio is too short to hold speech: {audio.duration_s:.3f} s")
+    if not np.ptp(audio.samples, axis=0).any():
+        raise MismatchError("the audio is silent")
+    power = band_power(audio.mono(RATE_HZ))
+    # Speech rises and falls, over 50 ms, by far more than hiss or hum does.
+    level = np.convolve(power[2:-2].sum(axis=1), np.ones(5), "valid")
+    if len(level) > 30 and level.max() <= 2 * level.min():
+        raise MismatchError("the audio holds no speech: it is silent but for a steady sound")
+    return features(power)
+
+
+def _timing(words: Sequence[Word], labels: Ints, heard_s: Floats, audio: Audio) -> Timing:
+    """Each phone that was not heard gets no length, at the end of the one before."""
+    phones_s = np.zeros((sum(len(part.phones) for word in words for part in word.syllables), 2))
+    phones_s[labels] = np.minimum(heard_s, audio.duration_s)
+    return Timing.from_phones(words, np.maximum.accumulate(phones_s.ravel()))
+
+
+def _fault(path: Path, phones: int, words: Sequence[Word], timing: Timing) -> str:
+    heard_s = float(np.diff(path.phones_s).sum())
+    unsaid, extra = 1 - len(path.labels) / phones, path.other_s / (path.other_s + heard_s + 0.5)
+    # Under a second is too little to learn the voice from, so right text scores less there.
+    least_score = LEAST_SCORE - min(3.0, 0.5 / max(heard_s, STEP_S) ** 1.5)
+    if path.score < least_score or min(unsaid, extra) > MOST_ASTRAY / 2:
+        return "it sounds like other words, or another language"
+    if unsaid > MOST_ASTRAY:
+        missing = [w.text for w, (a, b) in zip(words, timing.words_s, strict=True) if a == b]
+        return f"{len(missing)} of {len(words)} words are missing, from {missing[0]!r} on"
+    if extra > MOST_ASTRAY:
+        return f"it has {path.other_s:.1f} s of other speech"
+    return ""

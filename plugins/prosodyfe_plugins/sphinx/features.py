@@ -1,0 +1,93 @@
+"""The cepstra that pocketsphinx's acoustic model was trained on (its feat.params).
+
+Unlike pocketsphinx's own front end, this one gives the same features at any level, and is not
+thrown by digital silence or by long pauses. Frame `i` covers `i * STEP_S` to `(i + 1) * STEP_S`.
+"""
+
+from functools import cache
+
+import numba
+import numpy as np
+
+from prosodyfe import Floats
+
+RATE_HZ = 16000
+STEP_S = 0.01
+HOP, WINDOW, FFT, BANDS, CEPSTRA, LIFTER = 160, 410, 512, 25, 13, 22  # Published.
+FLOOR_DB = -42.0  # Chosen: added noise, below the loud frames. Synthesisers have none of their own.
+PAUSE_SHARE = 0.4  # Chosen: the most that pauses weigh against speech in the cepstral mean.
+
+
+def band_power(samples: Floats) -> Floats:
+    """Mel band power of shape (frames, BANDS), for samples at RATE_HZ."""
+    frames, lead = -(-len(samples) // HOP), (WINDOW - HOP) // 2
+    scaled = samples / (np.abs(samples).max() or 1.0)
+    padded = np.zeros(frames * HOP + WINDOW, np.float32)
+    padded[lead + 1 : lead + len(samples)] = scaled[1:] - 0.97 * scaled[:-1]
+    windows = np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP][:frames]
+    spectra = np.fft.rfft(windows * np.hamming(WINDOW).astype(np.float32), FFT)
+    return (spectra.real**2 + spectra.imag**2) @ _filters()
+
+
+def features(power: Floats) -> Floats:
+    """Cepstra and their first and second differences, of shape (3, frames, CEPSTRA)."""
+    level = power.mean(axis=1)
+    loud = np.quantile(level[level >= 1e-4 * level.max()], 0.9) or 1.0
+    hiss = np.random.default_rng(0).gamma(4.0, 0.25, power.shape)
+    power = power / loud + hiss * 10 ** (FLOOR_DB / 10)
+    # Spectral subtraction, then the milder suppression that the model was trained with.
+    noise = power[level <= np.quantile(level, 0.1)].mean(axis=0)
+    smooth = np.pad(power, 1, mode="edge")
+    smooth = smooth[2:] + 2 * smooth[1:-1] + smooth[:-2]
+    smooth = (smooth[:, 2:] + 2 * smooth[:, 1:-1] + smooth[:, :-2]) / 16
+    power *= np.maximum(1 - 1.5 * noise / smooth, 0.07)
+    near = np.abs(np.subtract.outer(np.arange(BANDS), np.arange(BANDS))) <= 4
+    power *= _noise_gains(power, np.quantile(power, 0.1, axis=0)) @ (near / near.sum(axis=0))
+    cepstra = np.log(power) @ _cosines()
+    level = power.mean(axis=1)
+    low, high = np.quantile(level, [0.05, 0.95])
+    speech = level >= min(max(1e-3, 4 * low), high)
+    pause_weight = min(1.0, PAUSE_SHARE * speech.sum() / max(1, (~speech).sum()))
+    cepstra -= np.average(cepstra, axis=0, weights=np.where(speech, 1.0, pause_weight))
+    padded = np.pad(cepstra, ((3, 3), (0, 0)), mode="edge")
+    slopes = padded[4:] - padded[:-4]
+    return np.array([cepstra, slopes[1:-1], slopes[2:] - slopes[:-2]], np.float32)
+
+
+@numba.njit(cache=True, nogil=True)
+def _noise_gains(power: Floats, noise: Floats) -> Floats:
+    """Asymmetric noise suppression with temporal masking (Kim and Stern's PNCC).
+
+    The constants are those that the model was trained with.
+    """
+    gains = np.empty_like(power)
+    for band in range(power.shape[1]):
+        smooth, under, peak = power[0, band], noise[band], 0.0
+        floor = under / 20
+        for frame in range(len(power)):
+            smooth += 0.3 * (power[frame, band] - smooth)
+            under += (0.005 if smooth >= under else 0.5) * (smooth - under)
+            clean = max(smooth - under, 0.0)
+            floor += (0.005 if clean >= floor else 0.5) * (clean - floor)
+            peak *= 0.85
+            heard = clean if clean >= 0.85 * peak else 0.2 * peak
+            peak = max(peak, clean)
+            gains[frame, band] = min(max(max(heard, floor) / smooth, 0.05), 20.0)
+    return gains
+
+
+@cache
+def _filters() -> Floats:
+    """Triangles of unit area from 130 to 6800 Hz, with corners on FFT bins."""
+    corners_hz = np.geomspace(700 + 130, 700 + 6800, BANDS + 2) - 700
+    corners = np.round(corners_hz * FFT / RATE_HZ)
+    bins = np.arange(FFT // 2 + 1)
+    shapes = np.array([np.interp(bins, corners[i : i + 3], [0, 1, 0]) for i in range(BANDS)]).T
+    return (shapes / shapes.sum(axis=0)).astype(np.float32)
+
+
+@cache
+def _cosines() -> Floats:
+    order = np.arange(CEPSTRA)
+    basis = np.cos(np.pi * np.outer(np.arange(BANDS) + 0.5, order) / BANDS)
+    return basis / np.linalg.norm(basis, axis=0) * (1 + LIFTER / 2 * np.sin(np.pi * order / LIFTER))

@@ -1,0 +1,95 @@
+"""Scores a network against the audio, and times the best path through it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from prosodyfe import Floats
+from prosodyfe_plugins.sphinx.acoustics import STATES, Acoustics, Ints
+from prosodyfe_plugins.sphinx.features import STEP_S
+from prosodyfe_plugins.sphinx.networks import OTHER, PAUSE, Phones
+from prosodyfe_plugins.sphinx.search import Network, best_end, expected_frames
+
+# Scores are log likelihoods above the mean of each frame's best few bare states. That is about
+# what a wrong text scores, whatever the voice, the language or the noise. All are chosen.
+BEST_FEW = 22
+FLOOR = -7.0  # One odd frame, such as a click, must not outweigh a word.
+BARE_COST = 3.0  # A phone may be heard out of its context, as it is in other languages.
+NOISE_COST = 2.0
+SMEAR_S = 0.03  # The features' reach in time makes speech spill this far into a pause.
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    labels: Ints  # Of the phones that were heard, in order.
+    phones_s: Floats  # Their starts and ends.
+    other_s: float  # How much speech lay outside them.
+    score: float  # The mean score of the rest of the speech, a frame.
+
+
+class Match:
+    """One network, scored against one stretch of audio."""
+
+    def __init__(self, model: Acoustics, features: Floats, network: Network) -> None:
+        models = np.array(network.models)
+        senones, bare = model.senones[np.maximum(models, 0)], STATES * len(model.phones)
+        needed, columns = np.unique(np.append(np.arange(bare), senones), return_inverse=True)
+        # Two spare columns come last, for OTHER and PAUSE.
+        scores = model.score(features, np.append(needed, [0, 0]))
+        phones, quiet = _normalise(model, scores)
+        backed_off = np.maximum(phones - np.float32(BARE_COST), FLOOR)
+        np.maximum(scores[:, :-2], backed_off[:, model.owners[needed]], out=scores[:, :-2])
+        scores[:, -1] = np.maximum(quiet, FLOOR)
+        self._network, self._scores = network, scores
+        self._columns = columns[bare:].reshape(-1, STATES)
+        self._columns[models == OTHER] = len(needed)
+        self._columns[models == PAUSE] = len(needed) + 1
+        self._transitions = model.transitions[model.owners[senones[:, 0]]]
+        self._transitions[models < 0] = (-0.3, -1.0)
+
+    def path(self, other_score: float | Floats) -> Path:
+        """The best path, if speech outside the text scores `other_score` a frame."""
+        scores, quiet = self._scores, self._scores[:, -1]
+        scores[:, -2] = np.maximum(quiet, other_score)
+        nodes, states = self._network.best_path(scores, self._columns, self._transitions)
+        labels, columns = np.array(self._network.labels)[nodes], self._columns[nodes, states]
+        other_s = np.count_nonzero((labels == OTHER) & (quiet < 0)) * STEP_S
+        heard = np.flatnonzero((labels != OTHER) & (quiet < 0))
+        if not len(heard) or labels.max() < 0:
+            return Path(heard[:0], np.zeros((0, 2)), other_s, FLOOR)
+        moved = np.diff(states, prepend=-1) != 0
+        lasts = expected_frames(scores, columns[moved], np.cumsum(moved) - 1)
+        edges_s = np.append(0, np.cumsum(lasts))[::STATES] * STEP_S
+        units = labels[moved][::STATES]
+        phones_s = np.column_stack([edges_s[:-1], edges_s[1:]])[units >= 0]
+        pauses_s = np.append(phones_s[:, 0], edges_s[-1]) - np.append(0, phones_s[:, 1])
+        trims_s, most_s = np.minimum(0.3 * pauses_s, SMEAR_S), 0.45 * np.diff(phones_s)[:, 0]
+        phones_s[:, 0] += np.minimum(trims_s[:-1], most_s)
+        phones_s[:, 1] -= np.minimum(trims_s[1:], most_s)
+        score = float(scores[heard, columns[heard]].mean())
+        return Path(units[units >= 0], phones_s, other_s, score)
+
+
+def likely_words(model: Acoustics, features: Floats, words: Sequence[Phones]) -> NDArray[np.bool]:
+    """Skim a long text: mark the words around where each 6 s of the speech fits best."""
+    scores = model.score(features, np.arange(STATES * len(model.phones)))
+    phones, quiet = _normalise(model, scores)
+    speech = np.maximum(phones[quiet < phones.max(axis=1) - NOISE_COST], FLOOR)
+    steps = speech[: len(speech) // 4 * 4].reshape(-1, 4, phones.shape[1]).mean(axis=1)
+    text = np.fromiter((phone for word in words for phone in word), np.uint8)
+    starts = np.cumsum([0, *map(len, words[:-1])])
+    near = np.zeros(len(words), bool)
+    for stretch in np.array_split(steps, max(1, len(steps) // 150)):
+        near |= np.abs(starts + 40 - best_end(stretch, text)) < 250
+    return near
+
+
+def _normalise(model: Acoustics, scores: Floats) -> tuple[Floats, Floats]:
+    """Rescale `scores` in place, and return those of the bare phones and of a pause."""
+    bare = scores[:, : STATES * len(model.phones)]
+    scores -= np.sort(bare, axis=1)[:, -BEST_FEW:].mean(axis=1, keepdims=True)
+    phones = np.maximum.reduce([bare[:, state::STATES] for state in range(STATES)])
+    silence, noise = phones[:, model.phones["SIL"]], phones[:, model.phones["+NSN+"]]
+    return phones, np.maximum(silence, noise - NOISE_COST)
