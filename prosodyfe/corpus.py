@@ -1,5 +1,7 @@
 """Listing a corpus: a folder of recordings with their texts, or an LJSpeech-style manifest."""
 
+import csv
+import io
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -70,16 +72,11 @@ def _from_folder(root: Path) -> Iterator[tuple[str, Item | str]]:
 
 
 def _from_rows(manifest: Path) -> Iterator[tuple[str, Item | str]]:
-    """Rows of `id|text`, `id|text|normalised text` or `id|speaker|text`, or any with headings.
-
-    Quotation marks belong to the text, as they do in LJSpeech, so this is not CSV.
-    """
-    lines = read_text(manifest).split("\n")
-    bar = "|" if any("|" in line for line in lines) else "\t"
+    """Rows of `id|text`, `id|text|normalised text` or `id|speaker|text`, or any with headings."""
     rows = [
-        (f"{manifest}, line {number}", [cell.strip() for cell in line.split(bar)])
-        for number, line in enumerate(lines, 1)
-        if line.strip(f" \t{bar}") and not line.startswith("#")
+        (f"{manifest}, line {number}", [cell.strip() for cell in cells])
+        for number, cells in _cells(manifest)
+        if "".join(cells).strip() and not cells[0].startswith("#")
     ]
     headings = [cell.lower().replace(" ", "_") for cell in rows[0][1]] if rows else []
     if set(headings) & set(_ID_HEADINGS) and set(headings) & set(_TEXT_HEADINGS):
@@ -88,7 +85,7 @@ def _from_rows(manifest: Path) -> Iterator[tuple[str, Item | str]]:
         headings = _guess_headings([cells for _, cells in rows])
     for place, cells in rows:
         if len(cells) < 2 or any(cells[len(headings) :]):
-            yield place, f"expected {'|'.join(headings)}, not {bar.join(cells)!r:.60}"
+            yield place, f"expected {'|'.join(headings)}, not {'|'.join(cells)!r:.60}"
             continue
         row = dict(zip(headings, cells, strict=False))
         name, text, speaker = (
@@ -102,6 +99,31 @@ def _from_rows(manifest: Path) -> Iterator[tuple[str, Item | str]]:
             yield place, f"no audio file for {name!r:.60} beside the manifest or in wavs/"
         else:
             yield place, Item(_id(name), audio, text, speaker)
+
+
+def _cells(manifest: Path) -> Iterator[tuple[int, list[str]]]:
+    text = read_text(manifest)
+    if bar := next(
+        (bar for bar in "|\t" if 2 * text.count(bar) > len(text.strip().splitlines())), ""
+    ):
+        # Quotation marks belong to the text, as in LJSpeech, unless a CSV writer doubled them.
+        for number, line in enumerate(text.split("\n"), 1):
+            cells = line.split(bar)
+            quoted = [re.fullmatch(r'"((?:[^"]|"")*)"', cell) for cell in cells]
+            yield (
+                number,
+                [
+                    match[1].replace('""', '"') if match and (quoted[0] or '""' in cell) else cell
+                    for cell, match in zip(cells, quoted, strict=True)
+                ],
+            )
+        return
+    comma = re.search("[,;]|$", text)[0] or ","  # type: ignore[index]
+    reader = csv.reader(io.StringIO(text), delimiter=comma, strict=True)
+    try:
+        yield from ((reader.line_num, cells) for cells in reader)
+    except csv.Error as error:
+        raise ProsodyError(f"{manifest}, line {reader.line_num}: {error}") from error
 
 
 def _guess_headings(rows: list[list[str]]) -> list[str]:

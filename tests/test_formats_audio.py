@@ -104,6 +104,28 @@ def test_joined_files_are_read_to_the_end(tmp_path, suffix):
     assert read_audio(path).duration_s == pytest.approx(6, abs=0.01)
 
 
+def test_a_damaged_ogg_page_is_not_skipped(tmp_path):
+    path = saved(tmp_path, ".opus", tone(6))
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(ProsodyError, match="checksum"):
+        read_audio(path)
+
+
+@pytest.mark.parametrize("gap", [9600, -19200])
+def test_opus_with_uneven_times_is_read_whole(tmp_path, gap):
+    av = pytest.importorskip("av")
+    whole = saved(tmp_path, ".opus", tone(6))
+    with av.open(whole) as source, av.open(tmp_path / "edited.opus", "w") as edited:
+        stream = edited.add_stream_from_template(source.streams[0])
+        for number, packet in enumerate(p for p in source.demux() if p.size):
+            step = gap // 40 * min(max(number - 100, 0), 40)
+            packet.pts, packet.dts, packet.stream = packet.pts + step, packet.dts + step, stream
+            edited.mux(packet)
+    assert read_audio(tmp_path / "edited.opus").duration_s == pytest.approx(6, abs=0.03)
+
+
 def test_an_mp3_that_states_no_length_is_read_to_the_end(tmp_path):
     loud = np.random.default_rng(0).uniform(-0.5, 0.5, 8000)
     path = saved(tmp_path, ".mp3", np.append(loud, tone(5, peak=0.01)))

@@ -29,7 +29,10 @@ def _opened(path: Path, kind: str, name: str) -> Iterator[Any]:
     av = require("av", extra="av")
     try:
         # A file object and a fixed format: FFmpeg would follow a URL or a playlist.
-        with path.open("rb") as file, av.open(file, format=kind) as container:
+        with (
+            path.open("rb") as file,
+            av.open(file, format=kind, metadata_errors="ignore") as container,
+        ):
             if not container.streams.audio:
                 raise ProsodyError(f"{name} has no audio track")
             yield container
@@ -48,11 +51,13 @@ def describe(path: Path, kind: str, name: str) -> tuple[int, int, str, float]:
         return codec.rate, codec.channels, subtype, _duration_s(stream)
 
 
-def decode(path: Path, kind: str, name: str) -> Iterator[Floats]:
+def decode(path: Path, kind: str, name: str, rate_hz: int | None = None) -> Iterator[Floats]:
     with _opened(path, kind, name) as container:
         stream = container.streams.audio[0]
-        rate_hz = stream.codec_context.rate
-        to_float = require("av", extra="av").AudioResampler("fltp", frame_size=1 << 16)
+        rate_hz = rate_hz or stream.codec_context.rate
+        to_float = require("av", extra="av").AudioResampler(
+            "fltp", rate=rate_hz, frame_size=1 << 16
+        )
         # Only MP4 knows its length exactly. Past it lies the last frame's padding.
         stated = round(_duration_s(stream) * rate_hz) if kind == "mp4" else 0
         count = 0

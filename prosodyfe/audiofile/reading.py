@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import soundfile
@@ -75,12 +75,28 @@ def open_audio(path: StrPath) -> Source:
             raise ProsodyError(f"cannot read {name} as audio: {error.error_string}") from error
         duration_s = 0.0 if info.frames == sndfile.UNKNOWN_FRAMES else info.duration
         decode = partial(sndfile.decode, file, info)
+        if info.subtype == "OPUS":
+            decode = partial(_opus, file, info, name)
         source = Source(name, info.samplerate, info.channels, info.subtype, duration_s, decode)
     try:
         as_audio(np.zeros((1, source.channels)), source.rate_hz)
     except ProsodyError as error:
         raise ProsodyError(f"{name}: {error}") from error
     return source
+
+
+def _opus(file: Path, info: Any, name: str) -> Iterator[Floats]:
+    """libsndfile gives up on the uneven times that FFmpeg can write, so FFmpeg reads the rest."""
+    done = 0
+    try:
+        for block in sndfile.decode(file, info):
+            done += len(block)
+            yield block
+    except soundfile.LibsndfileError:
+        for block in ffmpeg.decode(file, "ogg", name, info.samplerate):
+            if len(block) > done:
+                yield block[done:]
+            done = max(done - len(block), 0)
 
 
 def local_path(path: StrPath) -> Path:

@@ -9,6 +9,7 @@ import io
 import mmap
 import re
 import struct
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ _MP3_LENGTH = re.compile(rb"\xff[\xe2-\xfb].{11,36}?(?:Xing|Info)", re.DOTALL)
 _MP3_NEXT = re.compile(rb"ID3[\x02-\x04]\x00|APETAGEX|" + _MP3_LENGTH.pattern, re.DOTALL)
 _MP3_TAIL = 4096  # Bytes: the padding frames that a decoder leaves unread, and an ID3v1 tag.
 _OGG_START = re.compile(rb"OggS\x00\x02.{22}(?:\x01vorbis|OpusHead)", re.DOTALL)
+_REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
 class DamageError(Exception):
@@ -108,18 +110,21 @@ def _mp3(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:
 
 
 def _ogg(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:
+    """Checksums decide what is damaged. Lengths cannot, since editors leave gaps in the times."""
     starts, at, ended = [], 0, False
-    while at + 27 <= len(data) and data[at : at + 4] == b"OggS":  # From page to page.
-        if _OGG_START.match(data, at):
+    while len(page := file.read(27)) == 27 and page.startswith(b"OggS"):
+        page += (sizes := file.read(page[26])) + file.read(sum(sizes))
+        # Ogg's CRC is zlib's with every bit order reversed, and without the inversions.
+        crc = zlib.crc32((page[:22] + bytes(4) + page[26:]).translate(_REVERSED), 0xFFFFFFFF)
+        if (crc ^ 0xFFFFFFFF).to_bytes(4, "big").translate(_REVERSED) != page[22:26]:
+            raise DamageError(f"its page at byte {at} fails its checksum")
+        if _OGG_START.match(page):
             starts.append(at)
-        file.seek(at)  # Read, not mapped, so that the file does not pile up in memory.
-        header = file.read(27 + 255)
-        at += 27 + header[26] + sum(header[27 : 27 + header[26]])
-        ended = bool(header[5] & 4)
-    if at > len(data) or (at < len(data) and not ended):
-        raise DamageError("one of its pages is incomplete")
+        at, ended = at + len(page), bool(page[5] & 4)
+    if at < len(data) and not ended:
+        raise DamageError(f"it has no page at byte {at}")
     for start, stop in zip(starts or [0], [*starts[1:], at], strict=True):
-        yield from _blocks(_Part(file, start, stop), info)
+        yield from _blocks(_Part(file, start, stop), info, exact=False)
 
 
 def _wav(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:

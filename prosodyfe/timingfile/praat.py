@@ -58,8 +58,6 @@ class _Tokens:
 
 def _after_header(text: str, path: StrPath, kind: str) -> _Tokens:
     tokens = _Tokens(text, path)
-    if '"ooTextFile' not in text[:200]:
-        raise ProsodyError(f"{path} is not a {kind} in one of Praat's text forms")
     tokens.string()
     if (found := tokens.string()) != kind:
         raise ProsodyError(f"{path} is a {found!r:.40}, not a {kind}")
@@ -124,7 +122,7 @@ def read_pitch_tier(path: StrPath) -> tuple[Floats, Floats]:
 def _two_columns(text: str, path: StrPath) -> list[float]:
     values: list[float] = []
     for number, line in enumerate(text.splitlines(), 1):
-        if not re.match(r'[\s"]*[-+.]*\d', line) and not (values and re.search(r"\d", line)):
+        if not re.search(r"\d" if values else r'\d[.,]\d|^[\s"]*\d', line):
             continue  # A heading or an empty row.
         try:
             time_s, f0_hz = map(float, re.findall(r'[^\s,;"]+', line))

@@ -17,7 +17,7 @@ from prosodyfe.timingfile.praat import Tier, interval_tiers
 # and MAU.
 _WORD_TIER = re.compile(r"(?:(.*) - )?\W*(?:words?|ort(?:-mau)?)\W*", re.IGNORECASE)
 _PHONE_TIER = re.compile(r"(?:(.*) - )?\W*(?:phones?|phonemes?|mau)\W*", re.IGNORECASE)
-_SILENCE = frozenset(["", "sil", "sp", "<eps>", "<sil>", "{sl}", "<p:>", "<s>", "</s>", "pau", "#"])
+_SILENCE = frozenset(["", "sil", "sp", "<eps>", "<sil>", "{sl}", "<p:>", "<s>", "</s>", "#sil#"])
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,10 @@ def read_timings(path: StrPath) -> list[Heard]:
             raise ProsodyError(f"{path}, line {error.lineno}: bad JSON: {error.msg}") from error
         except (TypeError, ValueError, LookupError, AttributeError, RecursionError) as error:
             raise ProsodyError(f"{path} is not a timing file of a known kind: {error}") from error
-    else:
+    elif "ooTextFile" in text[:200]:
         words = _from_tiers(list(interval_tiers(text, path)), path)
+    else:
+        raise ProsodyError(f"{path} is not a TextGrid or JSON: it begins {text[:30]!r}")
     # Times for whole phrases would put an emphasis on the wrong word.
     phrases = sum(len(word.text.split()) > 2 for word in words)
     if 2 * phrases > len(words) or not any(math.isfinite(word.start_s) for word in words):
@@ -50,7 +52,9 @@ def read_timings(path: StrPath) -> list[Heard]:
 
 
 def _from_tiers(tiers: list[Tier], path: StrPath) -> list[Heard]:
-    tiers = [(name, [e for e in tier if e.text.strip() not in _SILENCE]) for name, tier in tiers]
+    tiers = [
+        (name, [e for e in tier if e.text.strip().lower() not in _SILENCE]) for name, tier in tiers
+    ]
     phones = {m[1]: tier for name, tier in tiers if (m := _PHONE_TIER.fullmatch(name))}
     chosen = [(m[1], tier) for name, tier in tiers if (m := _WORD_TIER.fullmatch(name))]
     others = [(None, tier) for name, tier in tiers if tier and not _PHONE_TIER.fullmatch(name)]

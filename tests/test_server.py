@@ -1,0 +1,363 @@
+import asyncio
+import base64
+import io
+import json
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+import wave
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+import soundfile
+
+from prosodyfe import Frontend, Plan, ProsodyError
+from prosodyfe.cli import main
+
+av, httpx, openai, uvicorn, _ = map(
+    pytest.importorskip, ("av", "httpx", "openai", "uvicorn", "fastapi")
+)
+if not shutil.which("espeak-ng"):
+    pytest.skip("needs espeak-ng", allow_module_level=True)
+
+from prosodyfe.server import create_app  # noqa: E402
+from prosodyfe.server.workers import Workers  # noqa: E402
+
+ONE, TWO = "I never said that.", "I never said that. Did you?"
+
+
+@contextmanager
+def running(frontend, **options):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        app = create_app(frontend, **options)
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture(scope="module")
+def espeak():
+    return Frontend(engine="espeak")
+
+
+@pytest.fixture(scope="module")
+def url(espeak):
+    with running(espeak, origins=["http://localhost:3000"]) as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
+def web():
+    with httpx.Client(trust_env=False, timeout=60) as session:
+        yield session
+
+
+@pytest.fixture(scope="module")
+def post(web):
+    def send(url, text=ONE, headers=None, **fields):
+        body = {"input": text, "response_format": "pcm", **fields}
+        return web.post(f"{url}/v1/audio/speech", json=body, headers=headers)
+
+    return send
+
+
+@pytest.fixture(scope="module")
+def client(url, web):
+    return openai.OpenAI(base_url=f"{url}/v1", api_key="any", max_retries=0)
+
+
+class Gated:
+    """espeak-ng, except that it waits at the word "Wait" and fails at "Fail"."""
+
+    def __init__(self, engine):
+        self.engine, self.said = engine, []
+        self.waiting, self.gate = threading.Event(), threading.Event()
+
+    def speak(self, sentence):
+        self.said.append(sentence.text)
+        if sentence.text.startswith("Wait"):
+            self.waiting.set()
+            assert self.gate.wait(60)
+        if sentence.text.startswith("Fail"):
+            raise ProsodyError("/secret/voice.onnx is broken")
+        return self.engine.speak(sentence)
+
+
+@pytest.fixture
+def gated(espeak):
+    engine = Gated(espeak.stage("engine"))
+    frontend = Frontend(espeak.language, focus="marks", engine=engine)
+    with running(frontend, max_requests=1) as address:
+        try:
+            yield address, engine
+        finally:
+            engine.gate.set()
+
+
+def samples_of(content, name="pcm"):
+    if name == "pcm":
+        return np.frombuffer(content, "<i2") / 32768
+    with av.open(io.BytesIO(content)) as container:
+        resampler = av.AudioResampler("flt", "mono", 24000)
+        frames = [f for frame in container.decode(audio=0) for f in resampler.resample(frame)]
+    return np.concatenate([frame.to_ndarray()[0] for frame in frames])
+
+
+@pytest.mark.parametrize("name", ["mp3", "opus", "aac", "flac", "wav", "pcm"])
+def test_every_format_holds_the_librarys_speech(client, espeak, name):
+    reply = client.audio.speech.create(model="tts-1", voice="nova", input=TWO, response_format=name)
+    heard, said = samples_of(reply.content, name), espeak.say(TWO).audio.mono(24000)
+    assert len(heard) == pytest.approx(len(said), abs=2400)
+    likeness = np.fft.irfft(np.fft.rfft(heard, 2**18) * np.fft.rfft(said, 2**18).conj()).max()
+    assert likeness / (said @ said) > 0.7
+
+
+@pytest.mark.parametrize(("text", "fields"), [(ONE, {}), (TWO, {"stream": False})])
+def test_a_whole_reply_states_its_length(url, post, text, fields):
+    with wave.open(io.BytesIO(post(url, text, response_format="wav", **fields).content)) as file:
+        count = file.getnframes()
+    flac = post(url, text, response_format="flac", **fields).content
+    assert count == len(soundfile.read(io.BytesIO(flac))[0]) == len(post(url, text).content) // 2
+
+
+def test_speed_marks_ssml_and_context(client, url, post, espeak):
+    def seconds(text, **fields):
+        return len(post(url, text, **fields).content) / 48000
+
+    plain = seconds(ONE)
+    assert (
+        seconds(ONE, speed=4) < seconds(ONE, speed=2) < 0.7 * plain < seconds(ONE, speed=0.25) / 3
+    )
+    assert seconds('<speak>I never <break time="2s"/> said that.</speak>') > plain + 1.8
+    assert post(url, "I *never* said that.").content != post(url, "I never *said* that.").content
+    said = espeak.say(ONE, "Who said that?").audio.mono(24000)
+    assert np.allclose(samples_of(post(url, context="Who said that?").content), said, atol=1e-4)
+    assert "tts-1" in [model.id for model in client.models.list()]
+
+
+def test_events_carry_the_same_audio(url, post):
+    lines = post(url, TWO, stream_format="sse").text.split("\n\n")[:-1]
+    *deltas, done = (json.loads(line.removeprefix("data: ")) for line in lines)
+    assert len(deltas) == 2 and done["type"] == "speech.audio.done"
+    assert b"".join(base64.b64decode(d["audio"]) for d in deltas) == post(url, TWO).content
+
+
+def test_warnings_go_to_the_client_that_caused_them(espeak, post):
+    with running(espeak) as url:  # Its own server, since pytest resets warnings for each test.
+        for _ in range(2):
+            reply = post(url, "<speak><whisper>Hello</whisper></speak>", voice={"id": "alloy"})
+            assert "whisper" in json.loads(reply.headers["x-prosodyfe-warnings"])[0]
+        assert "x-prosodyfe-warnings" not in post(url).headers
+
+
+@pytest.mark.parametrize(
+    ("fields", "param", "cause"),
+    [
+        ({"input": " "}, "input", "empty"),
+        ({"input": 3}, "input", "string"),
+        ({"input": "a" * 20001}, "input", "limit of 20000"),
+        ({"input": "<speak>One. Two. <p></speak>"}, "input", "line 1"),
+        ({"input": '<speak>One. <lang xml:lang="zh-CN">你好</lang></speak>'}, "input", "no voice"),
+        ({"speed": 9}, "speed", "4"),
+        ({"response_format": "midi"}, "response_format", "mp3"),
+        ({"voice": "en_US-john-medium"}, "voice", "unknown voice"),
+        ({"voice": "../voice.onnx"}, "voice", "unknown voice"),
+        ({"model": "../model.json"}, "model", "pattern"),
+    ],
+)
+def test_errors_have_openais_shape(client, fields, param, cause):
+    with pytest.raises(openai.BadRequestError, match=cause) as caught:
+        client.audio.speech.create(**{"model": "tts-1", "voice": "alloy", "input": ONE} | fields)
+    assert (caught.value.param, caught.value.type) == (param, "invalid_request_error")
+
+
+@pytest.mark.parametrize(
+    "body", [b"", b"{", b"[]", b"\xff", b'{"input": "\\ud800"}', b'{"input": "a", "speed": NaN}']
+)
+def test_malformed_bodies_are_refused(url, web, body):
+    headers = {"content-type": "application/json"}
+    reply = web.post(f"{url}/v1/audio/speech", content=body, headers=headers)
+    assert reply.status_code == 400 and reply.json()["error"]["message"]
+
+
+def test_large_bodies_and_unknown_routes_are_refused(url, web):
+    for content in (bytes(600_000), iter([bytes(300_000)] * 2)):
+        assert web.post(f"{url}/v1/audio/speech", content=content).status_code == 413
+    assert web.get(f"{url}/app.py").json()["error"]["message"] == "Not Found"
+
+
+@pytest.mark.filterwarnings("ignore:SSML")
+def test_no_request_is_fetched(url, post):
+    with socket.create_server(("127.0.0.1", 0)) as bait:
+        address = f"http://127.0.0.1:{bait.getsockname()[1]}/a.wav"
+        assert post(url, voice=address).status_code == 400
+        assert post(url, f'<speak><audio src="{address}">Hi</audio></speak>').status_code == 200
+        bait.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            bait.accept()
+
+
+def test_other_pages_and_names_are_refused(url, post):
+    for headers in ({"origin": "http://localhost:1"}, {"origin": "null"}, {"host": "page.invalid"}):
+        assert post(url, headers=headers).status_code == 403
+    assert post(url, headers={"origin": url}).status_code == 200
+    allowed = post(url, headers={"origin": "http://localhost:3000"})
+    assert allowed.is_success
+    assert allowed.headers["access-control-allow-origin"] == "http://localhost:3000"
+
+
+def test_a_key_guards_all_but_the_page(espeak, post, web):
+    with running(espeak, api_key="secret") as url:
+        assert post(url).json()["error"]["code"] == "invalid_api_key"
+        assert post(url, headers={"authorization": "Bearer secre"}).status_code == 401
+        assert web.post(f"{url}/preview", json={"input": ONE}).status_code == 401
+        assert post(url, headers={"authorization": "Bearer secret", "host": "a.invalid"}).is_success
+        assert web.get(url).is_success
+
+
+def test_binding_elsewhere_needs_a_key(monkeypatch, capsys):
+    monkeypatch.setenv("PROSODYFE_API_KEY", "")
+    monkeypatch.setattr(socket, "create_server", lambda *_, **__: pytest.fail("it tried to bind"))
+    assert main(["serve", "--host", "0.0.0.0", "--engine", "espeak"]) == 1
+    assert "needs a key" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["mp3", "opus", "aac", "flac", "wav"])
+def test_a_sentence_is_sent_before_the_next_is_made(gated, web, post, name):
+    url, engine = gated
+    first_s = len(post(url).content) / 48000
+    body = {"input": f"{ONE} Wait here.", "response_format": name}
+    with web.stream("POST", f"{url}/v1/audio/speech", json=body) as reply:
+        content = b""
+        for chunk in reply.iter_bytes():
+            content += chunk
+            try:
+                if len(samples_of(content, name)) / 24000 > first_s - 0.25:
+                    break
+            except (av.FFmpegError, ValueError):  # The network cut it in mid-frame.
+                continue
+        assert engine.waiting.wait(60) and not engine.gate.is_set()
+        assert len(samples_of(content, name)) / 24000 > first_s - 0.25
+
+
+def test_a_full_queue_refuses_and_a_lost_client_frees_its_place(gated, web, post):
+    url, engine = gated
+    body = {"input": f"{ONE} Wait here." + " And more." * 50}
+    with web.stream("POST", f"{url}/v1/audio/speech", json=body):
+        assert engine.waiting.wait(60)
+        busy = post(url)
+        assert (busy.status_code, busy.headers["retry-after"]) == (429, "1")
+        assert web.get(f"{url}/health").is_success
+    engine.gate.set()
+    for _ in range(200):
+        if (reply := post(url)).is_success:
+            break
+        time.sleep(0.05)
+    assert reply.is_success and len(engine.said) < 20
+
+
+def test_a_failing_voice_is_never_taken_for_success(gated, post, caplog):
+    url, _ = gated
+    reply = post(url, "Fail now.")
+    assert reply.status_code == 502 and "secret" not in reply.text and "secret" in caplog.text
+    assert '"type": "error"' in post(url, f"{ONE} Fail now.", stream_format="sse").text
+    with pytest.raises(httpx.RemoteProtocolError):
+        post(url, f"{ONE} Fail now.")
+
+
+def test_sixteen_clients_get_their_own_audio(url, post):
+    texts = [f"It is *{number}*. Yes." for number in range(16)]
+    with ThreadPoolExecutor(16) as pool:
+        together = list(pool.map(lambda text: post(url, text).content, texts))
+    assert together == [post(url, text).content for text in texts]
+    assert len(set(together)) == 16
+
+
+def test_the_most_urgent_work_goes_first():
+    async def order():
+        workers, gate, done = Workers(1), threading.Event(), []
+        jobs = [workers.run(0, gate.wait)]
+        jobs += [workers.run(due, lambda due=due: done.append(due)) for due in (3, 1, 2)]
+        everything = asyncio.gather(*jobs)
+        await asyncio.sleep(0)
+        gate.set()
+        await everything
+        return done
+
+    with ThreadPoolExecutor(1) as pool:  # The browser's driver may hold this thread's loop.
+        assert pool.submit(asyncio.run, order()).result() == [1, 2, 3]
+
+
+def test_the_command_is_a_proxy_for_a_second_server(url, post):
+    command = [sys.executable, "-m", "prosodyfe", "serve", "--port", "0", "--engine", "openai"]
+    command += ["--option", f"engine.url={url}/v1", "--add-voice", "other=en:echo"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            proxy = re.search(r"http://\S+", process.stderr.readline())[0]
+            plain = post(proxy, "I never said she stole my money.")
+            strong = post(proxy, "I never said **she** stole my money.", voice="other")
+        finally:
+            process.terminate()
+    assert plain.is_success and strong.is_success and plain.content != strong.content
+    assert 1 < len(strong.content) / 48000 < 4
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)
+
+
+def test_the_page_works_by_keyboard(browser, url):
+    page, requests, errors = browser.new_page(), [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("console", lambda message: errors.append(message.text))
+    page.goto(url)
+    page.fill("#text", "She bought the *red* car. <b>Really</b>")
+    page.keyboard.press("Control+Enter")
+    page.wait_for_selector("#status:has-text('Emphasis: red')")
+    assert "marked moderate" in page.inner_text(".word.stressed >> nth=0")
+    assert not page.query_selector("#sentences b")
+    curves = [page.get_attribute(f"path.{name}", "d") for name in ("before", "after")]
+    assert all(curves) and curves[0] != curves[1]
+
+    for key in [*["Tab"] * 6, "ArrowRight", "Enter", "Enter"]:
+        page.keyboard.press(key)
+    page.wait_for_selector(".word:focus:has-text('bought'):has-text('marked strong')")
+    with page.expect_download() as plan:
+        page.press("#save-plan", "Enter")
+    assert Plan.from_json(plan.value.path().read_text()).words[1].mark == "strong"
+    with page.expect_download() as audio:
+        page.press("#save-audio", "Enter")
+    assert soundfile.info(audio.value.path()).duration > 1
+    page.press("#play-before", "Enter")
+    page.wait_for_selector("#play-before[aria-pressed=true]")
+    assert not errors and all(request.removeprefix("blob:").startswith(url) for request in requests)
+
+    page.fill("#text", "<speak>Broken")
+    page.click("#speak")
+    page.wait_for_selector("#error:has-text('line 1')")
+
+
+def test_the_page_asks_for_a_key(browser, espeak):
+    with running(espeak, api_key="secret") as url, browser.new_page() as page:
+        page.goto(url)
+        page.fill("#key", "secret")
+        page.keyboard.press("Enter")
+        page.wait_for_selector(".word")
+        assert page.is_hidden("#error")
