@@ -119,7 +119,7 @@ def _fault(path: Path, phones: int, words: Sequence[Word], timing: Timing) -> st
     heard_s = float(np.diff(path.phones_s).sum())
     unsaid, extra = 1 - len(path.labels) / phones, path.other_s / (path.other_s + heard_s + 0.5)
     # Under a second is too little to learn the voice from, so right text scores less there.
-    least_score = LEAST_SCORE - min(3.0, 0.5 / max(heard_s, STEP_S) ** 1.5)
+    least_score = LEAST_SCORE - min(5.0, 0.5 / max(heard_s, STEP_S) ** 2)
     if path.score < least_score or min(unsaid, extra) > MOST_ASTRAY / 2:
         return "it sounds like other words, or another language"
     if unsaid > MOST_ASTRAY:
