@@ -5,4 +5,4 @@ from prosodyfe import hookimpl
 
 @hookimpl
 def prosodyfe_detector() -> dict[str, str]:
-    return {"cart": f"{__name__}.detectors:Cart"}
+    return {"network": f"{__name__}.detectors:Network", "cart": f"{__name__}.detectors:Cart"}

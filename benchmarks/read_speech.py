@@ -1,0 +1,140 @@
+"""The recorded corpora as training examples. PROSODYFE_CACHE names a folder to keep them in."""
+
+import csv
+import gzip
+import json
+import os
+import re
+from dataclasses import replace
+from itertools import groupby
+
+import joblib
+import numpy as np
+
+from benchmarks import data
+from prosodyfe import Context, Example, Frontend
+from prosodyfe.audiofile import read_audio
+from prosodyfe.corpus import Item
+from prosodyfe.training import after, from_recordings
+
+cached = joblib.Memory(os.environ.get("PROSODYFE_CACHE"), mmap_mode="c", verbose=0).cache
+
+# The chapters that have their book's text, and so true sentences, with their readers.
+CHAPTERS = {"northanger-01.flac": "19", "northanger-30.opus": "19", "plague-year-01.opus": "26"}
+
+
+def frontend(lang: str = "en") -> Frontend:
+    """With no bundled predictor in it, so that no model is fitted on another's output."""
+    return Frontend(lang, focus="marks", regressor="none")
+
+
+def _rows(name: str) -> list[dict[str, str]]:
+    with data(name).open(encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def _heard(items: list[Item], lang: str = "en") -> list[Example]:
+    return list(from_recordings(frontend(lang), items))
+
+
+def _joined(samples: list[np.ndarray], rate_hz: int, text: str, speaker: str) -> list[Example]:
+    found, context = [], Context()
+    for utterance in frontend().listen(np.concatenate(samples), rate_hz, text):
+        found.append(Example(utterance.sentence, context, (), utterance, speaker))
+        context = after(context, utterance)
+    return found
+
+
+@cached
+def chapter(name: str) -> list[Example]:
+    audio = data("en/audiobooks") / name
+    text = audio.with_suffix(".txt").read_text(encoding="utf-8")
+    return _heard([Item(audio.stem, audio, text, CHAPTERS[name])])
+
+
+@cached
+def ljspeech() -> list[Example]:
+    """The clips joined again, since they are cut in mid-sentence."""
+    files = sorted(data("en/ljspeech").glob("*.flac"))
+    with gzip.open(data("en/ljspeech/metadata.csv.gz"), "rt", encoding="utf-8") as file:
+        texts = {line.split("|")[0]: line.split("|")[2].strip() for line in file}
+    clips, text = [read_audio(f) for f in files], " ".join(texts[f.stem] for f in files)
+    return _joined([clip.samples for clip in clips], clips[0].rate_hz, text, "LJ")
+
+
+@cached
+def unpunctuated() -> list[Example]:
+    """Seven more readers' clips, whose texts have no sentences."""
+    folder = data("en/librispeech-speakers")
+    lines = (folder / "transcripts.tsv").read_text(encoding="utf-8").splitlines()
+    pairs = [line.split("\t") for line in lines]
+    found = _heard([Item(n, folder / f"{n}.flac", text, n.split("-")[0]) for n, text in pairs])
+    history = read_audio(data("en/audiobooks/history-05.opus"))
+    for row in _rows("en/audiobooks/history-05.chunks.tsv"):
+        clip = history.cut(float(row["start_s"]), float(row["end_s"]))
+        found += _joined([clip.samples], clip.rate_hz, row["words"].lower(), "27")
+    return found
+
+
+@cached
+def mandarin() -> list[Example]:
+    folder, rows = data("cmn/aishell3"), _rows("cmn/aishell3/labels.tsv")
+    texts = [(row["file"], re.sub("[%$]", "", row["text"]) + "。") for row in rows]
+    return _heard([Item(name, folder / name, text, name[:7]) for name, text in texts], "cmn")
+
+
+@cached
+def cantonese() -> list[Example]:
+    """Up to six pages of each story."""
+    folder, rows = data("yue/hambaanglaang"), _rows("yue/hambaanglaang/pages.tsv")
+    rows = [row for _, story in groupby(rows, lambda r: r["story"]) for row in list(story)[:6]]
+    return _heard(
+        [Item(r["file"], folder / r["file"], r["text"], r["reader"]) for r in rows], "yue"
+    )
+
+
+@cached
+def emphassess() -> list[Example]:
+    folder, items = data("en/emphassess"), []
+    for row in map(json.loads, (folder / "labels.jsonl").read_text().splitlines()):
+        text = _marked(row["src_sentence"], row["gold_emphasis"])
+        items.append(Item(row["id"], folder / f"{row['id']}.opus", text, row["id"][:4]))
+    return _unmarked(_heard(items))
+
+
+@cached
+def tonhauser() -> list[Example]:
+    folder, items = data("en/tonhauser-focus"), []
+    for row in _rows("en/tonhauser-focus/labels.tsv"):
+        text = _marked(re.findall(r"[\w']+|\S", row["text"]), [int(row["focus_index"])])
+        items.append(Item(row["file"], folder / row["file"], text, "tonhauser"))
+    return _unmarked(_heard(items))
+
+
+def _marked(tokens: list[str], stressed: list[int]) -> str:
+    text = " ".join(f"*{token}*" if i in stressed else token for i, token in enumerate(tokens))
+    return re.sub(" ([,.?])", r"\1", text)
+
+
+def _unmarked(examples: list[Example]) -> list[Example]:
+    """Keep the answer in the labels alone, out of a detector's sight."""
+    found = []
+    for example in examples:
+        zeros = [0.0] * len(example.labels or example.sentence.words)
+        sentence = example.sentence.with_words(
+            mark=[None] * len(zeros), focus=zeros, prominence=zeros, reason=[""] * len(zeros)
+        )
+        labels = tuple(2.0 * (label == 2) for label in example.labels)
+        utterance = replace(example.utterance, sentence=sentence)
+        found.append(Example(sentence, Context(), labels, utterance, example.speaker))
+    return found
+
+
+def books() -> list[list[Example]]:
+    """Each run of true sentences."""
+    return [*map(chapter, CHAPTERS), ljspeech()]
+
+
+def for_detector() -> list[Example]:
+    """All that the bundled detectors are fitted on: only sets whose licence lets a model ship."""
+    return [*(e for book in books() for e in book), *unpunctuated(), *mandarin(), *cantonese()]

@@ -1,0 +1,67 @@
+"""Training examples as rows of features and targets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from prosodyfe import Example, Floats, ProsodyError
+from prosodyfe_plugins.detector import norms, simulate
+from prosodyfe_plugins.detector.features import features
+from prosodyfe_plugins.detector.reading import read
+
+MIN_SENTENCES = 3
+PLAIN_SHARE = 0.35  # Chosen: of the simulated sentences.
+
+Case = tuple[Floats, Floats]  # Each word's features, and its share of the sentence's stress.
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    norms: norms.Norms
+    stressed: list[Case]
+    plain: list[Case]
+    simulated: list[Case]
+
+    def mixed(self) -> list[Case]:
+        """All of them, with real stress repeated until it counts for a third of the simulated."""
+        repeats = max(1, len(self.simulated) // (3 * max(len(self.stressed), 10)))
+        return self.stressed * repeats + self.plain + self.simulated
+
+    def __str__(self) -> str:
+        return (
+            f"{len(self.stressed)} stressed, {len(self.plain)} plain "
+            f"and {len(self.simulated)} simulated sentences"
+        )
+
+
+def gather(examples: Sequence[Example], start: norms.Norms, copies: int) -> Cases:
+    """The examples as they are, and `copies` simulated sentences from each plain one."""
+    spoken = [(read(e.utterance), e.labels) for e in examples if e.utterance]
+    if len(spoken) < MIN_SENTENCES:
+        raise ProsodyError(
+            f"a detector needs at least {MIN_SENTENCES} recorded sentences, not {len(spoken)}"
+        )
+    table = norms.fit([reading for reading, _ in spoken], start)
+    top = np.fmax.reduce([0.0, *(label for _, labels in spoken for label in labels)])
+    cases, rng = Cases(table, [], [], []), np.random.default_rng(0)
+    for reading, labels in spoken:
+        target = _target(np.nan_to_num(labels or [0.0] * len(reading.sentence.words)), top)
+        (cases.stressed if target.any() else cases.plain).append((features(reading, table), target))
+        for _ in range(0 if target.any() else copies):
+            part = simulate.excerpt(reading, rng)
+            indices = np.arange(len(part.sentence.words))
+            if len(indices) < 2 or rng.random() < PLAIN_SHARE:
+                part, index = simulate.plain(part, rng), -1
+            else:
+                part, index = simulate.stressed(part, table, rng)
+            cases.simulated.append((features(part, table), 1.0 * (indices == index)))
+    if not any(target.any() for _, target in cases.stressed + cases.simulated):
+        raise ProsodyError("no word is stressed: put *marks* in the texts, or give word labels")
+    return cases
+
+
+def _target(labels: Floats, top: float) -> Floats:
+    """The highest words share the stress, if only they are on the data's top level."""
+    chosen = (labels == labels.max()) & (labels > max(top - 0.5, labels.min()))
+    return chosen / max(chosen.sum(), 1)

@@ -1,0 +1,35 @@
+import argparse
+import json
+from dataclasses import asdict
+
+from prosodyfe.audiofile import read_audio
+from prosodyfe.cli import common
+from prosodyfe.detection import Heard, detect
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", metavar="IN", help="a recording (- for stdin)")
+    common.add_text(parser, context=False)
+    parser.add_argument("--format", choices=("table", "json"), default="table")
+    common.add_frontend(parser, controls=False)
+
+
+def run(args: argparse.Namespace) -> None:
+    text, frontend = common.text_or_plan(args), common.frontend(args)
+    audio = read_audio(args.input)
+    found = detect(audio.samples, audio.rate_hz, text, frontend=frontend)
+    if args.format == "json":
+        rows = [
+            asdict(heard) | {"stressed": heard.words.index(heard.stressed), "clear": heard.clear}
+            for heard in found
+        ]
+        print(json.dumps(rows, indent=1, ensure_ascii=False))
+    else:
+        print("\n\n".join(map(_table, found)))
+
+
+def _table(heard: Heard) -> str:
+    verdict = "clear" if heard.clear else "not clear; it may be read plainly"
+    lines = [heard.text, f"stressed: {heard.stressed.text} ({verdict})", "start_s  stress  word"]
+    lines += [f"{word.start_s:7.2f}  {word.probability:6.2f}  {word.text}" for word in heard.words]
+    return "\n".join(lines)
