@@ -45,13 +45,15 @@ def faults(
         stages = _first(make, codes)
     except ProsodyError as error:
         return [f"starts: {error}"]
-    trial, found = Trial(stages, kind, text), []
+    trial = Trial(stages, kind, text)
+    found: dict[str, str] = {}  # One cause may fail many checks.
     for check in CHECKS[kind]:
         try:
             check(trial)
-        except (ValueError, ProsodyError) as error:
-            found.append(f"{check.__name__.replace('_', ' ')}: {error}")
-    return found
+        except Exception as error:  # A stage under test may break a check in any way.
+            cause = str(error) if isinstance(error, ValueError | ProsodyError) else repr(error)
+            found.setdefault(cause, check.__name__.replace("_", " "))
+    return [f"{name}: {cause}" for cause, name in found.items()]
 
 
 def _with_class(registry: Registry, kind: str, factory: type) -> tuple[Registry, str]:

@@ -188,7 +188,7 @@ def hears_an_accent(trial: Trial) -> None:
     found = trial.stages.detect(Utterance(plain.sentence, audio, timing, track))
     need(
         found[word] > trial.stages.detect(plain)[word],
-        "a word made higher, longer and louder is no likelier; use the utterance's track and timing",
+        "a word made higher, longer and louder is no likelier; use the track and the timing",
     )
 
 

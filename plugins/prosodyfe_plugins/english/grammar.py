@@ -110,7 +110,7 @@ def _by_word(doc: Any, spans: list[tuple[int, int]]) -> list[Analysis]:
     members = []
     for span in spans:
         tokens = list(doc.char_span(*span, alignment_mode="expand"))
-        members.append([t for t in tokens if any(map(str.isalnum, t.text))] or tokens)
+        members.append([t for t in tokens if t.text.strip("-–'._/:,")] or tokens)
     owners = {token.i: word for word, tokens in enumerate(members) for token in tokens}
     analyses: list[Analysis] = []
     root = -1
@@ -124,10 +124,10 @@ def _by_word(doc: Any, spans: list[tuple[int, int]]) -> list[Analysis]:
         if head == -1:
             root, dep = word, "root"
         pos, tag = top.pos_ or "X", top.tag_
-        if pos in ("PUNCT", "SYM", "X") and top.text[0].isdigit():
-            pos, tag = "NUM", "CD"
         before = "".join(t.text + "-" for t in tokens[:-1]) if hyphenated else ""
         lemma = before + (tokens[-1] if hyphenated else top).lemma_
+        if pos in ("PUNCT", "SYM", "X") and any(t.like_num for t in tokens):
+            pos, tag, lemma = "NUM", "CD", ""  # The treebank has "$" at the head of "$5".
         lemma = lemma or doc.text[start:end]
         analyses.append(Analysis("SYM" if pos == "PUNCT" else pos, tag, lemma.lower(), dep, head))
     return analyses

@@ -1,5 +1,6 @@
 """The English language stage."""
 
+import json
 import re
 import unicodedata
 from dataclasses import replace
@@ -10,22 +11,27 @@ from prosodyfe import FocusStyle, Intonation, ProsodyError, Sentence, Word
 from prosodyfe_plugins.english import sentences, spoken, tables
 from prosodyfe_plugins.english.grammar import Grammar
 from prosodyfe_plugins.english.pronounce import syllables
+from prosodyfe_plugins.english.say_as import say_as
 from prosodyfe_plugins.english.spelling import is_spelt
 from prosodyfe_plugins.english.words import Token, find_words, shadow, tidy
 
 
 class English:
-    """`pipeline` names an installed spaCy pipeline, or its folder, to use for the bundled one."""
+    """`pipeline` names an installed spaCy pipeline, or its folder, to replace the bundled one.
+
+    `lexicon` is a JSON file of written words and what to say for them: {"Nguyen": "win"}.
+    """
 
     code = "en"
     focus_style = FocusStyle()
     split = staticmethod(sentences.split)
-    say_as = staticmethod(spoken.say_as)
+    say_as = staticmethod(say_as)
 
-    def __init__(self, pipeline: str | None = None) -> None:
+    def __init__(self, pipeline: str | None = None, lexicon: Path | None = None) -> None:
         self.defaults = {"focus": "svm", "engine": "piper"}
         self.voices = {"piper": "en_US-ljspeech-medium", "espeak": "en-us"}
         self._grammar = Grammar(pipeline)
+        self._lexicon = _read_lexicon(lexicon) if lexicon else {}
 
     @cached_property
     def intonation(self) -> Intonation:
@@ -47,6 +53,10 @@ class English:
         said = spoken.spoken_forms(
             [replace(t, pos=a.pos, tag=a.tag) for t, a in zip(tokens, analyses, strict=True)]
         )
+        for i, token in enumerate(tokens):
+            stem, possessive, _ = token.key.partition("'s")
+            if stem in self._lexicon:
+                said[i] = self._lexicon[stem] + possessive
         if tokens[-1].text.endswith(".") and not re.search("[.?!,;:]", tokens[-1].gap):
             said[-1] += "."  # "U.S." lends its stop to the sentence.
         words = tuple(
@@ -56,13 +66,32 @@ class English:
         return Sentence(text, words, sentences.sentence_type(text), self.code)
 
 
+def _read_lexicon(path: Path) -> dict[str, str]:
+    try:
+        entries = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise ProsodyError(f"cannot read the lexicon {path}: {error}") from error
+    if not isinstance(entries, dict):
+        raise ProsodyError(f'the lexicon {path} must be like {{"Nguyen": "win"}}')
+    lexicon = {}
+    for written, said in entries.items():
+        words = [said[a:b] for a, b in find_words(said)] if isinstance(said, str) else []
+        if not words or len(find_words(written)) != 1:
+            raise ProsodyError(
+                f"{path}: {written!r} must be one word, with the words to say for it"
+            )
+        forms = spoken.spoken_forms([Token(tidy(word), " ") for word in words])
+        lexicon[Token(tidy(written)).key] = " ".join(forms)
+    return lexicon
+
+
 def _calm(word: str, shouting: bool) -> str:
     """Lower a shouted word, which a tagger would take for a name."""
     if not word.isupper() or not re.fullmatch(r"[A-Z]+(?:['-][A-Z]+)*", word):
         return word
     if shouting:
         return word.lower()
-    name = len(word) == 1 or word in tables.SPELT_AS_NAME or (word.isalpha() and is_spelt(word))
+    name = len(word) == 1 or word in tables.SPELT_AS_NAME or is_spelt(word)
     return word if name else word.lower()
 
 

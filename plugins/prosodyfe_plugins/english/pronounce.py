@@ -136,9 +136,9 @@ def _derive(word: str, tag: str, depth: int = 2) -> list[str]:
         if phones := stem(*(spellings[1:] if ending == "es" else spellings)):
             return _inflect(phones, ending)
     for prefix, sound in _PREFIXES.items():
-        if word.startswith(prefix) and len(word) > len(prefix) + _MIN_STEM:
-            if phones := stem(word.removeprefix(prefix)):
-                return sound.split() + phones
+        rest = word.removeprefix(prefix)
+        if rest != word and len(rest) > _MIN_STEM and (phones := stem(rest)):
+            return sound.split() + phones
     for cut in range(_MIN_STEM, len(word) - _MIN_STEM + 1):
         if (first := _known(word[:cut], "")) and (second := _known(word[cut:], tag)):
             return first + [phone.replace("1", "2") for phone in second]

@@ -8,6 +8,7 @@ from prosodyfe_plugins.english.tables import CURRENCIES, MONTHS, SCALES, SYMBOLS
 NUMBER = r"(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)"
 MONEY = "[" + "".join(CURRENCIES) + "]"
 MERIDIEM = r"(?i:([ap])\.?m\.?)"
+_SCALE = f"(?ai:{'|'.join(SCALES)})?"
 _SIGNS = {"-": "minus", "−": "minus", "+": "plus", "±": "plus or minus", "~": "about"}
 _IDIOMS = {"24/7": "twenty-four seven", "9/11": "nine eleven", "401k": "four oh one K"}
 
@@ -90,18 +91,17 @@ def read(text: str, singular: bool = False) -> str | None:
     if re.fullmatch(NUMBER, text):
         identifier = re.fullmatch(r"\d{7,}(?<!000)", text)
         return numbers.digits(text) if identifier else numbers.decimal(text)
-    if m := re.fullmatch(rf"(?:US|[AC])?({MONEY})({NUMBER})([A-Za-z]{{0,2}})(?:/(\w+))?", text):
-        if not m[3] or m[3].lower() in SCALES:
-            return money(m[1], m[2], SCALES.get(m[3].lower(), ""), singular) + _per(m[4])
+    if m := re.fullmatch(rf"(?:US|[AC])?({MONEY})({NUMBER})({_SCALE})(?:/([a-z]+))?", text):
+        return money(m[1], m[2], SCALES.get(m[3].lower(), ""), singular) + _per(m[4])
     if m := re.fullmatch(rf"({NUMBER})({MONEY})", text):
         return money(m[2], m[1], singular=singular)
     if m := re.fullmatch(rf"({NUMBER})(?i:st|nd|rd|th)(s?)", text):
         return numbers.ordinal(numbers.decimal(m[1])) + m[2]
-    if m := re.fullmatch(r"(\d0|\d{3}0|[1-9]00)'?[sS]", text):
+    if m := re.fullmatch(r"(\d0|\d{3}0|[1-9]00|\d{1,4}(?='))'?[sS]", text):
         return numbers.plural(_year_or_count(m[1]))
-    if m := re.fullmatch(rf"({NUMBER})(-?)([^\d.]+)", text):
-        if name := unit(m[3], singular or m[1] == "1" or bool(m[2])):
-            return f"{numbers.decimal(m[1])} {name}"
+    m = re.fullmatch(rf"({NUMBER})(-?)([^\d.]+)", text)
+    if m and (name := unit(m[3], singular or m[1] == "1" or bool(m[2]))):
+        return f"{numbers.decimal(m[1])} {name}"
     if re.fullmatch(r"(\d-)?(\d{3}[-.])?\d{3}-\d{4}(?<!00)|\d{3}([-.]\d{2,4}){2}(?<=\d{4})", text):
         return numbers.digits(text)
     if re.fullmatch(r"\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d\d(\d\d)?|\d\d?([-.])\d\d?\2\d{4}", text):
@@ -117,7 +117,9 @@ def _compound(text: str, singular: bool) -> str | None:
             return numbers.fraction(top, bottom)
     if m := re.fullmatch(r"(\d)'(\d\d?)", text):
         return f"{numbers.decimal(m[1])} foot {numbers.decimal(m[2])}"
-    if m := re.fullmatch(rf"({MONEY}?)({NUMBER}|\d\d?:\d\d)%?[-–:]{MONEY}?(\d[^-–]*)", text):
+    if m := re.fullmatch(
+        rf"({MONEY}?)({NUMBER}|\d\d?:\d\d)%?[-–:]{MONEY}?(\d[^-–:]*(?::\d\d[^-–:]*)?)", text
+    ):
         if re.fullmatch(r"(1\d|20)\d\d", m[2]) and re.fullmatch(r"\d{1,4}", m[3]) and not m[1]:
             return f"{_year_or_count(m[2])} to {_year_or_count(m[3].lstrip('0') or '0')}"
         if (first := read(m[2])) and (last := read(m[1] + m[3], singular)):

@@ -71,6 +71,8 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
     if not is_abbreviation(word, previous, following):
         return True
     key = word.lower()
+    if key == "dr" and not previous.istitle():
+        return False
     if key in tables.LINKS or (key in tables.TITLES and not previous[-1:].isdigit()):
         return False
     return following in tables.STARTERS and after[2] not in ("", ".")

@@ -27,18 +27,19 @@ def spell(letters: str) -> str:
     return LETTER_A if letters.upper() == "A" else ".".join(letters.upper())
 
 
-def is_spelt(word: str) -> bool:
-    """Whether ASCII capitals are an initialism, and neither a shouted word nor like "NASA"."""
+def is_spelt(word: str, shouting: bool = False) -> bool:
+    """Whether capitals are an initialism, and neither a shouted word nor like "NASA"."""
     key = word.lower()
     if word in tables.SPELT:
         return True
-    if key in tables.SHORT_WORDS or (len(key) <= 3 and is_ordinary(key)):
+    if not re.fullmatch("(?!hmm$|mmm?$|shh$)[a-z]{2,}", key) or key in tables.SHORT_WORDS:
         return False
-    if len(key) <= 3:
-        return not re.fullmatch("hmm|mmm?|shh", key)
+    if len(key) <= 3 and (is_ordinary(key) or not shouting):
+        return not is_ordinary(key)
     if readings := lookup(key):
         names = " ".join("EY" if letter == "a" else lookup(letter)[0] for letter in key)
-        return re.sub(r"\d", "", readings[0]) == re.sub(r"\d", "", names)
+        readings = readings if len(key) <= 3 else readings[:1]
+        return re.sub(r"\d", "", names) in (re.sub(r"\d", "", r) for r in readings)
     return not re.search("[aeiouy]", key) or (len(key) <= 5 and not _SAYABLE.fullmatch(key))
 
 
@@ -48,9 +49,11 @@ def read(text: str, shouting: bool = False) -> str:
         silent = not re.search("[aeiouyAEIOUY]|^.$", text) and not lookup(text.lower())
         return spell(text) if silent and len(set(text)) > 2 else text
     if text.startswith(("http://", "https://", "www.")) or "@" in text[1:]:
-        return _pieces(re.sub("^https?://|/$", "", text), shouting) or "slash"
+        return _pieces(re.sub("^https?://|/$", "", text) or "/", shouting)
     if re.search(r"\d", text) and (words := quantities.read(text)):
         return words
+    if len(parts := [part for part in re.split("([=<>≤≥≠≈×÷])", text) if part]) > 1:
+        return " ".join(read(part, shouting) for part in parts)
     if len(parts := [part for part in re.split("[-–_]", text) if part]) > 1:
         said = [read(part, shouting) for part in parts]
         said = [LETTER_A if part == "A" and not shouting else part for part in said]
@@ -58,22 +61,16 @@ def read(text: str, shouting: bool = False) -> str:
     if m := re.fullmatch(rf"({INITIALS.pattern})\.?('?s)?", text):
         return spell(anyascii(m[1].replace(".", ""))) + ("'s" if m[2] else "")
     if m := re.fullmatch(r"([A-Z]{2,})('?s|'S)?", text):
-        # A transcript's unknown names are likelier than its initialisms.
-        name = shouting and not lookup(m[1].lower()) and _SAYABLE.fullmatch(m[1].lower())
-        if is_spelt(m[1]) and not name:
+        if is_spelt(m[1], shouting):
             return spell(m[1]) + ("'s" if m[2] else "")
         return text.lower()
     if re.fullmatch(r"[^\W\d_]+(?:'[^\W\d_]+)*", text) and _is_latin(text):
         if text.isupper() or not re.search("[a-z][A-Z]|[A-Z]{2}", text):
             text = unicodedata.normalize("NFKC", text)
-            return text.lower() if text.isupper() and not text.startswith("I'") else _cased(text)
+            return re.sub("^i'", "I'", text.lower()) if text.isupper() else text
         if lookup(text.lower()) or re.match("Ma?c[A-Z][a-z]", text):
-            return text.capitalize()
+            return text
     return _pieces(text, shouting)
-
-
-def _cased(text: str) -> str:
-    return text[0] + text[1:].lower()
 
 
 def _is_latin(text: str) -> bool:
@@ -113,10 +110,8 @@ def _code(digits: str) -> str:
 def _letters(piece: str, shouting: bool, alone: bool) -> str:
     if not _is_latin(piece):
         return _romanise(piece)
-    key = piece.lower()
-    if piece.isascii() and piece.isalpha() and len(piece) <= 3 and piece[1:] == key[1:]:
-        if len(piece) == 1 or not re.search("[aeiouy]", key) or key in ("io", "ai", "uk", "eu"):
-            return spell(piece)
+    if re.fullmatch("(?ai)[a-z]|[b-df-hj-np-tv-xz]{2,3}|io|ai|uk|eu", piece):
+        return spell(piece)
     return piece if alone or not piece.isascii() else read(piece, shouting)
 
 

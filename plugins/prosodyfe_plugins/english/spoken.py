@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 
 from prosodyfe_plugins.english import numbers, quantities, spelling, tables
-from prosodyfe_plugins.english.quantities import MERIDIEM, MONEY, NUMBER
-from prosodyfe_plugins.english.words import Token
+from prosodyfe_plugins.english.quantities import MERIDIEM, MONEY
+from prosodyfe_plugins.english.words import Token, tidy
 
 _SCALES = tables.words("thousand million billion trillion")
 _BEFORE_YEAR = tables.words(
@@ -34,12 +34,13 @@ class _Place:
         near = [
             w.text for w in words[max(0, index - 2) : index + 3] if re.search("[A-Za-z]", w.text)
         ]
-        self.shouting = len(near) >= _SHOUT_WORDS and all(map(str.isupper, near))
+        capitals = len(near) >= _SHOUT_WORDS and all(map(str.isupper, near))
+        self.shouting = capitals and not all(map(spelling.is_spelt, near))
 
     def say(self) -> str:
         rules = self.roman, self.measure, self.abbreviation, self.number, self.letters
         found = next(filter(None, (rule() for rule in rules)), None)
-        return found or spelling.read(self.text, self.shouting) or "uh"
+        return tidy(found or spelling.read(self.text, self.shouting)) or "uh"
 
     def _modifies(self, article: Token) -> bool:
         """As "$5" does in "a $5 bill"."""
@@ -57,7 +58,7 @@ class _Place:
             titled = self.previous.text.istitle() and not ordinal and self.earlier.pos != "DET"
             named = self.previous.text[:1].isupper() and self.next.pos in ("", "ADP", "CCONJ")
             subject = ordinal and self.earlier.pos in ("", "CCONJ") and self.next.tag == "VBD"
-            if not (ruler or titled or named or subject):
+            if not (ruler or titled or named or subject or cue == "chapter"):
                 return None
         said = numbers.cardinal(value)
         if ordinal:
@@ -76,6 +77,8 @@ class _Place:
         if self.word.key in _SCALES and (symbol := re.search(MONEY, amount)):
             name = quantities.counted(tables.CURRENCIES[symbol[0]][0], self._modifies(self.earlier))
             return f"{self.word.key} {name}"
+        if self.text == "x" and self.next.text[:1].isdigit():
+            return "by"
         if meridiem := re.fullmatch(MERIDIEM, self.text):
             return f"{meridiem[1].upper()}.M"
         if re.fullmatch(r"\d/\d\d?|[¼-¾⅓-⅞]", self.text) and amount.isdecimal():
@@ -88,20 +91,19 @@ class _Place:
     def abbreviation(self) -> str | None:
         text, possessive, _ = self.text.partition("'s")
         key, name_follows = text.lower(), self.next.text[:1].isupper()
-        if key in tables.SAINTS and (text[0].isupper() or self.dotted):
+        if key in tables.SAINTS and (text.istitle() or self.dotted or self.shouting):
             named = re.match(r"[A-Z]|\d+(st|nd|rd|th)$", self.previous.text)
             street = bool(named) and not name_follows
             return tables.SAINTS[key][street] + possessive
         if key == "v" and self.previous.text.istitle() and name_follows and text == "v":
             return "versus"
-        dated = key in _MONTHS and self.previous.text[:1].isdigit() and text.istitle()
-        if key in tables.BEFORE_NUMBER and (dated or self.next.text[:1].isdigit()):
-            if self.dotted or (key in _MONTHS and text.istitle()):
-                return tables.BEFORE_NUMBER[key]
-        if key in tables.NEEDS_STOP and not self.dotted:
-            dated = key in _MONTHS and (dated or self.next.text[:1].isdigit())
-            if not dated and not (text in ("Ms", "Rev", "Ft") and name_follows):
-                return None
+        numbered = self.next.text[:1].isdigit()
+        dated = key in _MONTHS and text.istitle() and (numbered or self.previous.text[:1].isdigit())
+        if key in tables.BEFORE_NUMBER and (dated or (self.dotted and numbered)):
+            return tables.BEFORE_NUMBER[key]
+        title = text in ("Ms", "Rev", "Ft") and name_follows
+        if key in tables.NEEDS_STOP and not (self.dotted or dated or title):
+            return None
         if key in tables.TITLES and (text[0].isupper() or key not in tables.NEEDS_STOP):
             acronym = text.isupper() and not self.dotted and key not in ("mr", "mrs")
             return None if acronym else tables.TITLES[key] + possessive
@@ -125,7 +127,7 @@ class _Place:
         old_money = "£" in self.before.text or re.fullmatch(r"\d\d?[sd]\.?", self.after.text)
         if (m := re.fullmatch(r"(\d\d?)([sd])", text)) and (old_money or m[2] == "d"):
             name = quantities.counted("shilling" if m[2] == "s" else "penny|pence", m[1] == "1")
-            if old_money or self.before.key.endswith("s") and self.before.key[0].isdigit():
+            if old_money or (self.before.key.endswith("s") and self.before.key[0].isdigit()):
                 return f"{numbers.decimal(m[1])} {name}"
         if re.fullmatch(r"\.\d\d", text) and next_key in tables.GUNS:
             return numbers.decimal(text[1:])
@@ -173,21 +175,25 @@ class _Place:
         address = self.next.text.istitle() and self.later.key in tables.STREETS
         if value > 100 and not counts and (address or cue in tables.LABELS):
             return numbers.year(value)  # In pairs: "room one oh one".
-        if 1000 <= value < 2100 and (not counts or cue in _BEFORE_YEAR and value % 100):
+        if 1000 <= value < 2100 and (not counts or (cue in _BEFORE_YEAR and value % 100)):
             return numbers.year(value)
         return None
 
     def letters(self) -> str | None:
         """Capitals that are letters here, though they could be a word."""
-        if self.text in ("A", "a"):
-            labelled = self.previous.pos in ("NOUN", "PROPN") and self.text == "A"
-            article = self.next.text and (not labelled or self.word.pos == "DET" and self.shouting)
-            if self.text == "A" and not self.shouting and self.next.pos in ("AUX", "CCONJ", "ADP"):
-                article = False
-            if labelled and self.next.text.istitle() and self.word.pos == "DET":
-                article = True  # "Once Upon A Time"
-            initial = self.word.text.endswith(".") or (self.text == "A" and not article)
-            return spelling.LETTER_A if initial else "a" if self.shouting else None
+        if self.text == "A":
+            ends = (
+                self.word.text == "A."
+                or not self.after.text
+                or re.match("[,.;:?!)]", self.word.gap)
+            )
+            if self.shouting:
+                return spelling.LETTER_A if ends else "a"
+            title = self.previous.text.istitle() and self.next.text.istitle()  # "Once Upon A Time"
+            inside = self.previous.text and not (title and self.word.pos == "DET")
+            return (
+                spelling.LETTER_A if ends or inside or self.next.pos in ("AUX", "CCONJ") else None
+            )
         if self.text not in tables.SPELT_AS_NAME:
             return None
         after_article = self.previous.key in ("a", "an", "the")
@@ -205,32 +211,3 @@ def _is_month(word: Token) -> bool:
 
 def spoken_forms(words: Sequence[Token]) -> list[str]:
     return [_Place(words, index).say() for index in range(len(words))]
-
-
-def say_as(text: str, interpret_as: str, format: str | None = None) -> str | None:
-    """The words for SSML's say-as, or None if the text is not of that kind."""
-    text = text.strip()
-    number = re.fullmatch(rf"([-+]?)({NUMBER})(?:st|nd|rd|th)?", text)
-    roman = numbers.roman(text)
-    match interpret_as:
-        case "characters" | "spell-out" | "verbatim" | "letters":
-            pieces = re.findall(r"[A-Za-z]+|\S", text)
-            return " ".join(map(spelling.character, pieces)) or None
-        case "digits" | "telephone" if re.search(r"\d", text):
-            groups = re.findall(r"\d+|[^\W\d_]+|^\+", text)
-            said = (numbers.digits(group) or spelling.character(group) for group in groups)
-            return (
-                (", " if interpret_as == "telephone" else " ").join(said).replace("plus,", "plus")
-            )
-        case "cardinal" | "number" | "ordinal" if number or roman:
-            words = numbers.decimal(number[2] if number else str(roman))
-            sign = {"-": "minus ", "+": "plus "}.get(text[0], "")
-            return sign + (numbers.ordinal(words) if interpret_as == "ordinal" else words)
-        case "date":
-            alone = "y" if re.fullmatch(r"\d{4}", text) else ""
-            return quantities.date(text, re.sub(r"(.)\1*\W?", r"\1", format or alone).lower())
-        case "time":
-            return quantities.time(text)
-        case "currency" | "fraction" | "unit" if text:
-            return quantities.read(text.replace(" ", ""))
-    return None

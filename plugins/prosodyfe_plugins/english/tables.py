@@ -32,9 +32,10 @@ ABBREVIATIONS = pairs(
     ltd Limited, co Company, corp Corporation, bros Brothers, ave Avenue, blvd Boulevard, rd Road,
     hwy Highway, dept department, govt government, approx approximately, misc miscellaneous,
     assn Association, univ University, asst assistant, incl including, vol volume, vols volumes,
-    ch chapter, pp pages, ph.d P.H.D, ll.d L.L.D, feb February, apr April, aug August, sep September,
-    sept September, oct October, nov November, dec December, tue Tuesday, tues Tuesday,
-    thu Thursday, thurs Thursday, fri Friday, calif California, fla Florida, tex Texas, sq square"""
+    ch chapter, pp pages, ph.d P.H.D, ll.d L.L.D, feb February, apr April, aug August,
+    sept September, oct October, nov November, dec December, tue Tuesday, tues Tuesday, sq square,
+    sep September, thu Thursday, thurs Thursday, fri Friday, calif California, fla Florida,
+    tex Texas"""
 )
 NEEDS_STOP = words("co rev hon gen col rep pres sen det geo rt ft ms mx fr ch pp tex ave dec sep")
 BEFORE_NUMBER = pairs(
@@ -58,7 +59,8 @@ UNITS = pairs(
     h hour, hr hour, hrs hour, yr year, yrs year, mph mile per hour|miles per hour,
     kph kilometer per hour|kilometers per hour, Hz hertz|hertz, kHz kilohertz|kilohertz,
     MHz megahertz|megahertz, GHz gigahertz|gigahertz, dB decibel, KB kilobyte, kB kilobyte,
-    MB megabyte, GB gigabyte, TB terabyte, W watt, kW kilowatt, MW megawatt, kWh kilowatt hour,
+    MB megabyte, GB gigabyte, mb megabyte,
+    gb gigabyte, TB terabyte, W watt, kW kilowatt, MW megawatt, kWh kilowatt hour,
     V volt, mAh milliamp hour, kcal kilocalorie, px pixel, m² square meter, km² square kilometer,
     m³ cubic meter, Mbps megabit per second|megabits per second, USD dollar, EUR euro, GBP pound"""
 )
@@ -105,7 +107,8 @@ SHORT_WORDS = words(
     """ads app bio boo bot bra bro bum bus cab cop cue dew duh dye eco elf fab fad fax fig fin flu
     gif gig gut gym hub hug jab jog kid kit lab lan lol map max meh min mod mom mop mug mum nah nil
     nub oat ohm opt ow pew ply pro pub pun pup rom rot sag sim sip spa sub sue tab tag tar tub tug
-    uh um urn vat vet vow wok wow yam yay yen yep yo yum yup zap zen zip zoo"""
+    uh um urn vat vet vow wok wow yam yay yen yep yo yum yup zap zen zip zoo
+    abe amy ann dee ed eli ian ida jo jon ken kim liz lou meg rex ron roy sid tim tis zoe"""
 )
 
 # Capitalised after an abbreviation, these open a new sentence.

@@ -11,7 +11,11 @@ _MARK = "\u0301"  # Stands for every character that belongs to the letter before
 _LOOKALIKES = {
     **dict.fromkeys("’‘ʼ´`′", "'"),
     **dict.fromkeys("‐‑", "-"),
-    **{"‒": "–", "⁄": "/", "µ": "μ", "\u200b": " ", "。": "."},
+    "‒": "–",
+    "⁄": "/",
+    "µ": "μ",
+    "\u200b": " ",
+    "。": ".",
 }
 _MONEY = "[" + "".join(tables.CURRENCIES) + "]"
 _RUN = rf"[^\W_](?:[^\W_]|{_MARK})*+"
@@ -35,6 +39,7 @@ _WORD = re.compile(
     """,
     re.VERBOSE,
 )
+_NOUNS = tables.words("apt art chap mar sat sun wed")  # Abbreviations only with a capital.
 INITIALS = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]")
 
 
@@ -85,7 +90,7 @@ def is_abbreviation(word: str, before: str, after: str) -> bool:
     if key in tables.LINKS or key in tables.ABBREVIATIONS or key in tables.SAINTS:
         return True
     if (key in tables.TITLES and (word != key or key not in tables.NEEDS_STOP)) or (
-        key in tables.BEFORE_NUMBER and after[:1].isdigit()
+        key in tables.BEFORE_NUMBER and word not in _NOUNS and after[:1].isdigit()
     ):
         return True
     if (before, word) == ("et", "al"):
@@ -108,7 +113,7 @@ def find_words(text: str) -> list[tuple[int, int]]:
     """The start and end of each word. An abbreviation keeps its stop, unless that is the last."""
     plain = shadow(text)
     found = list(_WORD.finditer(plain))
-    spans = []
+    spans: list[tuple[int, int]] = []
     for i, match in enumerate(found):
         start, end = match.span()
         following = found[i + 1].start() if i + 1 < len(found) else len(plain)
@@ -119,5 +124,7 @@ def find_words(text: str) -> list[tuple[int, int]]:
             before = found[i - 1][0] if i else ""
             if INITIALS.fullmatch(match[0]) or (stops and is_abbreviation(match[0], before, after)):
                 end += 1
+        if spans and spans[-1][1] == start and plain[start - 1] != ".":  # "x=1", "§5"
+            start = spans.pop()[0]
         spans.append((start, end))
     return spans
