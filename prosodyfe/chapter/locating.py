@@ -22,7 +22,7 @@ NOT_READ, NO_TEXT, PAUSE = "not read", "no text for this audio", "a pause"
 WINDOW_S = 45.0
 UNSURE_S = 4.0  # What ends this near a window's end may go on in the next.
 OVERLAP_S = 15.0  # Between windows in which nothing was found.
-REACHES = (450, 10_000, np.inf)  # How many syllables ahead to look, until something is found.
+REACHES = (350, 10_000, np.inf)  # How many syllables ahead to look, until something is found.
 NEAR_PROOF, FAR_PROOF = 14, 40  # Syllables in a row that are no coincidence, near and far ahead.
 LINK_WORDS, LINK_S = 6, 4.0  # A row of words carries on over a gap of up to this much.
 UNREAD_WORDS = 3  # A sentence is divided where this many of its words are missing,
@@ -154,18 +154,20 @@ def _trusted(words: Sequence[Word], timing: Timing, edges: Indices) -> Indices:
     if not len(heard):
         return heard
     before = np.cumsum([0, *(len(word.syllables) for word in words)])
-    apart = (np.diff(heard) > LINK_WORDS) | (words_s[heard[1:], 0] - words_s[heard[:-1], 1] > LINK_S)
+    apart = (np.diff(heard) > LINK_WORDS) | (
+        words_s[heard[1:], 0] - words_s[heard[:-1], 1] > LINK_S
+    )
     kept: list[Indices] = []
-    waiting: list[Indices] = []  # Short whole sentences, such as headings, need a later proof.
+    waiting: list[Indices] = []  # A short row, such as a heading, needs a proof to follow it.
     place = 0
     for row in np.split(heard, np.flatnonzero(apart) + 1):
         syllables = (before[row + 1] - before[row]).sum()
         proof = NEAR_PROOF if before[row[0]] - before[place] < REACHES[0] else FAR_PROOF
-        closes = row[-1] + 1 in edges
+        likely = syllables >= NEAR_PROOF / 2 or (row[0] in edges and row[-1] + 1 in edges)
         carries_on = row[0] < LINK_WORDS and words_s[row[0], 0] < LINK_S
-        if syllables >= min(proof, 0.7 * before[-1]) or (carries_on and closes):
+        if syllables >= min(proof, 0.7 * before[-1]) or (likely and carries_on):
             kept, waiting, place = [*kept, *waiting, row], [], row[-1]
-        elif closes and row[0] in edges:
+        elif likely:
             waiting.append(row)
     return np.concatenate([heard[:0], *kept])
 
@@ -192,7 +194,8 @@ class _Gaps:
         """For each gap between words, whether it is too much for a sentence to hold."""
         return np.array(
             [
-                len(self._sound_s(start_s, end_s)) * LEVEL_S >= ASIDE_S or end_s - start_s > UNSURE_S
+                len(self._sound_s(start_s, end_s)) * LEVEL_S >= ASIDE_S
+                or end_s - start_s > UNSURE_S
                 for start_s, end_s in self._edges_s[1:-1]
             ],
             bool,

@@ -60,7 +60,11 @@ class SphinxAligner:
         other_score = np.full(heard.shape[1], STRICT)
         for at in np.flatnonzero(np.diff(path.labels) > 1):
             start, end = np.round(path.phones_s.ravel()[2 * at + 1 : 2 * at + 3] / STEP_S)
-            if STATES * (path.labels[at + 1] - path.labels[at] - 1) < 1.5 * (end - start) + 10 < 600:
+            if (
+                STATES * (path.labels[at + 1] - path.labels[at] - 1)
+                < 1.5 * (end - start) + 10
+                < 600
+            ):
                 other_score[max(0, int(start) - 20) : int(end) + 20] = LENIENT
         if other_score.min() < STRICT:
             path = match.path(other_score)
@@ -93,7 +97,9 @@ class SphinxAligner:
 
 def _listen(audio: Audio) -> Floats:
     if audio.duration_s > MAX_S:
-        raise ProsodyError(f"cannot align more than {MAX_S:.0f} s at once: {audio.duration_s:.0f} s")
+        raise ProsodyError(
+            f"cannot align more than {MAX_S:.0f} s at once: {audio.duration_s:.0f} s"
+        )
     if not np.isfinite(audio.samples).all():
         raise ProsodyError("the audio is not finite")
     if audio.duration_s < 5 * STEP_S:

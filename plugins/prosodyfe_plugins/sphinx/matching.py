@@ -40,7 +40,9 @@ class Match:
         scores = model.score(features, np.append(needed, [0, 0]))
         phones, quiet = _normalise(model, scores)
         backed_off = np.maximum(phones - np.float32(BARE_COST), FLOOR)
-        np.maximum(scores[:, :-2], backed_off[:, model.owners[needed]], out=scores[:, :-2])
+        np.maximum(
+            scores[:, :-2], backed_off.take(model.owners[needed], axis=1), out=scores[:, :-2]
+        )
         scores[:, -1] = np.maximum(quiet, FLOOR)
         self._network, self._scores = network, scores
         self._columns = columns[bare:].reshape(-1, STATES)

@@ -30,7 +30,9 @@ def text_network(
     astray = network.add(JUNCTION, [(0, edge_cost)])
     for index, phones in enumerate([*words, ()]):
         pause = network.add(PAUSE, _arcs(stopping, PAUSE_COST if index and phones else 0), PAUSE)
-        astray = network.add(JUNCTION, [(astray, SKIP_COST), *_arcs([*stopping, pause], leave_cost)])
+        astray = network.add(
+            JUNCTION, [(astray, SKIP_COST), *_arcs([*stopping, pause], leave_cost)]
+        )
         network.arcs[astray].append((network.add(OTHER, [(astray, 0.0)], OTHER), 0.0))
         if not phones:
             break

@@ -75,7 +75,9 @@ def _viterbi(
                     before = inside[node, state]
                     staying = before + transitions[node, state, 0]
                     choices |= (entering > staying) << state
-                    inside[node, state] = max(entering, staying) + scores[frame, columns[node, state]]
+                    inside[node, state] = (
+                        max(entering, staying) + scores[frame, columns[node, state]]
+                    )
                     entering = before + transitions[node, state, 1]
                 back[frame, node] = choices
         for node in range(nodes):

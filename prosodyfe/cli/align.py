@@ -1,0 +1,26 @@
+import argparse
+
+from prosodyfe.chapter import align_file
+from prosodyfe.chapter.paths import check_inputs, check_outputs
+from prosodyfe.cli import common
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", metavar="IN", help="a recording of any length (- for stdin)")
+    common.add_text(parser, context=False)
+    parser.add_argument(
+        "-o",
+        "--output",
+        default="-",
+        metavar="OUT",
+        help=".TextGrid, .json, .srt or .vtt (default: JSON to stdout)",
+    )
+    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+    common.add_frontend(parser, controls=False)
+
+
+def run(args: argparse.Namespace) -> None:
+    check_inputs([args.input, args.text_file, args.plan])
+    check_outputs([args.output], [args.text_file, args.plan])
+    text = common.text_or_plan(args)
+    align_file(common.frontend(args), args.input, text, args.output, progress=not args.quiet)

@@ -1,0 +1,45 @@
+import argparse
+import sys
+
+from prosodyfe.chapter import apply_file
+from prosodyfe.chapter.paths import check_inputs, check_outputs
+from prosodyfe.cli import common
+from prosodyfe.frontend import MAX_UTTERANCE_S
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", metavar="IN", help="a recording of any length (- for stdin)")
+    common.add_text(parser)
+    parser.add_argument("-o", "--output", required=True, metavar="OUT", help="audio (- for stdout)")
+    parser.add_argument(
+        "--timings", metavar="FILE", help="a TextGrid or Whisper JSON, in place of the aligner"
+    )
+    parser.add_argument("--timings-out", metavar="FILE", help=".TextGrid, .json, .srt or .vtt")
+    parser.add_argument(
+        "--report",
+        metavar="FILE",
+        help=f"list the changes as JSON (default past {MAX_UTTERANCE_S:.0f} s: OUT.report.json)",
+    )
+    parser.add_argument("--plot", metavar="FILE", help="draw the F0 before and after")
+    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress or summary")
+    common.add_frontend(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    check_inputs([args.input, args.text_file, args.plan, args.timings])
+    check_outputs([args.output, args.timings_out, args.report], [args.text_file, args.plan])
+    text = common.text_or_plan(args)
+    report = apply_file(
+        common.frontend(args),
+        args.input,
+        text,
+        args.output,
+        context=args.context,
+        timings=args.timings,
+        timings_out=args.timings_out,
+        report=args.report or True,
+        plot=args.plot,
+        progress=not args.quiet,
+    )
+    if not args.quiet and report.source_s > MAX_UTTERANCE_S:
+        print(report.summary, file=sys.stderr)
