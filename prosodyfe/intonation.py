@@ -34,6 +34,8 @@ class Intonation:
     phrase_st: tuple[float, float] = (1.0, -1.0)  # The phrase curve's ends, about the median F0.
     # What each unit of a phrase's features adds to those ends, in semitones.
     phrase_weights: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    # The height, tilt and bend that each unit of a syllable's features adds to its template.
+    context_weights: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     strength: float = 2.0  # An ordinary syllable's. Well over 1, the curve follows its template.
     smooth_s: float = 0.05
     adroop_hz: float = 3.0
@@ -68,13 +70,15 @@ class Intonation:
 class FocusStyle:
     """What strong focus and a question do in a language. The defaults suit a stress language."""
 
-    raise_st: float = 4.0  # The focused syllable's peak above where it would have been.
+    raise_st: float = 5.0  # The focused syllable's peak above where it would have been.
     expansion: float = 1.0  # Scales the focused word's tones.
-    length: float = 1.55  # The focused word's length.
-    gain_db: float = 5.0
-    tilt_db: float = 4.0
-    post_shift_st: float = -1.5  # After the focus, in a statement,
+    length: float = 1.57  # The focused word's length.
+    gain_db: float = 2.0
+    tilt_db: float = 7.0
+    # What happens to the words after the focus, and to any that are reduced:
+    post_shift_st: float = -3.0  # In a statement,
     post_question_shift_st: float = 2.0  # and in a yes/no question.
-    post_range: float = 0.5  # Scales the accents or tones after the focus.
-    post_gain_db: float = -3.0
+    post_range: float = 0.2  # Scales their accents or tones.
+    post_gain_db: float = -3.5
+    reduced_length: float = 0.76  # The length of a word that is reduced in full.
     question_rise_st: float = 4.0  # The least rise that ends a yes/no question.

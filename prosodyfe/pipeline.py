@@ -55,9 +55,11 @@ def realise(
     if heard := utterance.track.stats():
         if not as_planned:  # The plan was made without the pitch of the sentence before.
             sentence = replace(sentence, f0=stages.predict_f0(sentence, context))
-        wanted = stages.correct_f0(sentence, heard, context)
+        wanted = stages.correct_f0(sentence, heard, replace(context, isolated=not recorded))
         edit = controls.with_register(edit, utterance.track, heard, wanted)
-        following = following.after_pitch(Pitched(sentence.f0, heard, wanted))
+        following = following.after_pitch(
+            Pitched(sentence.f0, heard, wanted, sentence.opens, sentence.quoted)
+        )
     edit = controls.with_controls(edit, utterance, voice)
     audio = stages.render(utterance, edit)
     audio, timing = pauses.place(audio, utterance, edit, context, voice.rate, recorded=recorded)

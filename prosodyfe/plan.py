@@ -137,7 +137,7 @@ class Sentence:
         """The text for an engine: spoken forms, and the punctuation that shapes a phrase."""
         parts = []
         for word, gap in zip(self.words, self.gaps, strict=True):
-            plain = _UNSPOKEN.sub(" ", _QUOTES.sub("", gap))
+            plain = _UNSPOKEN.sub(" ", _QUOTES.sub("", gap) or gap)
             # Engines run on through a dash or an ellipsis, as through a pause they know nothing of.
             if word is not self.words[-1] and (
                 _BREAK.search(gap) or (word.pause_s and not plain.strip())
@@ -174,6 +174,8 @@ class Pitched:
     planned: F0Stats  # Relative to the speaker, as in the plan.
     heard: F0Stats  # The voice's own, before any edit.
     rendered: F0Stats
+    opens: Opening = "sentence"
+    quoted: bool = False
 
 
 @dataclass(frozen=True)
@@ -182,6 +184,7 @@ class Context:
 
     sentences: tuple[Sentence, ...] = ()
     pitched: tuple[Pitched, ...] = ()
+    isolated: bool = False  # The voice reads each sentence alone, as an engine does.
 
     def after(self, sentence: Sentence) -> Context:
         return replace(self, sentences=(*self.sentences[-3:], sentence))

@@ -62,10 +62,15 @@ class Track:
     def stats(self) -> F0Stats | None:
         """In semitones above 1 Hz; None with under 100 ms of voicing.
 
-        The start and the end are medians over 200 ms of voicing, and the maximum is the 97th
-        percentile, so that a creak or a slip of the tracker moves none of them far.
+        Faint frames and those far from the median are creak or slips of the tracker, and are left
+        out. The start and the end are medians over 200 ms; the maximum is the 97th percentile.
         """
-        pitch_st = hz_to_st(self.f0_hz[self.f0_hz > 0])
+        pitch_st = hz_to_st(
+            self.f0_hz[(self.f0_hz > 0) & (self.level_db > self.level_db.max() - 35)]
+        )
+        if len(pitch_st):
+            away_st = pitch_st - np.median(pitch_st)
+            pitch_st = pitch_st[(away_st > -9) & (away_st < 13)]
         if len(pitch_st) < 20:
             return None
         low_st, middle_st, high_st = np.percentile(pitch_st, [3, 50, 97])

@@ -23,7 +23,7 @@ DEFAULTS = {
     "aligner": "pocketsphinx",
     "renderer": "world",
     "engine": "espeak",
-    "detector": "cart",
+    "detector": "network",
     "tones": "best",
 }
 

@@ -33,14 +33,14 @@ class StemMl:
 
     def generate(self, utterance: Utterance) -> Edit:
         track, style = utterance.track, self.language.focus_style
-        layout = lay_out(utterance)
-        edit = rhythm.edit(layout, track, style)
         if not track.f0_hz.any():
-            return edit
+            return rhythm.edit(lay_out(utterance, track.f0_hz), track, style)
         own_st = melody.steady_st(track)
         # In `blend` the voice's own melody stands for the neutral one, so an accent or a rise
         # that it already has is built on, not doubled.
         neutral_st = own_st if self.mode == "blend" else self.neutral_st(utterance)
+        layout = lay_out(utterance, neutral_st)
+        edit = rhythm.edit(layout, track, style)
         shift_st = neutral_st - own_st + self._change_st(layout, utterance, neutral_st)
         shift_st *= np.clip(np.abs(shift_st) / LEAST_SHIFT_ST - 1, 0, 1)
         return replace(edit, shift_st=np.clip(shift_st, -MOST_SHIFT_ST, MOST_SHIFT_ST))

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from prosodyfe import MAX_GUESS, MODERATE, Floats, Timing, Utterance
+from prosodyfe import MAX_GUESS, MODERATE, Floats, Timing, Utterance, frame_slice
 
 # Chosen: the share of a strong focus's effects that each strength gets. A guess gets little,
 # because a wrong emphasis is worse than none.
 STRENGTHS = (0.0, MAX_GUESS, MODERATE, 1.0)
-SIZES = (0.0, 0.2, 0.7, 1.0)
+SIZES = (0.0, 0.2, 0.68, 1.0)
+# A word is given up to this much more effort when others stand out over it,
+EXTRA_EFFORT = 0.7
+# and any word within this of its salience is a rival, to be toned down.
+RIVAL_MARGIN = 0.85
 CLAUSE_ENDS = set(",;:—–()，；：、")
 
 
@@ -19,16 +23,17 @@ class Layout:
     timing: Timing
     # One value for each word, from 0 to 1:
     size: Floats  # How far it is emphasised,
-    reduction: Floats  # how far it is itself reduced,
-    before: Floats  # and the size of the focus that it leads up to,
-    after: Floats  # or follows.
+    reduction: Floats  # how far it is reduced, by the plan or as a rival of the focus,
+    after: Floats  # and the size of the focus that it follows.
+    effort: Floats  # The size, and more where the word starts out weak.
     # One value for each syllable:
     word: NDArray[np.intp]
     from_stress: NDArray[np.intp]  # Syllables past its word's main stress; 0 in a word of tones.
     tonal: NDArray[np.bool_]
 
 
-def lay_out(utterance: Utterance) -> Layout:
+def lay_out(utterance: Utterance, pitch_st: Floats) -> Layout:
+    """`pitch_st` is the melody that the focus will be laid on."""
     sentence = utterance.sentence
     spoken = np.diff(utterance.timing.words_s).ravel() > 0
     emphasis = np.array(sentence.emphasis) * spoken
@@ -43,6 +48,14 @@ def lay_out(utterance: Utterance) -> Layout:
         size[start:stop] *= max((stop - start) ** -0.25, 0.6)
     ends = [bool(CLAUSE_ENDS & set(gap)) for gap in sentence.gaps]
     reach = size * focused  # Only a focus that is sure takes the accents from other words.
+    effort, rivalry = size.copy(), np.zeros(len(size))
+    if reach.any() and not size.all():
+        salience = _salience(utterance, pitch_st)
+        behind = salience[size == 0].max() - salience
+        effort += reach * EXTRA_EFFORT * np.clip(behind / 0.7, 0, 1)
+        near = np.maximum(_spread(reach, ends), _spread(reach[::-1], [*ends[-2::-1], False])[::-1])
+        ahead = salience - salience[reach == reach.max()].max()
+        rivalry = near * np.clip((ahead + RIVAL_MARGIN) / 0.5, 0, 1)
     word, from_stress = [], []
     for index, member in enumerate(sentence.words):
         stresses = [s.stress or 3 for s in member.syllables]
@@ -52,13 +65,21 @@ def lay_out(utterance: Utterance) -> Layout:
     return Layout(
         utterance.timing,
         size,
-        np.maximum(-emphasis, 0),
-        before=_spread(reach[::-1], [*ends[-2::-1], False])[::-1],
+        np.maximum(-emphasis, rivalry),
         after=_spread(reach, ends),
+        effort=effort,
         word=np.array(word),
         from_stress=np.array(from_stress),
         tonal=np.array([syllable.tone is not None for syllable in sentence.syllables]),
     )
+
+
+def _salience(utterance: Utterance, pitch_st: Floats) -> Floats:
+    """How far each word stands out, as the log of its loud time, plus a little for its peak F0."""
+    level_db = utterance.track.level_db
+    loud = np.clip((level_db - level_db.max() + 30) / 30, 0, 1)
+    words = [frame_slice(*word_s) for word_s in utterance.timing.words_s]
+    return np.array([np.log(loud[w].sum() + 2) + pitch_st[w].max(initial=-8) / 40 for w in words])
 
 
 def _spread(size: Floats, clause_ends: list[bool]) -> Floats:

@@ -13,9 +13,9 @@ POINTS = 5
 CEILING_ST = 11.0  # A focus lifts no peak past this: people stay within an octave of their median.
 
 # Chosen: the share of the focus's rise that each point gets, by its syllable's place in the word.
-LEAD_IN = np.array([0.45, 0.5, 0.55, 0.6, 0.65])
-PEAK = np.array([0.7, 0.9, 1.0, 1.0, 0.9])
-PEAK_AND_FALL = np.array([0.8, 1.0, 1.0, 0.8, 0.4])  # The stress is on the word's last syllable.
+LEAD_IN = np.array([0.4, 0.45, 0.5, 0.5, 0.5])
+PEAK = np.array([0.55, 0.8, 1.0, 1.0, 1.0])
+PEAK_AND_FALL = np.array([0.6, 0.9, 1.0, 0.95, 0.55])  # The stress is on the word's last syllable.
 TAIL = (0.9, 0.35)  # From the end of the stressed syllable to the end of the word.
 
 
@@ -49,16 +49,12 @@ def planned_st(
         if layout.tonal[rows].any():
             points_st[rows] = _expanded(neutral_st[rows], layout.size[index], style)
         else:
-            rivals_st = points_st[(layout.size == 0)[layout.word]]
-            points_st[rows] = _accented(
-                neutral_st[rows], layout.from_stress[rows], rivals_st, layout.size[index], style
-            )
+            rise_st = layout.effort[index] * style.raise_st
+            points_st[rows] = _accented(neutral_st[rows], layout.from_stress[rows], rise_st)
     last = utterance.sentence.words[-1]
+    goes_on = utterance.sentence.gaps[-1].startswith((",", "，"))
     # A question particle with a tone of its own does the asking, and a clause is not the end.
-    asks = question and "?" in utterance.sentence.gaps[-1].replace("？", "?") + "?" * (
-        not utterance.sentence.gaps[-1]
-    )
-    if asks and not (last.pos == "PART" and layout.tonal[-1]):
+    if question and not (goes_on or last.pos == "PART" and layout.tonal[-1]):
         _end_in_a_rise(points_st, layout, utterance.track, style)
     return points_st
 
@@ -87,15 +83,10 @@ def _expanded(tones_st: Floats, size: float, style: FocusStyle) -> Floats:
     return tones_st * (1 + growth) + size * style.raise_st
 
 
-def _accented(
-    word_st: Floats, from_stress: np.ndarray, rivals_st: Floats, size: float, style: FocusStyle
-) -> Floats:
-    """Raise the stressed syllable: further if other words peak higher, and less near the ceiling."""
+def _accented(word_st: Floats, from_stress: np.ndarray, rise_st: float) -> Floats:
+    """Raise the word to a peak on its stressed syllable; by less if it is near the ceiling."""
     stressed = int(np.flatnonzero(from_stress == 0)[0])
-    peak_st = word_st[stressed, 1:].max()
-    behind_st = np.percentile(rivals_st, 90) - peak_st if rivals_st.size else 0.0
-    rise_st = size * (style.raise_st + np.clip(0.5 * behind_st, -0.25 * style.raise_st, 2.5))
-    rise_st = min(rise_st, max(CEILING_ST - peak_st, 0.75 * size * style.raise_st))
+    rise_st = min(rise_st, max(CEILING_ST - word_st[stressed, 1:].max(), 0.7 * rise_st))
     following = len(word_st) - stressed - 1
     shares = [
         *[LEAD_IN] * stressed,

@@ -6,43 +6,31 @@ from prosodyfe import FRAME_S, Edit, Floats, FocusStyle, Track, frame_slice
 from prosodyfe_plugins.stemml.layout import Layout
 
 # Chosen: how readily each kind of sound takes extra time. Closures and bursts take none.
-STRESSED_VOWEL, OTHER_VOWEL, VOICED_CONSONANT, FRICATIVE = 1.0, 0.5, 0.45, 0.3
+STRESSED_VOWEL, OTHER_VOWEL, VOICED_CONSONANT, FRICATIVE = 1.0, 0.5, 0.35, 0.3
 MOST_STRETCH = 2.6
-REDUCED_LENGTH = 0.85
-POST_LENGTH = 0.92
-PRE_LENGTH = 0.96
-PRE_SHARE = 0.5  # The words before a focus lose this share of what those after it lose.
+POST_SHARE = 0.4  # After a focus every word is reduced at least this far.
+UNSTRESSED_EFFORT = 0.8
 RAMP_FRAMES = 7
 
 
 def edit(layout: Layout, track: Track, style: FocusStyle) -> Edit:
     """Everything but the pitch."""
     result = Edit.none(len(track.f0_hz))
-    weakened = np.maximum.reduce([layout.after, PRE_SHARE * layout.before, layout.reduction])
+    weakened = np.maximum(POST_SHARE * layout.after, layout.reduction)
     if not (layout.size.any() or weakened.any()):
         return result
     give = _give(layout, track)
-    lengths = (
-        1
-        + layout.size * (style.length - 1)
-        + np.minimum.reduce(
-            [
-                layout.after * (POST_LENGTH - 1),
-                layout.before * (PRE_LENGTH - 1),
-                layout.reduction * (REDUCED_LENGTH - 1),
-            ]
-        )
-    )
-    gains_db = layout.size * style.gain_db + weakened * style.post_gain_db
-    tilts_db = (layout.size - 0.5 * weakened) * style.tilt_db
+    lengths = 1 + layout.size * (style.length - 1) + layout.reduction * (style.reduced_length - 1)
+    gains_db = layout.effort * style.gain_db + weakened * style.post_gain_db
+    tilts_db = (layout.effort - weakened) * style.tilt_db
     for index, word_s in enumerate(layout.timing.words_s):
         frames = frame_slice(*word_s)
         result.stretch[frames] = _stretch(give[frames], lengths[index])
         result.gain_db[frames], result.tilt_db[frames] = gains_db[index], tilts_db[index]
     for row in np.flatnonzero((layout.size[layout.word] > 0) & (layout.from_stress != 0)):
         frames = frame_slice(*layout.timing.syllables_s[row])
-        result.gain_db[frames] *= 0.6  # The effort is on the stressed syllable.
-        result.tilt_db[frames] *= 0.6
+        result.gain_db[frames] *= UNSTRESSED_EFFORT  # The effort is on the stressed syllable.
+        result.tilt_db[frames] *= UNSTRESSED_EFFORT
     return Edit(result.shift_st, result.stretch, _ramped(result.gain_db), _ramped(result.tilt_db))
 
 
