@@ -52,7 +52,9 @@ def _options(entry: Entry) -> str:
     if not callable(factory):
         raise PluginError(f"its factory is a {type(factory).__name__}, not a class or a function")
     return " ".join(
-        name if p.default in (p.empty, None, "") else f"{name}={p.default}"
+        f"{name}={p.default}"
+        if isinstance(p.default, str | float | int) and p.default != ""
+        else name
         for name, p in inspect.signature(factory).parameters.items()
         if name != "language"
     )
