@@ -3,7 +3,7 @@
 import argparse
 
 from prosodyfe.audiofile import check_suffix, read_audio, write_audio
-from prosodyfe.cli.common import _options as parse_options
+from prosodyfe.cli.common import parse_options
 from prosodyfe.retuning import retune
 from prosodyfe.sound import Audio
 from prosodyfe.timingfile import read_pitch_tier

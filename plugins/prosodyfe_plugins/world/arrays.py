@@ -11,6 +11,11 @@ from prosodyfe import FRAME_S, Floats
 
 Flags = NDArray[np.bool_]
 Ints = NDArray[np.integer[Any]]
+Spectra = NDArray[np.complexfloating[Any, Any]]
+
+# glibc hands freed memory back, and faults it in again, until it has seen one large block freed
+# (mallopt(3), M_MMAP_THRESHOLD). That would be a third of our time. This block is never touched.
+np.empty(1 << 24, np.uint8)
 
 
 def runs(flags: Flags) -> list[list[int]]:
@@ -43,6 +48,20 @@ def excerpt(samples: Floats, start: int, stop: int) -> Floats:
     inside = samples[..., max(start, 0) : max(stop, 0)]
     padded[..., max(-start, 0) :][..., : inside.shape[-1]] = inside
     return padded
+
+
+def strided(
+    values: Floats, shape: tuple[int, ...], steps: tuple[int, ...], first: int = 0
+) -> Floats:
+    """A view of contiguous values, with steps counted in items. NumPy checks its bounds."""
+    size = values.itemsize
+    return np.ndarray(shape, values.dtype, values, first * size, [step * size for step in steps])
+
+
+def smooth(values: Floats, reach: int) -> Floats:
+    """A Hann-weighted mean over `reach` places on each side."""
+    window = np.hanning(2 * reach + 3)[1:-1]
+    return np.convolve(values, window / window.sum())[reach:-reach]
 
 
 def frame_power(signal: Floats, rate_hz: int, count: int) -> Floats:

@@ -4,23 +4,25 @@ import numpy as np
 import pyworld
 
 from prosodyfe import FRAME_S, Audio, Floats
+
 from .arrays import excerpt
-from .cycles import Cycles
+from .cycles import Span
 
 LEAST_RATE_HZ = 16000  # Below this D4C calls every frame noise.
 F0_RANGE_HZ = (40.0, 2000.0)  # Outside it, WORLD may write beyond its buffers.
 LEAD_S = 0.06  # Made and dropped at each end, where WORLD's pulses are incomplete.
 
 
-def synthesise(samples: Floats, rate_hz: int, cycles: Cycles, start: int, stop: int) -> Floats:
-    """Samples `start` to `stop` of the output, of shape (channels, samples)."""
+def synthesise(samples: Floats, rate_hz: int, span: Span) -> Floats:
+    """The sound of a span, of shape (channels, samples)."""
+    start, stop, cycles = span
     lead = round(LEAD_S * rate_hz)
     frames = np.arange(start - lead, stop + lead, FRAME_S * rate_hz)
     place = np.interp(frames, cycles.output, cycles.place)
     source_at = np.interp(place, np.arange(len(cycles.source)), cycles.source)
     f0_hz, new_f0_hz = (
-        np.interp(at, (marks[1:] + marks[:-1]) / 2, rate_hz / np.diff(marks)).clip(*F0_RANGE_HZ)
-        for at, marks in ((source_at, cycles.source), (frames, cycles.output))
+        np.interp(frames, cycles.output, rate_hz / period).clip(*F0_RANGE_HZ)
+        for period in (cycles.period, cycles.new_period)
     )
     first = int(source_at[0]) - lead
     times_s = (source_at - first) / rate_hz

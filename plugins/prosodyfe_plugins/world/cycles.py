@@ -1,73 +1,89 @@
 """Where the glottal cycles of a voiced run lie, in the source and in the edited sound."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from prosodyfe import Floats
+
 from .arrays import Ints, widen
 
-SPARE = 5  # Cycles marked beyond each end of a run, for the windows that reach there.
 
+class Cycles(NamedTuple):
+    """Marks, in samples, one cycle apart. They need not be at the glottal closures.
 
-@dataclass(frozen=True, eq=False)
-class Cycles:
-    """Marks, in samples, one cycle apart. They need not be at the glottal closures."""
+    Every field after `source` has one value for each output mark.
+    """
 
     source: Floats
     output: Floats
-    place: Floats  # For each output mark, the same moment as a fractional index into `source`.
+    place: Floats  # The same moment, as a fractional index into `source`.
+    period: Floats  # The source's, in samples.
+    new_period: Floats
+    ratio: Floats  # Of the new pitch to the old.
+    stretch: Floats
 
-    def covering(self, start: int, stop: int) -> "Cycles":
-        """The marks that are needed to make a range of the output."""
-        first, last = np.searchsorted(self.output, (start, stop)).tolist()
-        kept = slice(first - 2, last + 2)
-        place = self.place[kept]
+
+class Span(NamedTuple):
+    """Samples `start` to `stop` of the output, which are voiced and yet to be made."""
+
+    start: int
+    stop: int
+    cycles: Cycles
+
+    @staticmethod
+    def of(cycles: Cycles, start: int, stop: int) -> "Span":
+        """Keep only the marks that windows three cycles long need."""
+        first, last = cycles.output.searchsorted((start, stop)).tolist()
+        output, place, *rest = (values[first - 2 : last + 2] for values in cycles[1:])
         low = int(place[0]) - 2
-        return Cycles(self.source[low : int(place[-1]) + 4], self.output[kept], place - low)
+        source = cycles.source[low : int(place[-1]) + 4]
+        return Span(start, stop, Cycles(source, output, place - low, *rest))
 
 
 def mark_cycles(
-    source_at: Ints,
-    output_at: Ints,
-    frequency: Floats,
-    ratio: Floats,
-    level_db: Floats,
-    tied: tuple[bool, bool],
-    margin: int,
+    at: Ints, frequency: Floats, level_db: Floats, tied: tuple[bool, bool], margin: int
 ) -> Cycles:
-    """Integrate F0 (in cycles a sample), and F0 times `ratio`, over the frames of one run.
+    """Integrate the F0 of one run, and mark each whole cycle.
 
-    An end that is `tied` meets unedited voice, so the two phases must agree there.
+    `at` (in samples) and `frequency` (in cycles a sample) each have a row for the source and one
+    for the output. An end that is `tied` meets unedited voice, so the phases must agree there.
     """
-    target = frequency * ratio
-    before, after = (margin + SPARE / min(frequency[end], target[end]) for end in (0, -1))
-
-    def integral(at: Ints, rate: Floats) -> tuple[Floats, Floats]:
-        turns = np.cumsum((rate[1:] + rate[:-1]) * (at[1:] - at[:-1])) / 2
-        return (
-            np.concatenate([[at[0] - before], at, [at[-1] + after]]),
-            np.concatenate([[-before * rate[0], 0], turns, [turns[-1] + after * rate[-1]]]),
-        )
-
-    source_time, source_phase = integral(source_at, frequency)
-    output_time, output_phase = integral(output_at, target)
+    # One more knot lies far beyond each end, for the windows that reach there.
+    before, after = (margin + 5 / old + 4 / new for old, new in frequency[:, [0, -1]].T.tolist())
+    time = np.concatenate([at[:, :1] - before, at, at[:, -1:] + after], axis=1)
+    speed = np.concatenate([frequency[:, :1], frequency, frequency[:, -1:]], axis=1)
+    phase = np.zeros(time.shape)
+    turns = (speed[:, 1:] + speed[:, :-1]) * (time[:, 1:] - time[:, :-1]) / 2
+    turns.cumsum(axis=1, out=phase[:, 1:])
+    phase -= turns[:, :1]
     if tied[1]:
-        gap = source_phase[-2] - output_phase[-2]
+        gap = phase[0, -2] - phase[1, -2]
         gap -= round(gap)
         if not tied[0]:
-            output_phase += gap
-        elif output_phase[-2] > -2 * gap:
-            share = np.cumsum(_leeway(ratio, level_db) * np.diff(output_phase[1:-1]))
-            output_phase[2:] += gap * np.append(share / share[-1], 1)
-            np.maximum.accumulate(output_phase, out=output_phase)
+            phase[1] += gap
+        elif phase[1, -2] > 1:
+            share = (_leeway(frequency[1] / frequency[0], level_db) * turns[1, 1:-1]).cumsum()
+            phase[1, 2:] += gap * np.append(share / share[-1], 1)
+            np.maximum.accumulate(phase[1], out=phase[1])
 
-    def marks(time: Floats, phase: Floats) -> Floats:
-        return np.interp(np.arange(np.ceil(phase[0]), phase[-1]), phase, time)
+    source, output = (
+        np.interp(np.arange(np.ceil(row[0]), row[-1]), row, times)
+        for row, times in zip(phase, time, strict=True)
+    )
+    source_time = np.interp(output, time[1], time[0])
+    numbers = np.arange(len(source))
+    place = np.interp(source_time, source, numbers)
+    period, new_period = np.interp(place, numbers, _spacing(source)), _spacing(output)
+    stretch = new_period / np.maximum(_spacing(source_time), 1e-3)
+    return Cycles(source, output, place, period, new_period, period / new_period, stretch)
 
-    source, output = marks(source_time, source_phase), marks(output_time, output_phase)
-    place = np.interp(np.interp(output, output_time, source_time), source, np.arange(len(source)))
-    return Cycles(source, output, place)
+
+def _spacing(marks: Floats) -> Floats:
+    spacing = np.empty(len(marks))
+    spacing[1:-1] = (marks[2:] - marks[:-2]) / 2
+    spacing[0], spacing[-1] = spacing[1], spacing[-2]
+    return spacing
 
 
 def _leeway(ratio: Floats, level_db: Floats) -> Floats:

@@ -1,175 +1,256 @@
 """Change the pitch and length of voiced sound while keeping its own excitation.
 
-The source is resampled so that every cycle has the same length. The spectrum of a few cycles then
-has each harmonic in a known bin, however the pitch glides. Each output cycle takes the spectrum
-found at its own moment, and is played over the new period. That would carry the formants along
-with the pitch, so each harmonic is first scaled to the spectral envelope at its new frequency.
-As in WORLD's CheapTrick, the envelope is the power in a pitch-adaptive window, smoothed over
-about one harmonic. Phases, breath and jitter stay the speaker's.
+The source is resampled so that every cycle has the same length. The spectrum of three cycles then
+has each harmonic in three known bins, however the pitch glides. Each output cycle takes the
+spectrum found at its own moment, and is played over the new period. That would carry the formants
+along with the pitch, so each harmonic is first scaled to the envelope at its new frequency.
 
-Arrays have channels first. Channels share one set of gains, which keeps their balance.
+The envelope is that of WORLD's CheapTrick (Morise 2015): the power in a Hann window three periods
+long, summed over the width of a harmonic. Phases, breath and jitter stay the speaker's.
+
+Spectra have the shape (channels, cycles, harmonics, 3). Channels share their gains.
 """
 
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, reduce
+from itertools import accumulate, pairwise
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from prosodyfe import Floats
-from .arrays import excerpt, fast_size
-from .cycles import Cycles
 
-SPAN = 2  # Cycles in a window, and so bins from one harmonic to the next.
-FINE_HZ = 64000  # At this rate, a straight line between samples is true enough to speech.
-MAX_GAIN = 30.0
-SIDE = 0.4
-COMP = 1
-TAIL = 1e-7
+from .arrays import Spectra, excerpt, fast_size, strided
+from .cycles import Cycles, Span
+
+# All chosen, and checked by `benchmarks.rendering`.
+FINE_HZ = 44100  # At this rate, a straight line between samples is true enough to speech.
+TAPS = 11  # On each side of a sinc filter. NumPy is six times as quick up to this length.
+MAX_GAIN = 1e4  # In power, so that a hole in the spectrum is not filled with what leaked into it.
+TAIL = 1e-5  # The share of a cycle's power above its highest usable harmonic.
+BREATH_HZ = (2000.0, 4000.0)  # Stretched breath is renewed from the first, and fully by the second.
+CELLS = 30000  # Cycles times their size, made at once.
+WASTE = 4000  # Cells worth spending on padding, to save making a span by itself.
+
+# Catmull-Rom weights of four neighbours, by power of the way from the second to the third.
+_CUBIC = np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2
 
 
-def resynthesise(samples: Floats, rate_hz: int, cycles: Cycles, start: int, stop: int) -> Floats:
-    """Samples `start` to `stop` of the output."""
-    first = int(cycles.source[0]) - 64
-    length = fast_size(cycles.source[-1] + 64 - first)
-    piece = excerpt(samples, first, first + length)
-    peak = float(np.abs(piece).max())
-    if not peak:
-        return np.zeros((len(samples), stop - start))
+def resynthesise(samples: Floats, rate_hz: int, spans: Sequence[Span]) -> list[Floats]:
+    """The sound of each span, of shape (channels, samples).
+
+    A short span costs more in calls than in arithmetic, so those of like pitch are made together.
+    """
+    longest = [max(span.cycles.period.max(), span.cycles.new_period.max()) for span in spans]
+    waiting = sorted(range(len(spans)), key=longest.__getitem__)
+    made: dict[int, Floats] = {}
+    while waiting:
+        group = [waiting.pop()]
+        size, rows = fast_size(longest[group[0]]), len(spans[group[0]].cycles.place)
+        while waiting and rows * size < CELLS:
+            more = len(spans[waiting[-1]].cycles.place)
+            if more * (size - longest[waiting[-1]]) > WASTE:
+                break
+            group.append(waiting.pop())
+            rows += more
+        sounds = _make(samples, rate_hz, [spans[number] for number in group], size)
+        made.update(zip(group, sounds, strict=True))
+    return [made[number] for number in range(len(spans))]
+
+
+def _end_to_end(samples: Floats, spans: Sequence[Span]) -> tuple[Floats, Cycles]:
+    """The source of all the spans as one signal, with room for the sinc filter, and its marks."""
+    pieces, parts, length, marks = [], [], 0, 0
+    for _, _, (source, output, place, *rest) in spans:
+        first = int(source[0]) - 1
+        pieces.append(excerpt(samples, first - TAPS + 1, int(source[-1]) + TAPS + 2))
+        parts.append((source + (length - first), output, place + marks, *rest))
+        length, marks = length + pieces[-1].shape[1], marks + len(source)
+    return np.concatenate(pieces, axis=1), Cycles(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _make(samples: Floats, rate_hz: int, spans: Sequence[Span], size: int) -> list[Floats]:
+    signal, cycles = _end_to_end(samples, spans)
+    edges = [0, *accumulate(len(span.cycles.place) for span in spans)]
+    peak = float(np.abs(signal).max()) or 1.0
     fine = max(2, -(-FINE_HZ // rate_hz))
-    piece = (piece / peak).astype(np.float32)
-    piece[:, :32] *= _window(64)[:32]
-    piece[:, -32:] *= _window(64)[32:]
-    spectrum = np.fft.rfft(piece, norm="ortho")
+    dense = _oversample((signal / peak).astype(np.float32), fine)
+    source = _analyse(dense, cycles.source * fine, size)
 
-    periods = cycles.source[1:] - cycles.source[:-1]
-    new_periods = cycles.output[1:] - cycles.output[:-1]
-    longest = new_periods.max()
-    size = fast_size(max(periods.max(), longest))
-    at = (cycles.source[:-1, None] - first) * fine + periods[:, None] * (
-        np.arange(size) * (fine / size)
-    )
-    even = _read(np.fft.irfft(spectrum, fine * length, norm="ortho"), at.ravel())
-    if SPAN == 3:
-        even = even[:, size // 2 :]
-        even = np.concatenate([even[:, :size] * 0, even, even[:, :size] * 0], axis=1)
-    shape = (len(even), len(periods) - 1, SPAN * size)
-    frames = (
-        as_strided(even, shape, (even.strides[0], 4 * size, 4))
-        if SPAN == 2
-        else as_strided(even[:, 0:], shape, (even.strides[0], 4 * size, 4))
-    )
-    spectra = np.fft.rfft(frames * _window(SPAN * size), norm="ortho")
+    # The first spectrum is centred on the third mark.
+    index = np.minimum(cycles.place.astype(int) - 2, source.shape[1] - 2)
+    part = cycles.place - 2 - index
+    around = source.take(index[:, None] + np.arange(-1, 3), axis=1, mode="clip")
+    weights = (part[:, None] ** np.arange(4) @ _CUBIC).astype(np.float32)[:, None]
+    flat = around.reshape(*around.shape[:3], -1).view(np.float32)
+    spectra = (weights @ flat).view(np.complex64).reshape(len(source), len(index), -1, 3)
+    _renew_breath(spectra, around, cycles, rate_hz)
 
-    # Frame i is centred on mark i + 1, and the outermost output marks only bound a period.
-    place = cycles.place[1:-1] - 1
-    index = place.astype(int)
-    part = (place - index).astype(np.float32)[:, None]
-    moved = _cubic(
-        *(spectra.view(np.float32).take(index + step, axis=1) for step in range(-1, 3)), part
-    ).view(np.complex64)
-    power = _harmonic_power(spectra)
-    wanted = power[index] * (1 - part) + power[index + 1] * part
-    period = np.interp(place, np.arange(len(periods)) - 0.5, periods)
-    new_period = (new_periods[1:] + new_periods[:-1]) / 2
-    moved = _keep_formants(moved, wanted, period, new_period, spectrum)
+    power, share = _power(source), part.astype(np.float32)[:, None]
+    envelope = power[index] * (1 - share) + power[index + 1] * share
+    have = _extend_band(spectra, envelope, cycles)
+    gain = _formant_gain(have, envelope, cycles)
+    phase = np.arange(len(index)) + _slip(spectra, gain, edges)
+    spectra *= _on_bins(gain)
 
-    new_size = fast_size(max(longest * fine, 16))
-    scale = peak * (fine * new_size / size) ** 0.5 / (1 if SPAN == 2 else 1.125)
-    frames = np.fft.irfft(moved, SPAN * new_size, norm="ortho")
-    frames *= _window(SPAN * new_size)
-    if SPAN == 2:
-        even = frames[:, :-1, new_size:] + frames[:, 1:, :new_size]
-        off = 0
-    else:
-        even = np.zeros((len(frames), frames.shape[1] + 2, new_size), np.float32)
-        for q in range(3):
-            even[:, q : q + frames.shape[1]] += frames[:, :, q * new_size : (q + 1) * new_size]
-        off = 1.5 * new_size
-    even = np.concatenate(
-        [even.reshape(len(even), -1), frames[:, -1, new_size : new_size + 1]], axis=1
-    )
-    at = np.interp(
-        np.arange(start, stop), cycles.output[1:-1], off + np.arange(len(place)) * new_size
-    )
-    return _read(even, at) * scale
+    new_size = fast_size(cycles.new_period.max() * max(1.25, FINE_HZ / rate_hz))
+    # Both linear interpolations dull the highest bins by a known amount.
+    harmonic = np.arange(3 * spectra.shape[2] - 1) / 3
+    sizes = np.array([[fine * cycles.period.mean()], [new_size]])
+    kept = np.sinc(np.minimum(harmonic / sizes, 0.3)).prod(axis=0) ** 2
+    even = _overlap_add(spectra, ((new_size / size) ** 0.5 / kept).astype(np.float32), new_size)
+    phase = (phase + 1.5) * new_size
+    return [
+        _read(even, np.interp(np.arange(start, stop), marks.output, phase[low:high])) * peak
+        for (start, stop, marks), (low, high) in zip(spans, pairwise(edges), strict=True)
+    ]
 
 
-def _keep_formants(spectra, wanted, period, new_period, spectrum):
-    count = wanted.shape[1]
-    harmonic = np.arange(count, dtype=np.float32)
-    ratio = (period / new_period).astype(np.float32)[:, None]
-    lands = harmonic * ratio
-    if ratio.min() < 0.99:
-        top = (period * _bandwidth(spectrum)).astype(np.float32)[:, None]
-        width = 2 * max(1, int(top.min() / 6))
-        bins = np.arange(spectra.shape[2], dtype=np.float32) / SPAN
-        back = np.ceil((bins - top) / width).clip(0) * (bins * ratio < top)
-        index = (bins * SPAN - back * (SPAN * width)).clip(0).astype(int) + np.arange(len(top))[
-            :, None
-        ] * len(bins)
-        spectra = spectra.reshape(len(spectra), -1).take(index, axis=1)
-    have = _harmonic_power(spectra)
-    envelope = np.empty((len(wanted), count + 3), np.float32)
-    np.log(wanted, out=envelope[:, 1:-2])
-    envelope[:, :2], envelope[:, -2:] = envelope[:, 2:3], envelope[:, -3:-2]
-    nyquist = (period / 2).astype(np.float32)[:, None]
-    at = np.minimum(lands, count - 1)
-    whole = np.floor(at)
-    index = whole.astype(int) + np.arange(len(wanted))[:, None] * (count + 3)
-    flat = envelope.ravel()
-    target = np.exp(_cubic(*(flat[step:].take(index) for step in range(4)), at - whole))
-    target = np.minimum(target, have * 10 ** (MAX_GAIN / 10)) * (lands < nyquist)
-    target *= (wanted[:, 1:].sum(axis=1) / (target[:, 1:].sum(axis=1) + 1e-20))[:, None]
-    gain = np.sqrt(target / have)
+def _oversample(samples: Floats, factor: int) -> Floats:
+    """Raise the rate, and drop the ends that only the filter needed. soxr is slower to start."""
+    dense = np.empty((len(samples), samples.shape[1] - 2 * TAPS + 1, factor), np.float32)
+    for channel, result in zip(samples, dense, strict=True):
+        result[:, 0] = channel[TAPS - 1 : -TAPS]
+        for phase in range(1, factor):
+            early, late = _sinc(phase / factor)
+            result[:, phase] = np.correlate(channel[:-TAPS], early) + np.correlate(
+                channel[TAPS:], late
+            )
+    return dense.reshape(len(samples), -1)
+
+
+@cache
+def _sinc(delay: float) -> Floats:
+    at = np.arange(1 - TAPS, TAPS + 1).reshape(2, TAPS) - delay
+    return (np.sinc(at) * np.cos(np.pi / 2 * at / TAPS) ** 2).astype(np.float32)
+
+
+def _analyse(samples: Floats, marks: Floats, size: int) -> Spectra:
+    """The spectrum about each mark but the outer two at each end, at `size` samples a cycle."""
+    periods = (marks[1:] - marks[:-1])[:, None]
+    at = periods * (np.arange(size) / size) + marks[:-1, None]
+    even = _read(samples, at.ravel())
+    shape = (len(samples), len(marks) - 4)
+    frames = strided(even, (*shape, 3 * size), (even.shape[1], size, 1), size // 2)
+    # One empty bin at each end puts every harmonic in the middle of its three.
+    bins: Spectra = np.zeros((*shape, 3 * size // 2 + 3), np.complex64)
+    np.fft.rfft(frames * _hann(3 * size), norm="ortho", out=bins[:, :, 1:-1])
+    return bins.reshape(*shape, -1, 3)
+
+
+def _overlap_add(spectra: Spectra, scale: Floats, size: int) -> Floats:
+    """The signal at `size` samples a cycle, from a cycle and a half before the first spectrum."""
+    channels, count = spectra.shape[:2]
+    # Padded here, because NumPy transforms several rows at once only if it need not pad them.
+    wide = np.zeros((channels, count, 3 * size // 2 + 1), np.complex64)
+    kept = min(len(scale), wide.shape[2])
+    bins = spectra.reshape(channels, count, -1)[:, :, 1 : kept + 1]
+    np.multiply(bins, scale[:kept], out=wide[:, :, :kept])
+    frames = np.fft.irfft(wide, norm="ortho")
+    frames *= _hann(3 * size) / 1.125  # The sum of three overlapping squared windows.
+    even = np.zeros((channels, count + 2, size), np.float32)
+    for third in range(3):
+        even[:, third : third + count] += frames[:, :, third * size : (third + 1) * size]
+    return even.reshape(channels, -1)
+
+
+def _renew_breath(spectra: Spectra, around: Spectra, cycles: Cycles, rate_hz: int) -> None:
+    """Noise that is repeated each cycle turns to a buzz, as a stretched /z/ would.
+
+    What differs between neighbouring cycles is noise, so it is added with a new phase each time.
+    """
+    if cycles.stretch.max() < 1.05:
+        return
+    turn = np.exp(2j * np.pi * np.random.default_rng(len(cycles.place)).random(len(cycles.place)))
+    amount = (turn * np.sqrt((cycles.stretch - 1).clip(0, 3))).astype(np.complex64)
+    hz = np.arange(spectra.shape[2]) * (rate_hz / cycles.period.mean())
+    weight = amount[:, None] * np.interp(hz, BREATH_HZ, (0, 1)).astype(np.float32)
+    spectra += (around[:, :, 2] - around[:, :, 1]) * weight[:, :, None]
+
+
+def _extend_band(spectra: Spectra, envelope: Floats, cycles: Cycles) -> Floats:
+    """Copy harmonics to above the highest, where a lower voice needs more. Returns their power."""
+    if cycles.ratio.min() < 0.99:
+        count = envelope.shape[1]
+        above = envelope[:, ::-1].cumsum(axis=1)
+        usable = count - (above >= TAIL * above[:, -1:]).argmax(axis=1)
+        top = np.minimum(usable, 0.45 * cycles.period)[:, None]
+        # One step for all cycles, so that a copy keeps its phase from each to the next.
+        step = max(1, int(top.sum() / (4 * len(top))))
+        first = max(1, int(top.min()))
+        high = np.arange(first, min(count, int((top[:, 0] / cycles.ratio).max()) + 1))
+        steps = np.ceil((high - top) / step) * ((high > top) & (high * cycles.ratio[:, None] < top))
+        copied = np.maximum(high - step * steps.astype(int), 1)
+        copied += count * np.arange(len(top))[:, None]
+        spectra[:, :, first : first + len(high)] = spectra.reshape(len(spectra), -1, 3).take(
+            copied, axis=1
+        )
+    return _power(spectra)
+
+
+def _formant_gain(have: Floats, envelope: Floats, cycles: Cycles) -> Floats:
+    """The gain that puts each harmonic on the envelope at its new frequency, at the same power."""
+    rows, count = envelope.shape
+    # The envelope is unknown below the first harmonic, and is held level there.
+    log = np.empty((rows, count + 3), np.float32)
+    np.log(envelope, out=log[:, 1:-2])
+    log[:, :2], log[:, -2:] = log[:, 2:3], log[:, -3:-2]
+    lands = np.arange(count, dtype=np.float32) * cycles.ratio.astype(np.float32)[:, None]
+    whole = np.floor(lands)
+    part = lands - whole
+    index = whole.astype(int) + (count + 3) * np.arange(rows)[:, None]
+    a, b, c, d = (log.ravel()[step:].take(index, mode="clip") for step in range(4))
+    rise, rest = c - b, 1 - part
+    target = np.exp(b + part * (rise + rest / 2 * (rest * (b - a - rise) + part * (rise - d + c))))
+    target = np.minimum(target, MAX_GAIN * have)
+    target *= lands < cycles.period.astype(np.float32)[:, None] / 2  # Else it would alias.
+    level = envelope[:, 1:].sum(axis=1) / (target[:, 1:].sum(axis=1) + 1e-20)
+    gain = np.sqrt(target / have * level[:, None])
     gain[:, 0] = 1
-    spectra[:, :, ::SPAN] *= gain
-    if SPAN == 2:
-        spectra[:, :, 1::2] *= np.sqrt(gain[:, 1:] * gain[:, :-1])
-    else:
-        a, b = np.cbrt(gain[:, :-1]), np.cbrt(gain[:, 1:])
-        spectra[:, :, 1::3] *= a * a * b
-        spectra[:, :, 2::3] *= a * b * b
-    return spectra
+    return gain
 
 
-def _bandwidth(spectrum) -> float:
-    """The frequency, in cycles a sample, above which the sound has next to nothing."""
-    above = np.cumsum(_power(spectrum)[::-1])
-    return min(0.47, 0.5 - 0.5 * int(np.searchsorted(above, above[-1] * TAIL)) / len(above))
+def _on_bins(gain: Floats) -> Floats:
+    """Spread each harmonic's gain over its three bins. A step between them would ring."""
+    root = np.cbrt(gain.ravel())
+    between = root[1:] * root[:-1]
+    bins = gain.repeat(3)
+    bins[2:-1:3], bins[3::3] = between * root[:-1], between * root[1:]
+    return bins.reshape(*gain.shape, 3)
 
 
-def _power(spectra):
-    return np.square(np.abs(spectra)).sum(axis=0)
+def _slip(spectra: Spectra, gain: Floats, edges: list[int]) -> Floats:
+    """The phase, in cycles, that undoes the gains' effect on pitch.
+
+    Harmonics disagree a little about the period while a formant moves past them, so the pitch
+    changes with their balance. The sum is brought back to 0, where the sound has to join on.
+    """
+    low, gain = spectra[:, :, 1:32, 1], gain[:, 1:32]
+    turn = (low[:, 1:] * low[:, :-1].conj()).sum(axis=0)
+    number = np.arange(1, turn.shape[1] + 1, dtype=np.float32)
+    lag, weight = turn.imag * number, np.abs(turn) * number**2 + 1e-20
+    scale = gain[1:] * gain[:-1] + 1e-9
+    before = lag.sum(axis=1) / weight.sum(axis=1)
+    after = (lag * scale).sum(axis=1) / (weight * scale).sum(axis=1)
+    total = np.zeros(len(gain))
+    total[1:] = (before - after).cumsum() / (2 * np.pi)
+    ends = [row for low, high in pairwise(edges) for row in (low + 1, high - 2)]
+    total -= np.interp(np.arange(len(total)), ends, total[ends])
+    return np.minimum(np.maximum(total, -0.5), 0.5)
 
 
-def _harmonic_power(spectra) -> Floats:
-    power = _power(spectra)
-    total = power[:, ::SPAN] + np.float32(1e-14)
-    if SPAN == 2:
-        between = SIDE * power[:, 1::2]
-        total[:, 1:] += between
-        total[:, :-1] += between
-    else:
-        total[:, 1:] += power[:, 2::3]
-        total[:, :-1] += power[:, 1::3]
-    return total
-
-
-def _cubic(a: Floats, b: Floats, c: Floats, d: Floats, part: Floats) -> Floats:
-    """The Catmull-Rom curve, `part` of the way from b to c."""
-    rest = 1 - part
-    rise = c - b
-    return b + part * (rise + 0.5 * rest * (rest * (b - a - rise) + part * (rise - d + c)))
+def _power(spectra: Spectra) -> Floats:
+    """Of each harmonic, over all channels."""
+    bins = np.square(np.abs(spectra))
+    return reduce(np.add, bins[..., 0] + bins[..., 1] + bins[..., 2]) + 1e-14
 
 
 def _read(samples: Floats, at: Floats) -> Floats:
     """Linear interpolation along the last axis."""
     index = at.astype(int)
     before = samples.take(index, axis=1)
-    return before + (samples[:, 1:].take(index, axis=1) - before) * (at - index).astype(np.float32)
+    return before + (samples.take(index + 1, axis=1) - before) * (at - index).astype(np.float32)
 
 
 @cache
-def _window(size: int) -> Floats:
-    """Applied twice, it sums to 1 at half overlap."""
-    return (np.sin(np.pi * np.arange(size) / size) ** (SPAN - 1)).astype(np.float32)
+def _hann(size: int) -> Floats:
+    return (np.sin(np.pi * np.arange(size) / size) ** 2).astype(np.float32)

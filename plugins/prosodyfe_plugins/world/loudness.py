@@ -3,18 +3,23 @@
 import numpy as np
 
 from prosodyfe import FRAME_S, Floats
-from .arrays import Flags, Ints, blocks, excerpt, runs, widen
+
+from .arrays import Flags, Ints, blocks, excerpt, runs, smooth, widen
 
 FULL_SCALE = 1 - 2**-15  # The greatest 16-bit sample.
 TILT_S = 0.00045  # Two means of this length in a row halve the amplitude at 1 kHz.
 LIMITER_FRAMES = 3  # Chosen: the gain holds over a low voice's period, so that it cannot buzz.
+MAX_DB = 120.0
 BLOCK = 1 << 16
 
 
 def amplify(samples: Floats, rate_hz: int, at: Ints, gain_db: Floats, tilt_db: Floats) -> None:
     """Apply, in place, gains that are given at the sample numbers `at`."""
+    if not (gain_db.any() or tilt_db.any()):
+        return
     width = max(2, round(TILT_S * rate_hz))
-    gain, lift = 10 ** (gain_db / 20), 10 ** (tilt_db / 20) - 1
+    gain, lift = (10 ** (np.minimum(db, MAX_DB) / 20) for db in (gain_db, tilt_db))
+    lift -= 1
     plain = samples.copy() if lift.any() else samples
     changed = (gain != 1) | (lift != 0)
     for first, last in runs(changed[:-1] | changed[1:]):
@@ -48,9 +53,8 @@ def limit(samples: Floats, rate_hz: int, ceiling: float, at: Ints, edited: Flags
     peaks = np.maximum.reduceat(np.abs(samples).max(axis=0), knots[:-1])
     excess = np.log(np.maximum(peaks.astype(float) / ceiling, 1))
     excess = np.maximum(np.append(excess, 0), np.append(0, excess))
-    window = np.hanning(2 * LIMITER_FRAMES + 3)[1:-1]
-    cut = np.convolve(widen(excess, LIMITER_FRAMES), window / window.sum())[LIMITER_FRAMES:]
-    cut = np.maximum(cut[: len(knots)] * (np.interp(knots, at, edited) > 0), excess)
+    cut = smooth(widen(excess, LIMITER_FRAMES), LIMITER_FRAMES)
+    cut = np.maximum(cut * (np.interp(knots, at, edited) > 0), excess)
     for first, last in runs((cut[:-1] > 0) | (cut[1:] > 0)):
         for low, high in blocks(first, last, BLOCK // hop + 1):
             part = samples[:, knots[low] : knots[high]]

@@ -1,12 +1,12 @@
 """The time map, the stretching of unvoiced sound, and the joining of pieces."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from prosodyfe import Audio, Floats
+from prosodyfe import FRAME_S, Audio, Floats
+
 from .arrays import Ints, excerpt, fast_size, frame_power, runs, widen
 
 FADE_S = 0.005  # Chosen, as are the rest.
@@ -20,6 +20,11 @@ class Piece(NamedTuple):
 
     start: int
     samples: Floats
+
+
+def margin(rate_hz: int) -> int:
+    """Half a fade, in samples."""
+    return max(1, round(FADE_S * rate_hz / 2))
 
 
 def spare_bursts(audio: Audio, stretch: Floats) -> Floats:
@@ -45,14 +50,24 @@ def spare_bursts(audio: Audio, stretch: Floats) -> Floats:
     return stretch
 
 
-def unvoiced_pieces(
-    samples: Floats, rate_hz: int, source_at: Ints, output_at: Ints, margin: int
-) -> Iterator[Piece]:
+def time_map(audio: Audio, stretch: Floats, length: int) -> Ints:
+    """The sample of each frame and of the very end, in a row each for source and output."""
+    hop, count = FRAME_S * audio.rate_hz, len(audio.samples)
+    source_at = np.minimum(np.rint(np.arange(len(stretch) + 1) * hop), count)
+    added = np.rint(np.append(0, np.cumsum(stretch - 1)) * hop)
+    # However a half was rounded, what follows the last stretch must end where the output ends.
+    added[np.flatnonzero(stretch != 1).max(initial=0) + 1 :] = length - count
+    source_at[-1] = count
+    return np.array([source_at, np.maximum.accumulate(source_at + added).clip(0, length)], int)
+
+
+def unvoiced_pieces(samples: Floats, rate_hz: int, at: Ints) -> Iterator[Piece]:
     """Follow a time map that only lengthens, or only shortens, by grains of uneven length.
 
     Repeating noise gives it a pitch. So the source is played once, and the time that is added
     is filled with new noise of the spectrum at that place.
     """
+    (source_at, output_at), spare = at, margin(rate_hz)
     first, last = int(source_at[0]), int(source_at[-1])
     drift = output_at - source_at
     total = int(drift[-1] - drift[0])
@@ -64,13 +79,13 @@ def unvoiced_pieces(
     read, write = first, int(output_at[0])
     for middle, size in zip(middles.astype(int).tolist(), np.diff(done).tolist(), strict=True):
         cut = max(read, middle + min(size, 0) // 2)
-        yield Piece(write, excerpt(samples, read - margin, cut + margin))
+        yield Piece(write, excerpt(samples, read - spare, cut + spare))
         write += cut - read
         if size > 0:
             near = samples[:, max(first, cut - int(grain)) : min(last, cut + int(grain))]
-            yield Piece(write, _noise_like(near, size + 2 * margin, random))
+            yield Piece(write, _noise_like(near, size + 2 * spare, random))
         read, write = cut + max(-size, 0), write + max(size, 0)
-    yield Piece(write, excerpt(samples, read - margin, max(read, last) + margin))
+    yield Piece(write, excerpt(samples, read - spare, max(read, last) + spare))
 
 
 def _noise_like(samples: Floats, length: int, random: np.random.Generator) -> Floats:
@@ -85,26 +100,21 @@ def _noise_like(samples: Floats, length: int, random: np.random.Generator) -> Fl
     return mean + np.fft.irfft(spectrum)[:, :length] * (size / (window @ window)) ** 0.5
 
 
-def join(pieces: Iterable[Piece], output: Floats, margin: int) -> None:
+def join(pieces: Iterable[Piece], output: Floats, spare: int) -> None:
     """Write the pieces in order, fading each into the one before at a steady power.
 
-    `output` has `margin` samples to spare at each end.
+    `output`, like each piece, has `spare` samples more at each end.
     """
-    rise, fall = _fades(2 * margin)
+    rise = np.sin(np.pi / 4 * (np.arange(2 * spare) + 0.5) / spare) ** 2
+    dip = 2 * rise * (1 - rise)
     for start, samples in pieces:
-        if samples.shape[1] <= 2 * margin:
+        if samples.shape[1] <= 2 * spare:
             continue
         room = output[:, start : start + samples.shape[1]]
-        old, new = room[:, : 2 * margin].astype(float), samples[:, : 2 * margin].astype(float)
+        old, new = room[:, : 2 * spare].astype(float), samples[:, : 2 * spare]
         room[:] = samples[:, : room.shape[1]]
-        if start and old.shape == new.shape and (old != new).any():
-            energy = np.vdot(old, old) + np.vdot(new, new)
-            alike = max(0.0, 2 * np.vdot(old, new) / energy) if energy else 1.0
-            power = 1 - 2 * (1 - alike) * rise * fall
-            room[:, : 2 * margin] = (old * fall + new * rise) / np.sqrt(power)
-
-
-@cache
-def _fades(length: int) -> tuple[Floats, Floats]:
-    rise = np.sin(np.pi / 2 * (np.arange(length) + 0.5) / length) ** 2
-    return rise, 1 - rise
+        if start and old.shape == new.shape:
+            change = new - old
+            # 0 if the two are the same, and 1 if they are unrelated, when a plain fade would dip.
+            unlike = min(1, np.vdot(change, change) / (np.vdot(old, old) + np.vdot(new, new) or 1))
+            room[:, : 2 * spare] = (old + change * rise) / np.sqrt(1 - unlike * dip)

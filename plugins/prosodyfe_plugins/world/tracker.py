@@ -2,39 +2,36 @@
 
 The outline is RAPT's (Talkin 1995). Here the two windows of a correlation lie evenly about the
 frame and grow with the lag, so that a quick high voice and a slow low one are both timed truly.
-The constants are chosen, and checked by `benchmarks.tracking`.
 """
 
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from prosodyfe import FRAME_S, Audio, Floats, Track, frame_count
-from .arrays import Ints, blocks, frame_power, widen
 
+from .arrays import Ints, blocks, excerpt, frame_power, runs, smooth, strided, widen
+
+# All chosen, and checked by `benchmarks.tracking`. Costs are in units of correlation.
 RATE_HZ = 8000
 HOP = round(FRAME_S * RATE_HZ)
-STEP = 2
-BAND_HZ = 1200.0
-WINDOW_S, WINDOW_PERIODS = 0.005, 0.7
+BAND_HZ = 1600.0  # Under a quarter of the rate, so a correlation may skip every other sample.
+WINDOW_S, WINDOW_PERIODS = 0.004, 0.7  # Half a window is the sum of these.
 CANDIDATES = 4
-HIGH_BONUS = 0.03
-JUMP_COST = 1.5
-SWITCH_COST = 0.5
-NEED = 0.40
-SURE = 0.1
-QUIET_DB, QUIET_COST = -22.0, 0.02
-HISS_DB, HISS_COST = -12.0, 0.02
-LOW, HIGH, PRIOR, CAP_LOW, CAP_HIGH = 0.5, 1.0, 0.5, 0.15, 0.05
-SMOOTH = 2
-TAPS = 32
+HIGH_BONUS = 0.02  # An octave. Every multiple of a period matches as well as the period does.
+JUMP_COST = 1.5  # An octave.
+SWITCH_COST = 0.6  # For voicing to start or stop.
+NEED = 0.35  # The correlation of a faintly voiced frame.
+SURE = 0.2  # How much more a frame needs for its F0 to be reported.
+QUIET_DB, HISS_DB, DB_COST = -18.0, -8.0, 0.02
+BELOW, ABOVE = 0.5, 0.6  # Octaves from the speaker's quartiles to their floor and ceiling.
+STRAY_FRAMES = 12  # A shorter run above the ceiling is a formant that rings in breath or creak.
 
 
 @dataclass(frozen=True, eq=False)
 class FullTrack(Track):
-    """Also knows the frames that are too faint to measure, but must move with the rest."""
+    """Also has the frames that are too faint to measure, but must move with the rest."""
 
     faint_f0_hz: Floats
 
@@ -46,27 +43,31 @@ def track(audio: Audio, floor_hz: float, ceiling_hz: float) -> FullTrack:
     narrow = Audio(signal, audio.rate_hz).mono(RATE_HZ)
     if not narrow.any():
         return FullTrack(np.zeros(count), level_db, np.zeros(count))
-    peak = max(narrow.max(), -narrow.min())
-    taps = _band_filter()
+    peak, taps = np.abs(narrow).max(), _band_filter()
     low = np.convolve((narrow / peak).astype(np.float32), taps)[len(taps) // 2 :]
-    low_db = _level_db(low, RATE_HZ, count) + 20 * np.log10(peak)
+    low_db = _level_db(low[: len(narrow)], RATE_HZ, count) + 20 * np.log10(peak)
 
-    f0_hz, strength = _candidates(low, count, floor_hz, ceiling_hz)
-    margin = strength - _needed(strength[0], low_db, level_db)
+    f0_hz, match = _candidates(low, count, floor_hz, ceiling_hz)
     octaves = np.log2(f0_hz)
-    margin -= _out_of_range(octaves, margin[0] > 0.35)
+    merit = match - _needed(match[0], low_db, level_db)
+    floor, ceiling = _speaker_range(octaves[0, merit[0] > 2 * SURE])
+    merit -= ((floor - octaves) / 2).clip(0, 0.12)
+    # A clean tone above the ceiling is still believed: an accent or another speaker may go there.
+    merit -= (octaves - ceiling).clip(0, 1.5) * (HIGH_BONUS / 2 + 6 * np.maximum(0.95 - match, 0))
 
     # State 0 is unvoiced. The path starts and ends there, one step beyond each end.
     cost = np.full((CANDIDATES + 1, CANDIDATES + 1, count + 1), SWITCH_COST, np.float32)
     cost[0, 0] = 0
     cost[1:, 1:, 1:-1] = JUMP_COST * np.abs(octaves[:, None, :-1] - octaves[:, 1:])
-    cost[:, 1:, :-1] -= margin
+    cost[:, 1:, :-1] -= merit
     state = cheapest_path(cost)[1:-1]
-    chosen = state - 1, np.arange(count)
-    path_hz = np.where(state > 0, f0_hz[chosen], 0).astype(float)
-    w = np.hanning(2 * SMOOTH + 3)[1:-1]
-    around = np.convolve(np.where(state > 0, margin[chosen], 0), w / w.sum())[SMOOTH:][:count]
-    sure = around > SURE
+    voiced, chosen = state > 0, (state - 1, np.arange(count))
+    high = octaves[chosen] > ceiling + 0.2
+    for start, stop in runs(voiced):
+        if stop - start < STRAY_FRAMES and high[start:stop].all():
+            voiced[start:stop] = False
+    path_hz = (f0_hz[chosen] * voiced).astype(float)
+    sure = smooth(merit[chosen] * voiced, 2) > SURE
     return FullTrack(path_hz * sure, level_db, path_hz * ~sure)
 
 
@@ -79,38 +80,36 @@ def _level_db(signal: Floats, rate_hz: int, count: int) -> Floats:
 @cache
 def _band_filter() -> Floats:
     """Keeps the low harmonics, which are the most regular, and drops rumble and any offset."""
-    window = np.hanning(2 * TAPS + 1)
+    window = np.hanning(129)
     hz = np.fft.rfftfreq(512, 1 / RATE_HZ)
-    taps = np.roll(np.fft.irfft((1 + (hz / BAND_HZ) ** 8) ** -0.5), TAPS)[: 2 * TAPS + 1] * window
+    taps = np.roll(np.fft.irfft((1 + (hz / BAND_HZ) ** 8) ** -0.5), 64)[:129] * window
     return (taps - window * taps.sum() / window.sum()).astype(np.float32)
 
 
 def _candidates(
     low: Floats, count: int, floor_hz: float, ceiling_hz: float
 ) -> tuple[Floats, Floats]:
-    """The F0 and strength of each frame's best peaks, of shape (CANDIDATES, frames), best first."""
+    """The F0 and height of each frame's best peaks, of shape (CANDIDATES, frames), best first."""
     halves = range(int(RATE_HZ / ceiling_hz) // 2 - 1, int(RATE_HZ / floor_hz) // 2 + 2)
     f0_hz = np.full((CANDIDATES, count), floor_hz, np.float32)
-    strength = np.full((CANDIDATES, count), -9, np.float32)
+    heights = np.full((CANDIDATES, count), -9, np.float32)
     for start, stop in blocks(0, count, 1000):
         match = _correlation(low, start, stop, halves)
         middle = match[1:-1]
-        peaks = (middle > np.maximum(match[:-2], 0.2)) & (middle >= match[2:])
-        found = np.flatnonzero(peaks)
+        found = np.flatnonzero((middle > match[:-2]) & (middle >= match[2:]) & (middle > 0.2))
         lag, frame = np.divmod(found, stop - start)
         before, top, after = (match[row:].take(found) for row in range(3))
         offset = 0.5 * (before - after) / ((before - top) + (after - top))
         hz = RATE_HZ / (2 * halves.start + lag + 1 + offset)
-        # Every multiple of a period matches as well as the period does.
         height = top - 0.25 * (before - after) * offset + HIGH_BONUS * np.log2(hz / 150)
-        order = np.argsort(4 * frame - height)
-        frame = frame[order]
-        counts = np.bincount(frame)
+        height[(hz < floor_hz) | (hz > ceiling_hz)] = -9
+        order = np.argsort(16 * frame - height)
+        frame, counts = frame[order], np.bincount(frame)
         rank = np.arange(len(frame)) - (np.cumsum(counts) - counts)[frame]
         kept = np.flatnonzero(rank < CANDIDATES)
         place, best = (rank[kept], start + frame[kept]), order[kept]
-        f0_hz[place], strength[place] = hz[best], height[best]
-    return f0_hz.clip(floor_hz, ceiling_hz), strength
+        f0_hz[place], heights[place] = hz[best], height[best]
+    return f0_hz, heights
 
 
 def _correlation(low: Floats, start: int, stop: int, halves: range) -> Floats:
@@ -119,64 +118,65 @@ def _correlation(low: Floats, start: int, stop: int, halves: range) -> Floats:
     The lags are 2h and 2h + 1 for each h in `halves`. Frames run along the last axis of every
     array, because NumPy is quick only along a long, contiguous axis.
     """
-    from .arrays import excerpt
-
     weights = _lag_windows(halves)
-    reach = weights.shape[1] // 2
-    hops = stop - start + 2 * reach
-    side = halves.stop + HOP // 2
+    reach, count = len(weights), stop - start
+    hops, side = count + 2 * reach, halves.stop + HOP // 2
     samples = excerpt(low, (start - reach) * HOP - side, (stop + reach) * HOP + side)
-    rows = as_strided(samples, (2 * side, hops), (4, 4 * HOP)).copy()
+    rows = strided(samples, (2 * side, hops), (1, HOP)).copy()
 
     def pairs(values: Floats, terms: int) -> tuple[Floats, Floats]:
         """Views of shape (half, odd, term, hop): half a lag before each term, and half after."""
-        shape, row, first = (len(halves), 2, terms, hops), 4 * hops, halves.stop + 1
+        shape, centre = (len(halves), 2, terms, hops), halves.stop + 1
         return (
-            as_strided(values[first - halves.start :], shape, (-row, 0, STEP * row, 4)),
-            as_strided(values[first + halves.start :], shape, (row, row, STEP * row, 4)),
+            strided(values, shape, (-hops, 0, 2 * hops, 1), (centre - halves.start) * hops),
+            strided(values, shape, (hops, hops, 2 * hops, 1), (centre + halves.start) * hops),
         )
 
     def windowed(sums: Floats) -> Floats:
-        shape = (*weights.shape, stop - start)
-        return np.einsum(
-            "lk,lkt->lt", weights, as_strided(np.ascontiguousarray(sums), shape, (4 * hops, 4, 4))
-        )
+        sums = sums.reshape(-1, hops)
+        total = sums[:, reach:-reach].copy()
+        for step, weight in enumerate(weights, 1):
+            long = sums[-len(weight) :]
+            sides = long[:, reach - step :][:, :count] + long[:, reach + step :][:, :count]
+            sides *= weight
+            total[-len(weight) :] += sides
+        return total
 
-    products = np.einsum("hokt,hokt->hot", *pairs(rows, HOP // STEP))
-    shape = (2 * side - HOP + STEP, HOP // STEP, hops)
-    energy = np.einsum("rkt->rt", as_strided(rows * rows, shape, (4 * hops, 4 * STEP * hops, 4)))
-    return windowed(products) / windowed(np.add(*pairs(energy / 2 + 1e-12, 1)))
+    match = windowed(np.einsum("hokt,hokt->hot", *pairs(rows, HOP // 2)))
+    energy = rows * rows + 1e-12
+    for span in (2, 4):  # Each row becomes the sum of the same terms as `match` has.
+        energy = energy[:-span] + energy[span:]
+    energy = energy[:-32] + (energy[8:-24] + energy[16:-16]) + (energy[24:-8] + energy[32:])
+    match /= windowed(np.add(*pairs(energy / 2, 1)))
+    return match
 
 
 @cache
-def _lag_windows(halves: range) -> Floats:
-    """For each lag, a Hann window's weight on each hop about the frame."""
+def _lag_windows(halves: range) -> list[Floats]:
+    """For hops 1, 2, ... from the frame, a column of Hann weights for the lags that reach it."""
     periods_s = np.arange(2 * halves.start, 2 * halves.stop) / RATE_HZ
     widths = (WINDOW_S + WINDOW_PERIODS * periods_s) / FRAME_S
-    reach = int(widths[-1])
-    angles = np.pi / 2 * (np.arange(-reach, reach + 1) / widths[:, None]).clip(-1, 1)
-    return (np.cos(angles) ** 2).astype(np.float32)
+    return [
+        np.cos(np.pi / 2 * step / widths[widths > step + 0.01, None], dtype=np.float32) ** 2
+        for step in range(1, max(2, int(np.ceil(widths[-1] - 0.01))))
+    ]
 
 
 def _needed(best: Floats, low_db: Floats, level_db: Floats) -> Floats:
-    """The strength at which a frame is voiced: more if it is quiet, or mostly hiss."""
+    """The correlation at which a frame is voiced: more if it is quiet, or mostly hiss."""
     seconds = np.arange(0, len(best), round(1 / FRAME_S))
     voice_db = np.maximum.reduceat(low_db - 30 * (best < 0.7), seconds)
     nearby_db = np.maximum(widen(voice_db, 4), voice_db.max() - 25)
     quiet_db = low_db - np.interp(np.arange(len(best)), seconds, nearby_db)
-    quiet = QUIET_COST * np.maximum(QUIET_DB - quiet_db, 0)
-    return NEED + quiet + HISS_COST * np.maximum(HISS_DB - (low_db - level_db), 0)
+    short_db = np.maximum(QUIET_DB - quiet_db, 0) + np.maximum(HISS_DB - (low_db - level_db), 0)
+    return NEED + DB_COST * short_db
 
 
-def _out_of_range(octaves: Floats, clear) -> Floats | float:
-    """The cost of a candidate beyond the speaker's own floor or ceiling."""
-    heard = np.sort(octaves[0, clear])
-    if not len(heard):
-        return 0.0
-    floor, ceiling = heard[len(heard) // 4] - LOW, heard[3 * len(heard) // 4] + HIGH
-    return (PRIOR * (floor - octaves)).clip(0, CAP_LOW) + (PRIOR * (octaves - ceiling)).clip(
-        0, CAP_HIGH
-    )
+def _speaker_range(clear_octaves: Floats) -> tuple[float, float]:
+    if not len(clear_octaves):
+        return -np.inf, np.inf
+    heard = np.sort(clear_octaves)
+    return heard[len(heard) // 4] - BELOW, heard[3 * len(heard) // 4] + ABOVE
 
 
 def cheapest_path(cost: Floats) -> Ints:
