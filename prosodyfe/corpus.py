@@ -1,10 +1,10 @@
 """Listing a corpus: a folder of recordings with their texts, or an LJSpeech-style manifest."""
 
 import csv
-import io
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -12,10 +12,12 @@ from prosodyfe.audiofile import SUFFIXES
 from prosodyfe.errors import ProsodyError
 from prosodyfe.files import StrPath, read_text
 
+OUTPUT_MARK = ".prosodyfe"  # A folder that holds this one holds results, not recordings.
 _TEXT_SUFFIXES = (".normalized.txt", ".txt", ".lab", ".ssml", ".md")  # The first is LibriTTS's.
 _ID_HEADINGS = ("id", "file", "filename", "file_name", "path", "audio", "audio_file", "wav")
 _TEXT_HEADINGS = ("normalized_text", "text", "transcription", "transcript", "sentence")
 _SPEAKER_HEADINGS = ("speaker", "speaker_id", "speaker_name")
+_DOUBLED = re.compile(r'"(?=.*"".)(?:[^"]|"")*"')
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,9 @@ class Item:
 
 
 def read_corpus(
-    path: StrPath, on_error: Callable[[ProsodyError], None] | None = None
+    path: StrPath,
+    on_error: Callable[[ProsodyError], None] | None = None,
+    encoding: str | None = None,
 ) -> list[Item]:
     """List a manifest, a folder that holds `metadata.csv`, or a folder of audio and text files.
 
@@ -35,7 +39,11 @@ def read_corpus(
     """
     root = Path(path)
     manifest = root / "metadata.csv" if root.is_dir() else root
-    found = _from_folder(root) if root.is_dir() and not manifest.exists() else _from_rows(manifest)
+    found = (
+        _from_folder(root, encoding)
+        if root.is_dir() and not manifest.exists()
+        else _from_rows(manifest, encoding)
+    )
     items: dict[str, Item] = {}
     count = 0
     for place, item in found:
@@ -53,12 +61,10 @@ def read_corpus(
     return list(items.values())
 
 
-def _from_folder(root: Path) -> Iterator[tuple[str, Item | str]]:
+def _from_folder(root: Path, encoding: str | None) -> Iterator[tuple[str, Item | str]]:
     """Each audio file with the text file of its name. Its first subfolder is its speaker."""
-    for audio in sorted(root.rglob("*")):
+    for audio in _recordings(root):
         parts = audio.relative_to(root).with_suffix("").parts
-        if audio.suffix.lower() not in SUFFIXES or any(part.startswith(".") for part in parts):
-            continue
         endings = (*_TEXT_SUFFIXES, *map(str.upper, _TEXT_SUFFIXES))
         text = next(filter(Path.is_file, map(audio.with_suffix, endings)), None)
         if text is None:
@@ -66,21 +72,39 @@ def _from_folder(root: Path) -> Iterator[tuple[str, Item | str]]:
             continue
         try:
             speaker = parts[0] if len(parts) > 1 else ""
-            yield str(audio), Item("/".join(parts), audio, read_text(text), speaker)
+            yield str(audio), Item("/".join(parts), audio, read_text(text, encoding), speaker)
         except ProsodyError as error:
             yield "", str(error)
 
 
-def _from_rows(manifest: Path) -> Iterator[tuple[str, Item | str]]:
+def _recordings(root: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(root, followlinks=True):
+        here = Path(parent)
+        folders[:] = [
+            name
+            for name in sorted(folders)
+            if not (name.startswith(".") or (here / name / OUTPUT_MARK).exists())
+            and not here.resolve().is_relative_to((here / name).resolve())  # A link back up.
+        ]
+        for name in sorted(names):
+            if Path(name).suffix.lower() in SUFFIXES and not name.startswith("."):
+                yield here / name
+
+
+def _from_rows(manifest: Path, encoding: str | None) -> Iterator[tuple[str, Item | str]]:
     """Rows of `id|text`, `id|text|normalised text` or `id|speaker|text`, or any with headings."""
+    content = read_text(manifest, encoding)
+    delimiter = _delimiter(content)
     rows = [
-        (f"{manifest}, line {number}", [cell.strip() for cell in cells])
-        for number, cells in _cells(manifest)
+        (f"{manifest}, line {number}", cells)
+        for number, cells in enumerate(_cells(content, delimiter), 1)
         if "".join(cells).strip() and not cells[0].startswith("#")
     ]
     headings = [cell.lower().replace(" ", "_") for cell in rows[0][1]] if rows else []
     if set(headings) & set(_ID_HEADINGS) and set(headings) & set(_TEXT_HEADINGS):
         del rows[0]
+    elif delimiter in ",;":  # A third cell is more likely the rest of the sentence.
+        headings = ["id", "text"]
     else:
         headings = _guess_headings([cells for _, cells in rows])
     for place, cells in rows:
@@ -101,29 +125,20 @@ def _from_rows(manifest: Path) -> Iterator[tuple[str, Item | str]]:
             yield place, Item(_id(name), audio, text, speaker)
 
 
-def _cells(manifest: Path) -> Iterator[tuple[int, list[str]]]:
-    text = read_text(manifest)
-    if bar := next(
-        (bar for bar in "|\t" if 2 * text.count(bar) > len(text.strip().splitlines())), ""
-    ):
-        # Quotation marks belong to the text, as in LJSpeech, unless a CSV writer doubled them.
-        for number, line in enumerate(text.split("\n"), 1):
-            cells = line.split(bar)
-            quoted = [re.fullmatch(r'"((?:[^"]|"")*)"', cell) for cell in cells]
-            yield (
-                number,
-                [
-                    match[1].replace('""', '"') if match and (quoted[0] or '""' in cell) else cell
-                    for cell, match in zip(cells, quoted, strict=True)
-                ],
-            )
-        return
-    comma = re.search("[,;]|$", text)[0] or ","  # type: ignore[index]
-    reader = csv.reader(io.StringIO(text), delimiter=comma, strict=True)
-    try:
-        yield from ((reader.line_num, cells) for cells in reader)
-    except csv.Error as error:
-        raise ProsodyError(f"{manifest}, line {reader.line_num}: {error}") from error
+def _delimiter(text: str) -> str:
+    lines = [line for line in text.split("\n") if line.strip() and not line.startswith("#")]
+    return next((mark for mark in "|\t;," if 2 * sum(mark in x for x in lines) >= len(lines)), "|")
+
+
+def _cells(text: str, delimiter: str) -> Iterator[list[str]]:
+    """A row for each line."""
+    for line in text.split("\n"):
+        cells = line.split(delimiter)
+        # Between bars or tabs, quotation marks are the text's own unless a CSV writer doubled them.
+        if delimiter in ",;" or line.startswith('"') or any(map(_DOUBLED.fullmatch, cells)):
+            with suppress(csv.Error):
+                cells = next(csv.reader([line], delimiter=delimiter, strict=True)) or [""]
+        yield [cell.strip() for cell in cells]
 
 
 def _guess_headings(rows: list[list[str]]) -> list[str]:

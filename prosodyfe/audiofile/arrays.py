@@ -47,7 +47,7 @@ def _from_integers(array: NDArray[np.integer]) -> Floats:
     if bits == 64:
         # No audio has 64 bits: this is a list of Python integers, from 16- or 32-bit audio.
         bits = 16 if array.min() >= -(2**15) and array.max() < 2**15 else 32
-    scaled = array.astype(np.float32 if bits <= 16 else np.float64) / 2.0 ** (bits - 1)
+    scaled = np.divide(array, 2.0 ** (bits - 1), dtype=np.float32 if bits <= 16 else np.float64)
     return scaled - 1 if array.dtype.kind == "u" else scaled
 
 

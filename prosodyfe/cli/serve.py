@@ -1,5 +1,3 @@
-"""prosodyfe serve"""
-
 import argparse
 import os
 
@@ -58,7 +56,8 @@ def _voice(args: argparse.Namespace, choice: str) -> tuple[str, Frontend]:
     lang, _, voice = rest.partition(":")
     if not (name and lang):
         raise ProsodyError(f"--add-voice {choice}: write NAME=LANG or NAME=LANG:VOICE")
-    settings = common.settings(args) | {"lang": lang, "voice": voice or None}
+    settings = common.settings(args)
+    settings.update(lang=lang, voice=voice or None)
     if lang != args.lang:  # These are trained for one language.
         settings |= {"focus": None, "regressor": None, "generator": None}
     return name, Frontend(**settings)

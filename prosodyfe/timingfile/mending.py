@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from prosodyfe.errors import MismatchError
 from prosodyfe.sound import TimedWord
@@ -35,7 +36,7 @@ def mended_times(timed: Sequence[TimedWord], letters: Floats, duration_s: float)
 
     # A word that has swallowed a pause lies after it if it opens a sentence, else before it.
     usual_s = 0.15 + _LETTER_S * letters
-    for i in np.flatnonzero(times_s[:, 1] - times_s[:, 0] > 1 + 3 * usual_s):
+    for i in np.flatnonzero(times_s[:, 1] - times_s[:, 0] > 1 + 3 * usual_s).tolist():
         if i == 0 or timed[i - 1].text.endswith(tuple(".?!,。？！，")):
             times_s[i, 0] = times_s[i, 1] - usual_s[i]
         else:
@@ -47,11 +48,11 @@ def mended_times(timed: Sequence[TimedWord], letters: Floats, duration_s: float)
     return times_s
 
 
-def _in_order(times_s: Floats) -> np.ndarray:
+def _in_order(times_s: Floats) -> NDArray[np.bool_]:
     """Which times belong to the longest run, gaps allowed, that never goes back."""
     tails_s: list[float] = []
     lengths = np.full(len(times_s), -1)
-    for i in np.flatnonzero(np.isfinite(times_s)):
+    for i in np.flatnonzero(np.isfinite(times_s)).tolist():
         lengths[i] = at = bisect_right(tails_s, times_s[i])
         tails_s[at : at + 1] = [times_s[i]]
     kept, wanted = np.zeros(len(times_s), bool), len(tails_s) - 1

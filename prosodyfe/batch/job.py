@@ -1,0 +1,136 @@
+"""Turning a corpus into tasks, and their outcomes into a summary."""
+
+import json
+import os
+import pickle
+from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor, CancelledError, Future
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+
+from tqdm import tqdm
+
+from prosodyfe import audiofile, timingfile
+from prosodyfe.batch import pools
+from prosodyfe.batch.task import Task
+from prosodyfe.chapter.paths import portable
+from prosodyfe.corpus import OUTPUT_MARK, Item, read_corpus
+from prosodyfe.errors import ProsodyError
+from prosodyfe.files import StrPath, write_text
+from prosodyfe.frontend import Frontend
+
+REPORT = "batch-report.json"
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The ids of the items that were made and of those that were up to date; a line a failure."""
+
+    made: tuple[str, ...]
+    kept: tuple[str, ...]
+    failures: tuple[str, ...]
+
+
+def apply_corpus(
+    frontend: Frontend,
+    corpus: StrPath,
+    output: StrPath,
+    *,
+    audio_format: str = "wav",
+    timings_format: str | None = None,
+    encoding: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> Summary:
+    """Write `output/ID.wav` for each item that is not up to date. A bad item stops no other.
+
+    `scheduler` is a Dask cluster's address; without it, `jobs` processes are spawned here.
+    """
+    if jobs is not None and (jobs < 1 or scheduler):
+        raise ProsodyError("jobs must be at least 1, and cannot be combined with a scheduler")
+    failures: list[str] = []
+    items = read_corpus(corpus, lambda error: failures.append(str(error)), encoding)
+    folder = Path(output).resolve()
+    tasks = _tasks(frontend, items, folder, audio_format, timings_format)
+    _prepare(folder, Path(corpus).resolve(), tasks)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    open_pool = (
+        partial(pools.cluster, scheduler) if scheduler else partial(pools.local, jobs or cores or 1)
+    )
+    made: list[str] = []
+    kept: list[str] = []
+    pace_s = 0.2 if os.isatty(2) else 10.0
+    with tqdm(total=len(tasks), unit="item", mininterval=pace_s, disable=not progress) as bar:
+        for task, future in pools.completed(tasks, open_pool):
+            if cause := _cause(task, future):
+                failures.append(f"{task.id}: {' '.join(cause.split())}")
+                task.discard()
+                bar.set_postfix_str(f"{len(failures)} failed", refresh=False)
+            else:
+                (made if future.result() else kept).append(task.id)
+            bar.update()
+    for leftover in folder.rglob(".*.partial"):  # From workers that were killed as they wrote.
+        leftover.unlink(missing_ok=True)
+    summary = Summary(*(tuple(sorted(rows)) for rows in (made, kept, failures)))
+    write_text(folder / REPORT, json.dumps(asdict(summary), ensure_ascii=False, indent=1) + "\n")
+    return summary
+
+
+def _tasks(
+    frontend: Frontend, items: Sequence[Item], folder: Path, audio: str, timings: str | None
+) -> list[Task]:
+    audio, timings = audio.lstrip("."), timings and timings.lstrip(".")
+    audiofile.check_suffix(f"ID.{audio}")
+    if timings:
+        timingfile.check_suffix(f"ID.{timings}")
+    given = {"options": {}} | frontend.settings  # No options and empty ones are the same work.
+    try:
+        settings = pickle.dumps(portable(given) or given)
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        raise ProsodyError(
+            f"choose the stages by name, so that workers can too: {error}"
+        ) from error
+    run = os.urandom(8).hex()
+    tasks = [
+        Task(
+            item.id,
+            run,
+            settings,
+            item.audio.resolve(),
+            item.text,
+            output=folder / f"{item.id}.{audio}",
+            timings=folder / f"{item.id}.{timings}" if timings else None,
+            stamp=folder / OUTPUT_MARK / f"{item.id}.{audio}.json",
+        )
+        for item in items
+    ]
+    return sorted(tasks, key=lambda task: -len(task.text))  # No long one is left to run alone.
+
+
+def _prepare(folder: Path, corpus: Path, tasks: Sequence[Task]) -> None:
+    taken = {task.source.parent for task in tasks} | {corpus}
+    if folder in taken or any(task.output.resolve().parent in taken for task in tasks):
+        raise ProsodyError(f"cannot write into {folder}: the corpus is there; give another folder")
+    try:
+        (folder / OUTPUT_MARK).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ProsodyError(f"cannot write {folder}: {error.strerror}") from error
+
+
+def _cause(task: Task, future: Future[bool]) -> str | None:
+    try:
+        future.result()
+    except ProsodyError as error:
+        return str(error)
+    except BrokenExecutor:
+        return "its process crashed or was killed, twice"
+    except CancelledError as error:
+        raise ProsodyError("the cluster cancelled the work; run again to resume") from error
+    except Exception as error:  # Whatever went wrong with one item, the rest go on.
+        return repr(error)
+    # A network file system may remember a file as missing until its folder is listed.
+    if task.output.exists() or task.output in task.output.parent.glob("*"):
+        return None
+    return f"its worker wrote {task.output} on a disk that this machine does not share"

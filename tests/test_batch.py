@@ -1,0 +1,231 @@
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+from functools import partial
+
+import pytest
+
+from prosodyfe import Frontend, ProsodyError
+from prosodyfe.audiofile import write_audio
+from prosodyfe.batch import apply_corpus, pools
+from prosodyfe.cli import main
+from prosodyfe.corpus import read_corpus
+
+COLOURS = ["red", "blue", "green", "black", "white", "yellow", "brown", "purple"]
+
+
+def listed(folder, manifest, name="metadata.csv"):
+    (folder / "wavs").mkdir()
+    for audio in ("a.wav", "b.flac"):
+        (folder / "wavs" / audio).touch()
+    (folder / name).write_text(manifest, encoding="utf-8")
+    return folder / name
+
+
+@pytest.mark.parametrize(
+    ("manifest", "speaker"),
+    [
+        ('a|"No," he said.\nb|Two', ""),
+        ('a|"No," he sd.|"No," he said.\r\n\r\nb|2|Two\r\n', ""),
+        ('\ufeffa\t"No," he said.\nb\tTwo\n', ""),
+        ('a.wav|ann|"No," he said.\nb.flac|ann|Two', "ann"),
+        ('a|"No," he said.|7\nb|Two|7', "7"),
+        ('a|"""No,"" he said."\nb|Two', ""),
+        ('speaker,file_name,Text\nann,a.wav,"""No,"" he said."\nann,b.flac,Two', "ann"),
+    ],
+)
+def test_manifests_as_people_write_them(tmp_path, manifest, speaker):
+    listed(tmp_path, manifest)
+    assert [(i.id, i.audio.name, i.text, i.speaker) for i in read_corpus(tmp_path)] == [
+        ("a", "a.wav", '"No," he said.', speaker),
+        ("b", "b.flac", "Two", speaker),
+    ]
+
+
+def test_bad_rows_are_named_by_line(tmp_path):
+    manifest = listed(tmp_path, "a|One\nno bar\nc|Three\nb|\na|Again\nb|1|2|3|4\n", "list.txt")
+    errors = []
+    assert [item.id for item in read_corpus(manifest, errors.append)] == ["a"]
+    causes = ["expected", "no audio", "no text", "twice", "expected"]
+    for line, (error, cause) in enumerate(zip(errors, causes, strict=True), 2):
+        assert f"list.txt, line {line}: " in str(error) and cause in str(error)
+    with pytest.raises(ProsodyError, match="line 2"):
+        read_corpus(manifest)
+
+
+def test_unquoted_commas_lose_no_text(tmp_path):
+    with pytest.raises(ProsodyError, match="line 1"):
+        read_corpus(listed(tmp_path, "a,No, he said.\nb,Yes, she said.\n"))
+
+
+def test_an_id_stays_inside_the_output_folder(tmp_path):
+    manifest = listed(tmp_path, f"../a|One\n{tmp_path}/wavs/b.flac|Two")
+    (tmp_path / "a.wav").touch()
+    for item in read_corpus(manifest):
+        assert (tmp_path / "out" / item.id).resolve().is_relative_to(tmp_path / "out")
+
+
+def test_a_folder_pairs_audio_with_text(tmp_path):
+    for name in ("ann/1.wav", "ann/1.lab", "v1.2.MP3", "v1.2.txt", "lone.ogg", "._x.wav"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(name)
+    (tmp_path / "out/.prosodyfe").mkdir(parents=True)
+    (tmp_path / "out/result.wav").touch()
+    (tmp_path / "ann/loop").symlink_to(tmp_path)
+    errors = []
+    found = [(i.id, i.text, i.speaker) for i in read_corpus(tmp_path, errors.append)]
+    assert found == [("v1.2", "v1.2.txt", ""), ("ann/1", "ann/1.lab", "ann")]
+    assert len(errors) == 1 and "lone.txt" in str(errors[0])
+
+
+@pytest.fixture(scope="module")
+def frontend():
+    if not shutil.which("espeak-ng"):
+        pytest.skip("needs espeak-ng")
+    return Frontend(engine="espeak", focus="marks")
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory, frontend):
+    folder = tmp_path_factory.mktemp("corpus")
+    for colour in COLOURS:
+        write_audio(folder / f"{colour}.wav", frontend.say(f"She bought the {colour} car.").audio)
+        (folder / f"{colour}.txt").write_text(f"She bought the *{colour}* car.")
+    return folder
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("*.wav")}
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory, frontend, corpus):
+    folder = tmp_path_factory.mktemp("results")
+    assert apply_corpus(frontend, corpus, folder, jobs=2).made == tuple(sorted(COLOURS))
+    return folder
+
+
+def test_an_item_is_what_apply_makes(corpus, results, tmp_path):
+    files = [corpus / "red.wav", "--text-file", corpus / "red.txt", "-o", tmp_path / "red.wav"]
+    assert main(["apply", *map(str, files), "--focus", "marks"]) == 0
+    assert contents(tmp_path)["red.wav"] == contents(results)["red.wav"]
+    assert contents(results)["red.wav"] != contents(corpus)["red.wav"]
+
+
+def test_a_second_run_redoes_what_changed_and_reports_what_broke(corpus, results, tmp_path, capsys):
+    corpus, out = shutil.copytree(corpus, tmp_path / "in"), shutil.copytree(results, tmp_path / "o")
+    (corpus / "red.txt").write_text("*She* bought the red car.")
+    (corpus / "blue.wav").write_bytes(b"not audio")
+    (corpus / "brown.txt").write_text("Something else entirely was said on this occasion.")
+    (out / "green.wav").write_bytes(b"damaged")
+    (out / ".white.wav.0.partial").touch()
+    command = ["batch", str(corpus), "-o", str(out), "-j1", "--engine=espeak", "--focus=marks"]
+    assert main(command) == 1
+    assert "prosodyfe: blue: cannot read" in capsys.readouterr().err
+    report = json.loads((out / "batch-report.json").read_text())
+    assert (report["made"], len(report["kept"]), len(report["failures"])) == (
+        ["green", "red"],
+        4,
+        2,
+    )
+    old, new = contents(results), contents(out)
+    assert set(old) - set(new) == {"blue.wav", "brown.wav"} and not list(out.glob(".*.partial"))
+    assert [name for name in new if new[name] != old[name]] == ["red.wav"]
+
+
+def test_other_options_are_never_served_from_old_work(frontend, corpus, results, tmp_path):
+    (manifest := tmp_path / "list.txt").write_text(f"red|{(corpus / 'red.txt').read_text()}")
+    (tmp_path / "wavs").symlink_to(corpus)
+    out = shutil.copytree(results, tmp_path / "out")
+    assert apply_corpus(frontend.replace(pitch_st=2), manifest, out).made == ("red",)
+    assert contents(out)["red.wav"] != contents(results)["red.wav"]
+
+
+def test_the_corpus_is_never_overwritten(frontend, corpus, tmp_path):
+    (tmp_path / "link").symlink_to(corpus)
+    with pytest.raises(ProsodyError, match="the corpus is there"):
+        apply_corpus(frontend, corpus, tmp_path / "link")
+
+
+def test_a_crash_fails_only_the_task_that_caused_it():
+    tasks = [partial(abs, -1), partial(os._exit, 1), *(partial(abs, -n) for n in (2, 3, 4))]
+    futures = dict(pools.completed(tasks, partial(pools.local, 1)))
+    assert [futures[t].exception() is None and futures[t].result() for t in tasks] == [
+        1,
+        0,
+        2,
+        3,
+        4,
+    ]
+
+
+@contextmanager
+def started(*arguments):
+    with subprocess.Popen([sys.executable, "-m", *map(str, arguments)]) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return found
+
+
+def test_a_killed_run_leaves_no_worker_and_resumes(frontend, corpus, results, tmp_path):
+    psutil = pytest.importorskip("psutil")
+    options = ["-o", tmp_path, "-j1", "--engine=espeak", "--focus=marks"]
+    with started("prosodyfe", "batch", corpus, *options) as process:
+        until(lambda: len(contents(tmp_path)) > 1)
+        workers = psutil.Process(process.pid).children()
+    for worker in workers:
+        until(lambda w=worker: not w.is_running() or w.status() == psutil.STATUS_ZOMBIE)
+    assert workers and apply_corpus(frontend, corpus, tmp_path, jobs=1).kept
+    assert contents(tmp_path) == contents(results)
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_results(corpus, results, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    out, contact = tmp_path / "out", tmp_path / "scheduler.json"
+    private = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            return stack.enter_context(started(*arguments))
+
+        start("dask", "scheduler", *private, "--port", 0, "--scheduler-file", contact)
+        until(lambda: contact.exists() and contact.read_text().endswith("}"))
+        address = json.loads(contact.read_text())["address"]
+        options = [*private, "--nthreads", 1, "--no-nanny", "--local-directory", tmp_path]
+        victim, _ = (start("dask", "worker", address, *options, "--name", name) for name in "ab")
+        client = stack.enter_context(distributed.Client(address, set_as_default=False))
+        client.wait_for_workers(2, timeout=120)
+        workers = client.scheduler_info()["workers"]
+        doomed = next(key for key, worker in workers.items() if worker["name"] == "a")
+        run = start(
+            "prosodyfe", "batch", corpus, "-o", out, "--scheduler", address, "--focus=marks"
+        )
+        until(lambda: contents(out) and client.processing()[doomed])
+        victim.send_signal(signal.SIGKILL)
+        assert len(contents(out)) < len(COLOURS)
+        assert run.wait(120) == 0
+    assert contents(out) == contents(results)
+
+
+def test_a_missing_scheduler_is_named(frontend, corpus, tmp_path, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(pools, "_CONNECT_S", 0.2)
+    with socket.socket() as closed, pytest.raises(ProsodyError, match="cannot reach"):
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        apply_corpus(frontend, corpus, tmp_path, scheduler=address)
