@@ -1,8 +1,9 @@
 """A language's prosody, as data for a contour generator."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from os import PathLike
+from typing import Any
 
 from prosodyfe.errors import ProsodyError
 from prosodyfe.models import Model
@@ -29,11 +30,11 @@ class Intonation:
     boundaries: Mapping[str, Template] = field(default_factory=dict)
     # A syllable's share of its word's strength, by the word's length in syllables.
     metrical_weights: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
-    # The log of a word's strength is the sum of these over its features.
+    # The log of a word's strength, over the ordinary, is its features weighed by these.
     strength_weights: Mapping[str, float] = field(default_factory=dict)
     phrase_st: tuple[float, float] = (1.0, -1.0)  # The phrase curve's ends, about the median F0.
     # What each unit of a phrase's features adds to those ends, in semitones.
-    phrase_weights: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    phrase_weights: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     # The height, tilt and bend that each unit of a syllable's features adds to its template.
     context_weights: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     strength: float = 2.0  # An ordinary syllable's. Well over 1, the curve follows its template.
@@ -45,25 +46,75 @@ class Intonation:
     atype: float = 0.0  # A template grows as its strength to this power.
     add: float = 0.0  # Pitch adds in semitones at 0, and in hertz at 1.
 
+    def __post_init__(self) -> None:
+        templates = [*self.templates.values(), *self.boundaries.values()]
+        shares = [share for row in self.metrical_weights.values() for share in row]
+        rules = {
+            "each template needs points, and a type from 0 to 1": all(
+                template.points_st and 0 <= template.type <= 1 for template in templates
+            ),
+            "a word needs one metrical weight a syllable": all(
+                len(row) == count for count, row in self.metrical_weights.items()
+            ),
+            "a phrase line has two ends": all(
+                len(row) == 2 for row in (self.phrase_st, *self.phrase_weights.values())
+            ),
+            "a context has a height, a tilt and a bend": all(
+                len(row) == 3 for row in self.context_weights.values()
+            ),
+            "strength, smooth_s, adroop_hz, wscale and metrical weights must be above 0": all(
+                x > 0 for x in (self.strength, self.smooth_s, self.adroop_hz, self.wscale, *shares)
+            ),
+        }
+        for rule, holds in rules.items():
+            if not holds:
+                raise ValueError(rule)
+
     def to_model(self, trained_on: str) -> Model:
         return Model("generator", "stemml", trained_on, asdict(self))
 
     @staticmethod
+    def from_data(data: Mapping[str, Any]) -> "Intonation":
+        """From a model's data. Its "fit", which describes the training speech, is left out."""
+        return Intonation(
+            **{key: _FIELDS.get(key, _number)(value) for key, value in data.items() if key != "fit"}
+        )
+
+    @staticmethod
     def load(path: str | PathLike[str]) -> "Intonation":
-        data = dict(Model.load(path, "generator").data)
         try:
-            for key in ("templates", "boundaries"):
-                data[key] = {
-                    name: Template(tuple(row["points_st"]), row["type"])
-                    for name, row in data[key].items()
-                }
-            data["metrical_weights"] = {
-                int(n): tuple(w) for n, w in data["metrical_weights"].items()
-            }
-            data["phrase_st"] = tuple(data["phrase_st"])
-            return Intonation(**data)
+            return Intonation.from_data(Model.load(path, "generator").data)
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise ProsodyError(f"{path} is not an intonation model ({error!r})") from error
+
+
+def _number(value: Any) -> float:
+    if not abs(value) <= 1000:
+        raise ValueError(f"{value} is out of range")
+    return float(value)
+
+
+def _numbers(values: Any) -> tuple[float, ...]:
+    return tuple(map(_number, values))
+
+
+def _template(row: Any) -> Template:
+    return Template(_numbers(row["points_st"]), _number(row["type"]))
+
+
+def _table(read: Callable[[Any], Any], key: type = str) -> Callable[[Any], Any]:
+    return lambda rows: {key(name): read(row) for name, row in rows.items()}
+
+
+_FIELDS: Mapping[str, Callable[[Any], Any]] = {
+    "templates": _table(_template),
+    "boundaries": _table(_template),
+    "metrical_weights": _table(_numbers, int),
+    "strength_weights": _table(_number),
+    "phrase_st": _numbers,
+    "phrase_weights": _table(_numbers),
+    "context_weights": _table(_numbers),
+}
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,14 @@
 """The contour generator: Stem-ML curves with and without the plan, and the edit between them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from prosodyfe import Edit, Floats, Intonation, Language, Utterance
+from prosodyfe import Edit, Example, Floats, Intonation, Language, Model, Utterance
 from prosodyfe_plugins.stemml import melody, rhythm
 from prosodyfe_plugins.stemml.layout import Layout, lay_out
 from prosodyfe_plugins.stemml.solve import STEP_S, Tag, solve, warp_st
@@ -44,6 +46,18 @@ class StemMl:
         shift_st = neutral_st - own_st + self._change_st(layout, utterance, neutral_st)
         shift_st *= np.clip(np.abs(shift_st) / LEAST_SHIFT_ST - 1, 0, 1)
         return replace(edit, shift_st=np.clip(shift_st, -MOST_SHIFT_ST, MOST_SHIFT_ST))
+
+    def train(self, examples: Sequence[Example], progress: bool = False) -> Model:
+        """Fit the neutral melody to recordings, starting from this stage's own."""
+        from prosodyfe_plugins.stemml.training import train
+
+        return train(examples, self.intonation, progress)
+
+    def plot(self, model: Model, examples: Sequence[Example], path: str | PathLike[str]) -> None:
+        """Draw a model that `train` fitted to these examples."""
+        from prosodyfe_plugins.stemml.picture import draw
+
+        draw(model, examples, path)
 
     def neutral_st(self, utterance: Utterance) -> Floats:
         """The model's curve on the frame grid, about the speaker's median."""

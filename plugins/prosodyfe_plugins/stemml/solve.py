@@ -12,14 +12,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solveh_banded
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.linalg import cho_solve_banded, cholesky_banded
 
 from prosodyfe import Floats
 
 STEP_S = 0.01
 # Chosen: with derivatives per second, this makes a strength of 1 a compromise, as published.
 STRENGTH_HZ = 10.0
-MAX_TAG_S = 0.6  # The longest tag sets the width of the band.
+MAX_TAG_S = 0.8  # The longest tag sets the width of the band.
+SLOPE = np.array([-1.0, 1.0]) / STEP_S
+BEND = np.array([1.0, -2.0, 1.0]) * np.pi / 2 / STEP_S**2  # For each second of `smooth`.
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,40 +38,76 @@ class Tag:
 
 def solve(tags: Sequence[Tag], steps: int, *, smooth_s: float, adroop_hz: float) -> Floats:
     """The curve at `steps` times, `STEP_S` apart from 0, in semitones above the phrase curve."""
-    spans = [span(tag, steps) for tag in tags]
-    width = max([3, *(stop - start for start, stop in spans)])
-    band = np.zeros((width, max(steps, width)))  # band[d, t] couples steps t and t + d.
-    add_effort(band, smooth_s, adroop_hz)
-    pull = np.zeros(band.shape[1])
-    for tag, (start, stop) in zip(tags, spans, strict=True):
-        count = stop - start
-        places = np.linspace(0, count - 1, len(tag.points_st))
-        target = np.interp(np.arange(count), places, tag.points_st)
-        weight, angle = (STRENGTH_HZ * tag.strength) ** 2, tag.type * np.pi / 2
-        shape, height = weight * np.cos(angle), weight * np.sin(angle)
-        band[:count, start:stop] += (height - shape) / count * np.tri(count)[::-1]
-        band[0, start:stop] += shape
-        pull[start:stop] += shape * target + (height - shape) * target.mean()
-    return solveh_banded(band, pull, lower=True, check_finite=False)[:steps]
+    return System(tags, steps, smooth_s, adroop_hz).curve_st if tags else np.zeros(steps)
 
 
-def span(tag: Tag, steps: int) -> tuple[int, int]:
-    """The steps that a tag covers: at least one, and no more than `MAX_TAG_S` about its centre."""
-    trim_s = max(tag.end_s - tag.start_s - MAX_TAG_S, 0) / 2
-    start = min(max(round((tag.start_s + trim_s) / STEP_S), 0), steps - 1)
-    return start, min(max(round((tag.end_s - trim_s) / STEP_S), start + 1), steps)
+class System:
+    """The solved equations of at least one tag, with the parts that their derivatives reuse.
 
+    Arrays of shape (tags, width) hold each tag's own steps, from `first` on. A step at a tag's
+    edge counts by the share of it that is covered, so the curve moves smoothly with the tag.
+    """
 
-def add_effort(band: Floats, smooth_s: float, adroop_hz: float) -> None:
-    """Add the effort's quadratic form to a lower band of at least three rows."""
-    band[0] += adroop_hz**2
-    slope = np.array([-1.0, 1.0]) / STEP_S
-    bend = np.array([1.0, -2.0, 1.0]) * np.pi * smooth_s / 2 / STEP_S**2
-    for stencil in (slope, bend):
-        rows = band.shape[1] - len(stencil) + 1
-        for i in range(len(stencil)):
-            for j in range(i, len(stencil)):
-                band[j - i, i : i + rows] += stencil[i] * stencil[j]
+    def __init__(self, tags: Sequence[Tag], steps: int, smooth_s: float, adroop_hz: float) -> None:
+        self.smooth_s, self.adroop_hz = smooth_s, adroop_hz
+        rows = [(tag.start_s, tag.end_s, tag.strength, tag.type) for tag in tags]
+        start_s, end_s, strength, types = np.array(rows, dtype=float).T[..., None]
+        self.trimmed = end_s - start_s > MAX_TAG_S
+        self.length = np.clip(end_s - start_s, 1e-9, MAX_TAG_S) / STEP_S
+        start = (start_s + end_s) / 2 / STEP_S - self.length / 2
+        self.first = np.clip(np.floor(start[:, 0] + 0.5), 0, steps - 1).astype(int)
+        width = max(int(self.length.max()) + 2, 3)
+        self.step = self.first[:, None] + np.arange(width)
+        # Each step's distance inside the tag's start, and inside its end.
+        self.inside = self.step - start, start + self.length - self.step
+        cover = sum(np.minimum(distance, 0.5) for distance in self.inside)
+        self.cover = np.maximum(cover, 0) * (self.step < steps)
+        self.share = self.cover / np.maximum(self.cover.sum(axis=1, keepdims=True), 1e-12)
+
+        counts = np.array([[len(tag.points_st)] for tag in tags])
+        self.points_st = np.zeros((len(tags), counts.max()))
+        for row, tag in zip(self.points_st, tags, strict=True):
+            row[: len(tag.points_st)] = tag.points_st
+        self.intervals = counts - 1
+        self.place = np.clip(self.inside[0] / self.length, 0, 1)
+        distance = (self.place * self.intervals)[..., None] - np.arange(counts.max())
+        self.basis = np.maximum(1 - np.abs(distance), 0)  # (tags, width, points)
+        self.target_st = (self.basis @ self.points_st[..., None])[..., 0]
+
+        weight, angle = (STRENGTH_HZ * strength) ** 2, types * np.pi / 2
+        self.shape, self.height = weight * np.cos(angle), weight * np.sin(angle)
+        self.factor = cholesky_banded(self._band(steps).T, lower=True, check_finite=False)
+        pull = np.bincount(self.step.ravel(), self.force(self.target_st).ravel(), steps)[:steps]
+        self.curve_st = cho_solve_banded((self.factor, True), pull, check_finite=False)
+
+    def mean(self, values: Floats) -> Floats:
+        return (self.share * values).sum(axis=-1, keepdims=True)
+
+    def force(self, error_st: Floats) -> Floats:
+        """Half the gradient of each tag's weighted error, over any leading axes."""
+        mean_st = self.mean(error_st)
+        return self.cover * (self.shape * (error_st - mean_st) + self.height * mean_st)
+
+    def _band(self, steps: int) -> Floats:
+        """band[t, d] couples steps t and t + d."""
+        width = self.step.shape[1]
+        band = np.zeros((steps + width, width))
+        band[:, 0] = self.adroop_hz**2
+        for stencil in (SLOPE, BEND * self.smooth_s):
+            rows = max(steps - len(stencil) + 1, 0)
+            for i, value in enumerate(stencil):
+                band[i : i + rows, : len(stencil) - i] += value * stencil[i:]
+        band[:, 0] += np.bincount(self.step.ravel(), (self.shape * self.cover).ravel(), len(band))
+        later = sliding_window_view(np.hstack([self.cover, 0 * self.cover]), width, axis=1)
+        means = ((self.height - self.shape) * self.share)[..., None]
+        for tag, (first, count) in enumerate(zip(self.first, self.spans, strict=True)):
+            band[first : first + count, :count] += means[tag, :count] * later[tag, :count, :count]
+        return band[:steps]
+
+    @property
+    def spans(self) -> list[int]:
+        """How many steps each tag may touch."""
+        return (self.length[:, 0].astype(int) + 2).tolist()
 
 
 def warp_st(pitch_st: Floats, add: float) -> Floats:

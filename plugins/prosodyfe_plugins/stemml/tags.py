@@ -1,14 +1,123 @@
 """A sentence's neutral melody: its phrases, and a tag for each syllable, from the text alone."""
 
+from functools import cache
+
 import numpy as np
 
-from prosodyfe import Floats, Intonation, Sentence, Syllable, Timing, Word
+from prosodyfe import Floats, Intonation, Sentence, Template, Timing
+from prosodyfe_plugins.stemml import features
 from prosodyfe_plugins.stemml.solve import Tag
 
-PHRASE_PAUSE_S = 0.15  # A pause that is heard, which is what ends a phrase in the Cantonese paper.
-BASE_STRENGTH = 2.0
+PHRASE_PAUSE_S = 0.095  # A pause that is heard, which is what ends a phrase in the Cantonese paper.
+# Chosen: a boundary tone's length, and its strength over that of an ordinary syllable.
 BOUNDARY_S = 0.2
-BOUNDARY_STRENGTH = 4.0
+BOUNDARY_STRENGTH = 2.0
+CONTEXT_TERMS = 3
+_ABSENT = Template((0.0,))
+
+
+class Score:
+    """What the text and the timing fix, whatever the model: the generator's and the fit's input."""
+
+    def __init__(self, sentence: Sentence, timing: Timing) -> None:
+        self.timing = timing
+        self.phrases = phrases(sentence, timing)
+        self.phrases_s = np.array(
+            [(timing.words_s[p[0], 0], timing.words_s[p[-1], 1]) for p in self.phrases]
+        )
+        self.phrase_features = [
+            features.of_phrase(sentence, phrase, end_s - start_s)
+            for phrase, (start_s, end_s) in zip(self.phrases, self.phrases_s, strict=True)
+        ]
+        self.boundaries = [_boundary_name(sentence, phrase) for phrase in self.phrases]
+        self.word_features = [
+            features.of_word(sentence, phrase, index) for phrase in self.phrases for index in phrase
+        ]
+        self.templates = [features.template_name(w, s) for w in sentence.words for s in w.syllables]
+        counts = [len(word.syllables) for word in sentence.words]
+        self.word = np.repeat(np.arange(len(counts)), counts)  # Each syllable's word,
+        self.metre = [(n, i) for n in counts for i in range(n)]  # its length, and the place in it.
+        lengths_s, firsts = np.diff(timing.syllables_s).ravel().tolist(), np.cumsum([0, *counts])
+        rows = [
+            row
+            for p in self.phrases
+            for row in features.of_syllables(
+                sentence.words[p.start : p.stop],
+                lengths_s[firsts[p.start] : firsts[p.stop]],
+                p.stop == len(counts),
+            )
+        ]
+        self.context_names = list(dict.fromkeys(name for row in rows for name in row))
+        self.contexts = np.array([[row.get(n, 0.0) for n in self.context_names] for row in rows])
+
+    def word_strengths(self, model: Intonation) -> Floats:
+        """The log of the strength that the text predicts for each word."""
+        weights = model.strength_weights
+        return np.array(
+            [sum(weights.get(n, 0.0) * x for n, x in row.items()) for row in self.word_features]
+        )
+
+    def syllable_strengths(self, model: Intonation, extra: Floats | float = 0.0) -> Floats:
+        """Over `model.strength`. `extra` is added to each word's log strength."""
+        weights = model.metrical_weights
+        shares = [weights[n][i] if n in weights else 1.0 for n, i in self.metre]
+        return np.exp(self.word_strengths(model) + extra)[self.word] * shares
+
+    def lines_st(self, model: Intonation) -> Floats:
+        """The start and end of each phrase's line."""
+        lines_st = np.tile(np.array(model.phrase_st, dtype=float), (len(self.phrases), 1))
+        for name, weights_st in model.phrase_weights.items():
+            lines_st += np.outer([row.get(name, 0.0) for row in self.phrase_features], weights_st)
+        return lines_st
+
+    def phrase_curve_st(self, lines_st: Floats, times_s: Floats) -> Floats:
+        return np.interp(times_s, self.phrases_s.ravel(), lines_st.ravel())
+
+    def spans_s(self, model: Intonation) -> Floats:
+        start_s, end_s = self.timing.syllables_s.T
+        start_s = start_s + model.onset * (self.timing.vowels_s[:, 0] - start_s)
+        edges = 0.5 + model.ctrshift + np.array([-0.5, 0.5]) * model.wscale
+        return start_s[:, None] + np.outer(end_s - start_s, edges)
+
+    def syllable_tags(self, model: Intonation, extra: Floats | float = 0.0) -> list[Tag]:
+        """One tag for each syllable. One without a template has no strength."""
+        tags = []
+        strengths = self.syllable_strengths(model, extra).tolist()
+        weights = [model.context_weights.get(n, (0.0,) * CONTEXT_TERMS) for n in self.context_names]
+        rows = zip(
+            self.templates, self.spans_s(model).tolist(), self.contexts @ weights, strict=True
+        )
+        for (name, (start_s, end_s), context_st), strength in zip(rows, strengths, strict=True):
+            template = model.templates.get(name, _ABSENT)
+            points_st = template.points_st + context_shapes(len(template.points_st)) @ context_st
+            points_st *= strength**model.atype
+            strength *= model.strength * (template is not _ABSENT)
+            tags.append(Tag(start_s, end_s, points_st, strength, template.type))
+        return tags
+
+    def boundary_tags(self, model: Intonation) -> list[Tag]:
+        strength = BOUNDARY_STRENGTH * model.strength
+        return [
+            Tag(end_s - BOUNDARY_S, end_s, np.array(template.points_st), strength, template.type)
+            for name, end_s in zip(self.boundaries, self.phrases_s[:, 1], strict=True)
+            if (template := model.boundaries.get(name))
+        ]
+
+
+def syllable_tags(sentence: Sentence, timing: Timing, model: Intonation) -> list[Tag]:
+    return Score(sentence, timing).syllable_tags(model)
+
+
+def boundary_tags(sentence: Sentence, timing: Timing, model: Intonation) -> list[Tag]:
+    return Score(sentence, timing).boundary_tags(model)
+
+
+def phrase_curve_st(
+    sentence: Sentence, timing: Timing, model: Intonation, times_s: Floats
+) -> Floats:
+    """A straight line through each phrase, about the sentence's median."""
+    score = Score(sentence, timing)
+    return score.phrase_curve_st(score.lines_st(model), times_s)
 
 
 def phrases(sentence: Sentence, timing: Timing) -> list[range]:
@@ -18,66 +127,12 @@ def phrases(sentence: Sentence, timing: Timing) -> list[range]:
     return list(map(range, edges[:-1], edges[1:]))
 
 
-def features(sentence: Sentence, phrase: range, index: int) -> list[str]:
-    """The names that `Intonation.strength_weights` may weigh, for one word."""
-    word = sentence.words[index]
-    flags = {
-        "phrase initial": index == phrase[0],
-        "phrase final": index == phrase[-1],
-        "sentence initial": index == 0,
-        "sentence final": index == len(sentence.words) - 1,
-    }
-    names = ["bias", f"pos {word.pos}", f"length {min(len(word.syllables), 4)}"]
-    return names + [name for name, holds in flags.items() if holds]
+@cache
+def context_shapes(points: int) -> Floats:
+    """A height, a tilt and a bend, at each of a template's points."""
+    return np.polynomial.legendre.legvander(np.linspace(-1, 1, points), CONTEXT_TERMS - 1)
 
 
-def template_name(word: Word, syllable: Syllable) -> str:
-    if syllable.tone is not None:
-        return str(syllable.tone)
-    return "accent" if syllable.stress == 1 and word.prominence > 0.5 else "weak"
-
-
-def syllable_tags(sentence: Sentence, timing: Timing, model: Intonation) -> list[Tag]:
-    """One tag for each syllable. One without a template has no strength."""
-    tags: list[Tag] = []
-    for phrase in phrases(sentence, timing):
-        for index in phrase:
-            word = sentence.words[index]
-            names = features(sentence, phrase, index)
-            strength = np.exp(sum(model.strength_weights.get(name, 0) for name in names))
-            count = len(word.syllables)
-            weights = model.metrical_weights.get(count, (1.0,) * count)
-            for syllable, weight in zip(word.syllables, weights, strict=True):
-                start_s, end_s = timing.syllables_s[len(tags)]
-                centre_s = (start_s + end_s) / 2 + model.ctrshift * (end_s - start_s)
-                half_s = model.wscale * (end_s - start_s) / 2
-                span_s = centre_s - half_s, centre_s + half_s
-                if template := model.templates.get(template_name(word, syllable)):
-                    points_st = np.array(template.points_st) * (strength * weight) ** model.atype
-                    tags.append(
-                        Tag(*span_s, points_st, BASE_STRENGTH * strength * weight, template.type)
-                    )
-                else:
-                    tags.append(Tag(*span_s, np.zeros(5), 0.0))
-    return tags
-
-
-def boundary_tags(sentence: Sentence, timing: Timing, model: Intonation) -> list[Tag]:
-    tags = []
-    for phrase in phrases(sentence, timing):
-        ends = phrase.stop == len(sentence.words) and not sentence.gaps[-1].startswith((",", "，"))
-        if template := model.boundaries.get(sentence.type if ends else "continuation"):
-            end_s = timing.words_s[phrase[-1], 1]
-            points_st = np.array(template.points_st)
-            tags.append(Tag(end_s - BOUNDARY_S, end_s, points_st, BOUNDARY_STRENGTH, template.type))
-    return tags
-
-
-def phrase_curve_st(
-    sentence: Sentence, timing: Timing, model: Intonation, times_s: Floats
-) -> Floats:
-    """A straight line through each phrase, about the speaker's median."""
-    ends_s = [
-        (timing.words_s[p[0], 0], timing.words_s[p[-1], 1]) for p in phrases(sentence, timing)
-    ]
-    return np.interp(times_s, np.ravel(ends_s), np.tile(model.phrase_st, len(ends_s)))
+def _boundary_name(sentence: Sentence, phrase: range) -> str:
+    ends = phrase.stop == len(sentence.words) and not sentence.gaps[-1].startswith((",", "，"))
+    return sentence.type if ends else "continuation"
