@@ -1,9 +1,11 @@
 """Fitting any stage that has a `train` method to a user's own data."""
 
 import contextlib
+import inspect
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 
 from prosodyfe.errors import ProsodyError
@@ -45,7 +47,8 @@ def train(
     """Fit the front end's stage of a `kind`, to paths that `read_examples` reads or to examples.
 
     `trained_on` is the note that the model keeps of its data. `plot` draws the fit, if the stage
-    has `plot(model, examples, path)`.
+    has `plot(examples, model, path)`. `progress` reports on standard error, as may a stage
+    whose `train` takes a `progress` function.
     """
     if kind not in KINDS:
         raise ProsodyError(f"cannot train '{kind}' (choose from: {', '.join(KINDS)})")
@@ -59,14 +62,15 @@ def train(
     examples += read_examples(paths, frontend, audio=kind != "focus", progress=progress)
     if not examples:
         raise ProsodyError("the data has no sentence to train on")
-    if progress:
-        print(f"fitting the {kind} to {len(examples):,} sentences", file=sys.stderr)
+    report = partial(print, file=sys.stderr) if progress else lambda line: None
+    report(f"fitting the {kind} to {len(examples):,} sentences")
     with trainer.stages.using(kind) as stage:
-        model = stage.train(examples)
+        reports = "progress" in inspect.signature(stage.train).parameters
+        model = stage.train(examples, progress=report) if reports else stage.train(examples)
         if not isinstance(model, Model) or model.kind != kind:
             raise ValueError(f"train must return a {kind} Model")
         if plot is not None:
-            stage.plot(model, examples, plot)
+            stage.plot(examples=examples, model=model, path=plot)
     return replace(model, trained_on=trained_on or model.trained_on)
 
 
