@@ -38,6 +38,8 @@ def run(args: argparse.Namespace) -> None:
         progress=True,
     )
     model.save(args.output)
+    if isinstance(fit := model.data.get("fit"), dict) and "summary" in fit:
+        print(fit["summary"], file=sys.stderr)
     print(
         f"trained on {model.trained_on}; use it with --{args.kind} {args.output}", file=sys.stderr
     )

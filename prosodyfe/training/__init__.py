@@ -5,7 +5,6 @@ import inspect
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 from os import PathLike
 
 from prosodyfe.errors import ProsodyError
@@ -48,7 +47,7 @@ def train(
 
     `trained_on` is the note that the model keeps of its data. `plot` draws the fit, if the stage
     has `plot(examples, model, path)`. `progress` reports on standard error, as may a stage
-    whose `train` takes a `progress` function.
+    whose `train` takes a `progress` flag.
     """
     if kind not in KINDS:
         raise ProsodyError(f"cannot train '{kind}' (choose from: {', '.join(KINDS)})")
@@ -62,11 +61,11 @@ def train(
     examples += read_examples(paths, frontend, audio=kind != "focus", progress=progress)
     if not examples:
         raise ProsodyError("the data has no sentence to train on")
-    report = partial(print, file=sys.stderr) if progress else lambda line: None
-    report(f"fitting the {kind} to {len(examples):,} sentences")
+    if progress:
+        print(f"fitting the {kind} to {len(examples):,} sentences", file=sys.stderr)
     with trainer.stages.using(kind) as stage:
         reports = "progress" in inspect.signature(stage.train).parameters
-        model = stage.train(examples, progress=report) if reports else stage.train(examples)
+        model = stage.train(examples, progress=progress) if reports else stage.train(examples)
         if not isinstance(model, Model) or model.kind != kind:
             raise ValueError(f"train must return a {kind} Model")
         if plot is not None:

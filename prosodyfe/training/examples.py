@@ -79,9 +79,11 @@ def from_recordings(
 
 def after(context: Context, utterance: Utterance) -> Context:
     """The context that a sentence leaves, as it was spoken."""
-    context = context.after(utterance.sentence)
-    heard = utterance.track.stats()
-    return context.after_pitch(Pitched(utterance.sentence.f0, heard, heard)) if heard else context
+    sentence = utterance.sentence
+    if heard := utterance.track.stats():
+        pitched = Pitched(sentence.f0, heard, heard, sentence.opens, sentence.quoted)
+        context = context.after_pitch(pitched)
+    return context.after(sentence)
 
 
 def on_disk(examples: Iterable[Example]) -> list[Example]:
