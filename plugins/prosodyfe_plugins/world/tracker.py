@@ -11,7 +11,7 @@ import numpy as np
 
 from prosodyfe import FRAME_S, Audio, Floats, Track, frame_count
 
-from .arrays import Ints, blocks, excerpt, frame_power, runs, smooth, strided, widen
+from .arrays import Flags, Ints, blocks, excerpt, frame_power, runs, smooth, strided, widen
 
 # All chosen, and checked by `benchmarks.tracking`. Costs are in units of correlation.
 RATE_HZ = 8000
@@ -24,9 +24,11 @@ JUMP_COST = 1.5  # An octave.
 SWITCH_COST = 0.6  # For voicing to start or stop.
 NEED = 0.35  # The correlation of a faintly voiced frame.
 SURE = 0.2  # How much more a frame needs for its F0 to be reported.
-QUIET_DB, HISS_DB, DB_COST = -18.0, -8.0, 0.02
+QUIET_DB, HISS_DB, DB_COST = -18.0, -8.0, 0.02  # The cost is for each decibel below either.
+HUM_COST = 0.35  # For a frame as quiet as the recording's pauses.
 BELOW, ABOVE = 0.5, 0.6  # Octaves from the speaker's quartiles to their floor and ceiling.
-STRAY_FRAMES = 12  # A shorter run above the ceiling is a formant that rings in breath or creak.
+FORMANT_HZ = 300.0  # From here up, a first formant that rings can pass for a voice.
+HIGH_FRAMES, HIGH_MATCH = 12, 0.85  # The length and third peak that show it to be a voice.
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +52,11 @@ def track(audio: Audio, floor_hz: float, ceiling_hz: float) -> FullTrack:
     f0_hz, match = _candidates(low, count, floor_hz, ceiling_hz)
     octaves = np.log2(f0_hz)
     merit = match - _needed(match[0], low_db, level_db)
-    floor, ceiling = _speaker_range(octaves[0, merit[0] > 2 * SURE])
-    merit -= ((floor - octaves) / 2).clip(0, 0.12)
+    # A period matches better than any shorter lag; the later peaks of a ringing formant do not.
+    merit -= (match[0] - match) * (f0_hz[0] > np.maximum(f0_hz, FORMANT_HZ))
+    clear = (merit[0] > 2 * SURE) & ((f0_hz[0] < FORMANT_HZ) | (match[2] > HIGH_MATCH))
+    floor, ceiling = _speaker_range(octaves[0, clear])
+    merit -= ((floor - octaves) / 2).clip(0, 0.08)
     # A clean tone above the ceiling is still believed: an accent or another speaker may go there.
     merit -= (octaves - ceiling).clip(0, 1.5) * (HIGH_BONUS / 2 + 6 * np.maximum(0.95 - match, 0))
 
@@ -61,11 +66,8 @@ def track(audio: Audio, floor_hz: float, ceiling_hz: float) -> FullTrack:
     cost[1:, 1:, 1:-1] = JUMP_COST * np.abs(octaves[:, None, :-1] - octaves[:, 1:])
     cost[:, 1:, :-1] -= merit
     state = cheapest_path(cost)[1:-1]
-    voiced, chosen = state > 0, (state - 1, np.arange(count))
-    high = octaves[chosen] > ceiling + 0.2
-    for start, stop in runs(voiced):
-        if stop - start < STRAY_FRAMES and high[start:stop].all():
-            voiced[start:stop] = False
+    chosen = state - 1, np.arange(count)
+    voiced = (state > 0) & ~_ringing(np.where(state > 0, octaves[chosen] - ceiling, -9), match)
     path_hz = (f0_hz[chosen] * voiced).astype(float)
     sure = smooth(merit[chosen] * voiced, 2) > SURE
     return FullTrack(path_hz * sure, level_db, path_hz * ~sure)
@@ -169,7 +171,9 @@ def _needed(best: Floats, low_db: Floats, level_db: Floats) -> Floats:
     nearby_db = np.maximum(widen(voice_db, 4), voice_db.max() - 25)
     quiet_db = low_db - np.interp(np.arange(len(best)), seconds, nearby_db)
     short_db = np.maximum(QUIET_DB - quiet_db, 0) + np.maximum(HISS_DB - (low_db - level_db), 0)
-    return NEED + DB_COST * short_db
+    # Mains hum is periodic too, and is all that is left in the quietest frames.
+    floor_db = np.partition(low_db, len(best) // 20)[len(best) // 20]
+    return NEED + DB_COST * short_db + HUM_COST * ((low_db < floor_db + 4) & (quiet_db < -22))
 
 
 def _speaker_range(clear_octaves: Floats) -> tuple[float, float]:
@@ -177,6 +181,24 @@ def _speaker_range(clear_octaves: Floats) -> tuple[float, float]:
         return -np.inf, np.inf
     heard = np.sort(clear_octaves)
     return heard[len(heard) // 4] - BELOW, heard[3 * len(heard) // 4] + ABOVE
+
+
+def _ringing(above: Floats, match: Floats) -> Flags:
+    """The frames that follow a formant, in breath or creak, given their octaves above the ceiling.
+
+    A voice glides up there, or at least stays and matches itself three periods on. A formant is
+    reached by a leap, and dies away.
+    """
+    ringing = np.zeros(len(above), bool)
+    for start, stop in runs(above > 0):
+        glides = any(
+            0 <= outer < len(above) and above[inner] - above[outer] < 0.15
+            for inner, outer in ((start, start - 1), (stop - 1, stop))
+        )
+        if not glides and above[start:stop].mean() > 0.2:
+            brief = stop - start < HIGH_FRAMES
+            ringing[start:stop] = brief or np.median(match[2, start:stop]) < HIGH_MATCH
+    return ringing
 
 
 def cheapest_path(cost: Floats) -> Ints:
