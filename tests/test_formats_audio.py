@@ -126,13 +126,22 @@ def test_opus_with_uneven_times_is_read_whole(tmp_path, gap):
     assert read_audio(tmp_path / "edited.opus").duration_s == pytest.approx(6, abs=0.03)
 
 
-def test_an_mp3_that_states_no_length_is_read_to_the_end(tmp_path):
+@pytest.mark.parametrize(("lost", "junk"), [(0, b""), (9, b""), (0, bytes(3000))], ids=range(3))
+def test_an_mp3_that_states_no_length_is_read_to_the_end(tmp_path, lost, junk):
     loud = np.random.default_rng(0).uniform(-0.5, 0.5, 8000)
     path = saved(tmp_path, ".mp3", np.append(loud, tone(5, peak=0.01)))
     content = path.read_bytes()
-    path.write_bytes(content[content.index(content[:2], 30) :])
+    path.write_bytes(content[content.index(content[:2], 30) : len(content) - lost] + junk)
     assert soundfile.info(path).duration < 4
     assert read_audio(path).duration_s == pytest.approx(5.5, abs=0.15)
+
+
+def test_a_hole_in_such_an_mp3_is_not_its_end(tmp_path):
+    path = saved(tmp_path, ".mp3", tone(3))
+    content = path.read_bytes()
+    path.write_bytes(bytes(3000).join([content[content.index(content[:2], 30) :]] * 2))
+    with pytest.raises(ProsodyError, match="damaged"):
+        read_audio(path)
 
 
 def test_an_mp3_has_no_clicks_between_blocks(tmp_path):
@@ -149,8 +158,9 @@ def test_wav_from_a_pipe_goes_to_a_pipe(tmp_path, monkeypatch, capsysbinary, siz
     assert capsysbinary.readouterr().out == content
 
 
-def test_a_tag_after_the_samples_is_not_audio(tmp_path):
-    path = saved(tmp_path, ".wav", tone())
+@pytest.mark.parametrize("suffix", [".wav", ".flac", ".ogg"])
+def test_a_tag_after_the_samples_is_not_audio(tmp_path, suffix):
+    path = saved(tmp_path, suffix, tone())
     path.write_bytes(path.read_bytes() + b"LIST" + struct.pack("<I", 4000) + b"x" * 4000)
     assert read_audio(path).duration_s == 1
 

@@ -79,7 +79,17 @@ def _blocks(part: _Part, info: Any, exact: bool = True, **raw: Any) -> Iterator[
             raise DamageError("it joins recordings of different rates or channels")
         dtype = "float64" if file.subtype in ("PCM_32", "DOUBLE") else "float32"
         left = file.frames
-        while len(block := file.read(BLOCK, dtype)):
+        shape = () if file.channels == 1 else (file.channels,)
+        while left:
+            block = np.full((min(BLOCK, left), *shape), np.nan, dtype)
+            try:
+                block = file.read(out=block)
+            except soundfile.LibsndfileError:
+                if file.format == "MP3":  # What it decoded before it failed is good.
+                    yield block[: np.isfinite(block).sum() // file.channels]
+                raise
+            if not len(block):
+                break
             left -= len(block)
             yield block
         # Chosen: encoders miscount by a frame or two, which is under 0.1 s.
@@ -99,7 +109,14 @@ def _mp3(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:
         # Otherwise the length is guessed from the first frame, and bit rates differ by up to 40
         # times. A file that seems that much longer is read to its end.
         part = _Part(file, at, len(data), stretch=1 if stated else 40)
-        yield from _blocks(part, info, exact=stated)
+        try:
+            yield from _blocks(part, info, exact=stated)
+        except soundfile.LibsndfileError as error:
+            # Padding, lyrics or half a frame at the end are harmless; more frames are not.
+            rest = data[at + part.tell() :]
+            if stated or rest.count(frame[0]) > 2 + len(rest) / _MP3_TAIL:
+                raise DamageError(f"it cannot be decoded near byte {at + part.tell()}") from error
+            return
         at += part.tell()
         if following := _MP3_NEXT.search(data, at, at + _MP3_TAIL):
             at = following.start()

@@ -85,7 +85,8 @@ def _tasks(
     audiofile.check_suffix(f"ID.{audio}")
     if timings:
         timingfile.check_suffix(f"ID.{timings}")
-    given = {"options": {}} | frontend.settings  # No options and empty ones are the same work.
+    # No options and empty ones are the same work.
+    given = frontend.settings | {"options": dict(frontend.settings.get("options", {}))}
     try:
         settings = pickle.dumps(portable(given) or given)
     except (pickle.PicklingError, AttributeError, TypeError) as error:

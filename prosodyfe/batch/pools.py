@@ -17,6 +17,8 @@ from concurrent.futures import (
 )
 from contextlib import AbstractContextManager, contextmanager
 
+from threadpoolctl import threadpool_limits
+
 from prosodyfe.batch.task import Task
 from prosodyfe.errors import ProsodyError, require
 
@@ -62,6 +64,10 @@ def local(jobs: int) -> Iterator[tuple[Executor, int]]:
     lifeline, held = context.Pipe(duplex=False)
     pool = ProcessPoolExecutor(jobs, context, _start_worker, (lifeline.poll,))
     try:
+        if pool.submit(os.getpid).exception():  # Or each item in turn would take the blame.
+            raise ProsodyError(
+                'cannot start a worker process; does the script lack `if __name__ == "__main__":`?'
+            )
         yield pool, 2 * jobs
         pool.shutdown()
     finally:
@@ -79,6 +85,7 @@ def _start_worker(wait_for_parent: Callable[[None], bool]) -> None:
             os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+    threadpool_limits(1)  # There is already a process for each core.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     warnings.formatwarning = lambda message, *_, **__: f"prosodyfe: warning: {message}\n"
 

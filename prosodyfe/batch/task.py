@@ -51,8 +51,9 @@ class Task:
         """Remove an earlier run's results, so that they cannot pass for this one's."""
         with suppress(OSError, ValueError, LookupError):
             names = json.loads(self.stamp.read_bytes())["files"]
-            for path in (*map(self.output.with_name, names), report_path(self.output), self.stamp):
-                Path(path).unlink(missing_ok=True)
+            report = Path(report_path(self.output))
+            for path in (*map(self.output.with_name, names), report, self.stamp):
+                path.unlink(missing_ok=True)
 
 
 @lru_cache(maxsize=2)
