@@ -130,6 +130,13 @@ def _unmarked(examples: list[Example]) -> list[Example]:
     return found
 
 
+@cached
+def piper(name: str) -> list[Example]:
+    """Piper's own reading of the sentences that a chapter's reader read."""
+    speaker, sentences = frontend(), [example.sentence for example in chapter(name)]
+    return [Example(s, utterance=speaker.synthesise(s), speaker="piper") for s in sentences]
+
+
 def books() -> list[list[Example]]:
     """Each run of true sentences."""
     return [*map(chapter, CHAPTERS), ljspeech()]

@@ -1,6 +1,18 @@
 """The regressor stages."""
 
-from prosodyfe import Context, F0Stats, Sentence
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from prosodyfe import Context, Example, F0Stats, Model, Sentence
+from prosodyfe_plugins.f0stats import correction, fitting
+from prosodyfe_plugins.f0stats.model import Reader
+from prosodyfe_plugins.f0stats.voices import as_rows
+
+BUNDLED = Path(__file__).with_name("ridge.json")
+LEAST_CHANGE_ST = 0.15  # Chosen: nobody hears less, and what is not changed is not touched.
 
 
 class Unchanged:
@@ -13,7 +25,29 @@ class Unchanged:
         return heard
 
 
-class Ridge(Unchanged):
+class Ridge:
+    """`model` is a trained file, which training carries on from unless it is to be `fresh`."""
+
+    def __init__(self, model: Path = BUNDLED, fresh: bool = False) -> None:
+        self.path, self.fresh = model, fresh
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader.load(self.path)
+
     def predict(self, sentence: Sentence, context: Context) -> F0Stats:
-        reset_st = float(sentence.opens == "paragraph")
-        return F0Stats(reset_st, 2.5, 5 + reset_st, 2 + reset_st, -2)
+        return _stats(self.reader.predict(sentence, context))
+
+    def correct(self, sentence: Sentence, heard: F0Stats, context: Context) -> F0Stats:
+        own = as_rows([heard])[0]
+        change = correction.change(self.reader, sentence, own, context)
+        return heard if np.abs(change).max() < LEAST_CHANGE_ST else _stats(own + change)
+
+    def train(self, examples: Sequence[Example]) -> Model:
+        reader = fitting.fit(examples, None if self.fresh else self.reader)
+        return reader.to_model(f"{len(examples):,} recorded sentences")
+
+
+def _stats(values: np.ndarray) -> F0Stats:
+    mean_st, range_st, max_st, start_st, end_st = values.tolist()
+    return F0Stats(mean_st, max(range_st, 0.0), max(max_st, mean_st), start_st, end_st)

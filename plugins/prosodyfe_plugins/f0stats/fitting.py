@@ -1,0 +1,114 @@
+"""Fit a `Reader` to recorded sentences."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from prosodyfe import Example, Floats, ProsodyError
+from prosodyfe_plugins.f0stats.features import HEADINGS, features
+from prosodyfe_plugins.f0stats.model import Reader
+from prosodyfe_plugins.f0stats.voices import OFFSET, REACH_ST, as_rows, habits
+
+MIN_SENTENCES = 3
+MIN_STEPS = 30
+FOLDS = 5
+# Chosen: each is the number of sentences at which the data count as much as what they start from.
+TEXT_RIDGE = 8.0
+PREVIOUS_RIDGE = 50.0
+PRIOR_SENTENCES = 5.0
+
+
+def fit(examples: Sequence[Example], start: Reader | None = None) -> Reader:
+    """Ridge regression on the text, towards `start`; then on the previous sentence, towards 0."""
+    used, stats = measured(examples)
+    if len(used) < MIN_SENTENCES:
+        raise ProsodyError(
+            f"a regressor needs at least {MIN_SENTENCES} sentences by one speaker, not {len(used)}"
+        )
+    trust = start.trust(used[0].sentence) if start else 0.0
+    general = _mean(stats, start.general if start else stats.mean(axis=0))
+    earlier = (as_rows([p.rendered for p in example.context.pitched]) for example in used)
+    usual, departures = map(np.array, zip(*(habits(own, general) for own in earlier), strict=True))
+    rows = np.array([features(example.sentence, example.context) for example in used])
+    text = trust * start.text if start else np.zeros((rows.shape[1], len(OFFSET)))
+    text += _validated(rows - rows.mean(axis=0), stats - usual - rows @ text, TEXT_RIDGE, doubt=0)
+    departures = _tamed(departures)
+    strength = PREVIOUS_RIDGE * departures.var(axis=0) + 1e-6
+    previous = _validated(departures, stats - usual - rows @ text, strength, doubt=1)
+
+    steps, opens = _steps(used, stats)
+    reset = _mean(steps[opens], trust * start.reset if start else np.zeros(len(OFFSET)))
+    quoted = _tamed(stats - general)[[example.sentence.quoted for example in used]]
+    quotation = _mean(quoted, trust * start.quotation if start else np.zeros(len(OFFSET)))
+    if len(steps) >= MIN_STEPS:
+        height = _steadiest(steps)
+        steps_st = np.abs([steps @ height, steps[:, 1]]).mean(axis=1)
+    elif start:
+        height, steps_st = start.height, start.steps_st
+    else:
+        raise ProsodyError(f"a fresh regressor needs over {MIN_STEPS} consecutive sentences")
+    lang = used[0].sentence.lang
+    return Reader(lang, general, text, previous, reset, quotation, height, steps_st)
+
+
+def measured(examples: Sequence[Example]) -> tuple[list[Example], Floats]:
+    """The examples that can be used, and their statistics about their speaker's usual mean."""
+    pairs = [(e, own) for e in examples if e.utterance and (own := e.utterance.track.stats())]
+    stats = as_rows([own for _, own in pairs])
+    speakers = np.array([example.speaker for example, _ in pairs])
+    kept = np.zeros(len(pairs), dtype=bool)
+    for speaker in set(speakers):
+        own_rows = speakers == speaker
+        near = own_rows & (np.abs(stats[:, 0] - np.median(stats[own_rows, 0])) < REACH_ST)
+        if near.sum() >= MIN_SENTENCES:
+            stats[own_rows] -= OFFSET * stats[near, 0].mean()
+            kept |= near
+    return [pairs[index][0] for index in np.flatnonzero(kept)], stats[kept]
+
+
+def _steps(used: Sequence[Example], stats: Floats) -> tuple[Floats, np.ndarray]:
+    """The steps between a narrator's neighbouring sentences, and which of them open a paragraph."""
+    sentences = [example.sentence for example in used]
+    narrated = np.array([not (s.quoted or s.opens in HEADINGS) for s in sentences])
+    follows = [b.context.sentences[-1:] == (a.sentence,) for a, b in pairwise(used)]
+    kept = narrated[1:] & narrated[:-1] & follows
+    opens = np.array([sentence.opens == "paragraph" for sentence in sentences[1:]])
+    return np.diff(stats, axis=0)[kept], opens[kept]
+
+
+def _mean(values: Floats, prior: Floats) -> Floats:
+    return (values.sum(axis=0) + PRIOR_SENTENCES * prior) / (len(values) + PRIOR_SENTENCES)
+
+
+def _tamed(values: Floats) -> Floats:
+    """One shout, or one slip of the tracker, is not to set a weight."""
+    limit = 2.5 * np.sqrt(np.mean(values**2, axis=0))
+    return np.clip(values, -limit, limit)
+
+
+def _ridge(rows: Floats, targets: Floats, strength: float | Floats) -> Floats:
+    return np.linalg.solve(rows.T @ rows + strength * np.eye(rows.shape[1]), rows.T @ targets)
+
+
+def _validated(rows: Floats, targets: Floats, strength: float | Floats, doubt: float) -> Floats:
+    """Each statistic's weights, kept only as far as they hold on passages that they did not see.
+
+    That share is lowered by `doubt` standard errors.
+    """
+    targets = _tamed(targets - targets.mean(axis=0))
+    held = np.zeros_like(targets)
+    for fold in np.array_split(np.arange(len(targets)), FOLDS):
+        rest = np.delete(rows, fold, axis=0), np.delete(targets, fold, axis=0)
+        held[fold] = rows[fold] @ _ridge(*rest, strength)
+    power = np.sum(held**2, axis=0) + 1e-9
+    slope, error = np.sum(held * targets, axis=0) / power, targets.std(axis=0) / np.sqrt(power)
+    return _ridge(rows, targets, strength) * np.clip(slope - doubt * error, 0, 1)
+
+
+def _steadiest(steps: Floats) -> Floats:
+    """Generalised least squares: of the blends that follow an offset, the one that varies least."""
+    tamed = _tamed(steps)
+    covariance = tamed.T @ tamed / len(steps)
+    weights = np.linalg.solve(covariance + np.diag(0.05 * np.diag(covariance) + 1e-6), OFFSET)
+    return weights / (weights @ OFFSET)

@@ -1,0 +1,60 @@
+"""The fitted model. Its statistics are in the order of `F0Stats`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from prosodyfe import Context, Floats, Model, ProsodyError, Sentence
+from prosodyfe_plugins.f0stats.features import NAMES, features
+from prosodyfe_plugins.f0stats.voices import OFFSET, as_rows, habits
+
+OTHER_LANGUAGE = 0.6  # Chosen: how much of what was fitted in one language is trusted in another.
+_COUNT = len(OFFSET)
+_SHAPES = {
+    "general": (_COUNT,),
+    "text": (len(NAMES), _COUNT),
+    "previous": (_COUNT, _COUNT),
+    "reset": (_COUNT,),
+    "quotation": (_COUNT,),
+    "height": (_COUNT,),
+    "steps_st": (2,),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Reader:
+    """How people pitch their sentences."""
+
+    lang: str
+    general: Floats  # The usual statistics about a speaker's mean.
+    text: Floats  # What each feature adds.
+    previous: Floats  # What the previous sentence's departure from the usual adds.
+    reset: Floats  # The step into a new paragraph.
+    quotation: Floats  # How far quoted speech is from the narration.
+    # The blend of statistics that is steadiest in a person and still follows an offset. A person
+    # raises the top of the range and keeps the bottom, so this is about where the bottom is.
+    height: Floats
+    steps_st: Floats  # The mean size of a step between sentences, in that height and in range.
+
+    def trust(self, sentence: Sentence) -> float:
+        return 1.0 if sentence.lang in ("", self.lang) else OTHER_LANGUAGE
+
+    def predict(self, sentence: Sentence, context: Context) -> Floats:
+        usual, departure = habits(as_rows([p.rendered for p in context.pitched]), self.general)
+        from_text = self.trust(sentence) * features(sentence, context) @ self.text
+        return usual + from_text + departure @ self.previous
+
+    def to_model(self, trained_on: str) -> Model:
+        data = {"features": NAMES, "lang": self.lang}
+        arrays = {name: getattr(self, name).round(4) for name in _SHAPES}
+        return Model("regressor", "ridge", trained_on, data | arrays)
+
+    @staticmethod
+    def load(path: Path) -> "Reader":
+        data = Model.load(path, "regressor").data
+        try:
+            arrays = {k: np.array(data[k], float).reshape(shape) for k, shape in _SHAPES.items()}
+            return Reader(data["lang"], **arrays)
+        except (KeyError, TypeError, ValueError) as error:
+            raise ProsodyError(f"{path} is not a ridge regressor ({error!r})") from error
