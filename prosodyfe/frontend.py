@@ -176,12 +176,15 @@ class Frontend:
             sentences = _some(self._planned(streaming.complete(text, self.stages.split), context))
         else:
             sentences = self.sentences(text, context)
+        return self.read(map(self.synthesise, sentences), context, isinstance(text, Plan))
+
+    def read(
+        self, utterances: Iterable[Utterance], context: Context, as_planned: bool = False
+    ) -> Iterator[Speech]:
+        """Realise an engine's sentences as one reading, at the rate of the first."""
         rate_hz = None
-        for sentence in sentences:
-            utterance = self.synthesise(sentence)
-            speech = self.realise(
-                utterance, context, recorded=False, as_planned=isinstance(text, Plan)
-            )
+        for utterance in utterances:
+            speech = self.realise(utterance, context, recorded=False, as_planned=as_planned)
             context, rate_hz = speech.context, rate_hz or speech.rate_hz
             if speech.rate_hz != rate_hz:  # Another language's voice.
                 samples = speech.audio.mono(rate_hz).astype(speech.samples.dtype)

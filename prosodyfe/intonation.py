@@ -35,7 +35,7 @@ class Intonation:
     phrase_st: tuple[float, float] = (1.0, -1.0)  # The phrase curve's ends, about the median F0.
     # What each unit of a phrase's features adds to those ends, in semitones.
     phrase_weights: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
-    # The height, tilt and bend that each unit of a syllable's features adds to its template.
+    # The height, tilt, bend and twist that each of a syllable's features adds to its template.
     context_weights: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     strength: float = 2.0  # An ordinary syllable's. Well over 1, the curve follows its template.
     smooth_s: float = 0.05
@@ -59,8 +59,8 @@ class Intonation:
             "a phrase line has two ends": all(
                 len(row) == 2 for row in (self.phrase_st, *self.phrase_weights.values())
             ),
-            "a context has a height, a tilt and a bend": all(
-                len(row) == 3 for row in self.context_weights.values()
+            "a context has four weights": all(
+                len(row) == 4 for row in self.context_weights.values()
             ),
             "strength, smooth_s, adroop_hz, wscale and metrical weights must be above 0": all(
                 x > 0 for x in (self.strength, self.smooth_s, self.adroop_hz, self.wscale, *shares)

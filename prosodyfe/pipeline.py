@@ -1,13 +1,14 @@
 """The way through, for one sentence: plan it, get it spoken, and realise the plan."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
 
 from prosodyfe import controls, pauses
-from prosodyfe.errors import ProsodyError
+from prosodyfe.errors import MismatchError, ProsodyError, ProsodyWarning
 from prosodyfe.plan import MAX_GUESS, MODERATE, STRONG, Context, Control, Pitched, Plan, Sentence
-from prosodyfe.sound import Audio, Speech, Utterance
+from prosodyfe.sound import Audio, Speech, Timing, Utterance
 from prosodyfe.stageset import Stages
 
 # Every spoken sentence is brought to this level, which leaves headroom for emphasis. Scaling each
@@ -27,15 +28,19 @@ def plan(stages: Stages, sentence: Sentence, context: Context) -> Sentence:
 
 def synthesise(stages: Stages, sentence: Sentence) -> Utterance:
     audio, timing = stages.speak(sentence)
-    track = stages.track(audio)
     if not audio.samples.any():
         raise ProsodyError(f"the engine gave only silence for {sentence.text!r}")
-    power = 10 ** (track.level_db[track.level_db > track.level_db.max() - 25] / 10)
-    gain_db = SPEECH_LEVEL_DB - 10 * np.log10(power.mean())
-    gain_db = min(gain_db, 20 * np.log10(0.95 / np.abs(audio.samples).max()))
-    audio = Audio(audio.samples * float(10 ** (gain_db / 20)), audio.rate_hz)
-    track = replace(track, level_db=track.level_db + gain_db)
-    return Utterance(sentence, audio, timing or stages.align(audio, sentence.words), track)
+    audio = _levelled(audio)
+    if timing is None:
+        try:
+            timing = stages.align(audio, sentence.words)
+        except MismatchError as error:
+            # An engine may misread one odd sentence, which must not cost a book its reading.
+            warnings.warn(
+                f"{sentence.text!r} is left as the engine said it: {error}", ProsodyWarning, 2
+            )
+            sentence, timing = _unedited(sentence, audio)
+    return Utterance(sentence, audio, timing, stages.track(audio))
 
 
 def realise(
@@ -64,6 +69,24 @@ def realise(
     audio = stages.render(utterance, edit)
     audio, timing = pauses.place(audio, utterance, edit, context, voice.rate, recorded=recorded)
     return Speech(audio.samples, audio.rate_hz, Plan((sentence,)), timing, following)
+
+
+def _levelled(audio: Audio) -> Audio:
+    mono, size = audio.mono(), audio.rate_hz // 50
+    power = np.add.reduceat(mono**2, np.arange(0, len(mono), size)) / size
+    speech_rms = np.sqrt(power[power >= power.max() / 300].mean())
+    gain = min(10 ** (SPEECH_LEVEL_DB / 20) / speech_rms, 0.95 / np.abs(audio.samples).max())
+    return Audio(audio.samples * float(gain), audio.rate_hz)
+
+
+def _unedited(sentence: Sentence, audio: Audio) -> tuple[Sentence, Timing]:
+    """The sentence with nothing to emphasise, and its words spread evenly over the audio."""
+    zeros = [0.0] * len(sentence.words)
+    reasons = ["not found in the engine's audio"] * len(zeros)
+    shares = np.cumsum([0, *(len(word.syllables) for word in sentence.words)])
+    edges_s = audio.duration_s * shares / shares[-1]
+    timing = Timing.from_words(sentence.words, np.column_stack([edges_s[:-1], edges_s[1:]]))
+    return sentence.with_words(focus=zeros, reduction=zeros, reason=reasons), timing
 
 
 def _obey_marks(sentence: Sentence) -> Sentence:

@@ -3,6 +3,7 @@ import json
 from unicodedata import east_asian_width
 
 from prosodyfe import exports
+from prosodyfe.chapter.paths import check_outputs
 from prosodyfe.cli import common
 from prosodyfe.files import write_text
 from prosodyfe.plan import Plan, Word
@@ -23,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    check_outputs([args.output], [args.text_file])
     text, frontend = common.text_or_plan(args), common.frontend(args)
     plan = frontend.plan(text, args.context)
     form = args.format or args.output.rpartition(".")[2].lower()

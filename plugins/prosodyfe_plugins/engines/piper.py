@@ -1,6 +1,8 @@
 """Piper, timed by its own phoneme durations."""
 
+import json
 import re
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 from prosodyfe import Audio, Language, ProsodyError, Sentence, Timing, require
 from prosodyfe_plugins.engines.common import default_voice, text_for
 from prosodyfe_plugins.engines.phonemes import match_phonemes
+from prosodyfe_plugins.engines.piper_model import NOISE_LENGTH, open_session
 
 REPOSITORY = "rhasspy/piper-voices"
 
@@ -15,7 +18,8 @@ REPOSITORY = "rhasspy/piper-voices"
 class Piper:
     """`voice` is a name such as en_US-john-medium, or the path of a voice's .onnx file.
 
-    The three scales are Piper's own; left out, each is the voice's default.
+    The three scales are Piper's own; left out, each is the voice's default. Another `seed` gives
+    another reading of the same text.
     """
 
     def __init__(
@@ -26,15 +30,28 @@ class Piper:
         length_scale: float | None = None,
         noise_scale: float | None = None,
         noise_w_scale: float | None = None,
+        seed: int = 0,
     ) -> None:
         piper = require("piper", extra="piper")
-        model, config = voice_files(voice or default_voice(language, "piper"))
-        self.language = language
-        self.voice = piper.PiperVoice.load(model, config, include_alignments=True)
-        if not 0 <= (speaker or 0) < self.voice.config.num_speakers:
-            count = self.voice.config.num_speakers
-            raise ProsodyError(f"no speaker {speaker}: {model.stem} has 0 to {count - 1}")
-        self.config = piper.SynthesisConfig(speaker, length_scale, noise_scale, noise_w_scale)
+        model, settings = voice_files(voice or default_voice(language, "piper"))
+        config = piper.PiperConfig.from_dict(json.loads(settings.read_bytes()))
+        speaker = config.default_speaker_id if speaker is None else speaker
+        if not 0 <= speaker < config.num_speakers:
+            raise ProsodyError(
+                f"no speaker {speaker}: {model.stem} has 0 to {config.num_speakers - 1}"
+            )
+        if length_scale is not None and not 0.1 <= length_scale <= 10:
+            raise ProsodyError(f"length_scale is {length_scale:g}, outside 0.1 to 10")
+        self.language, self.voice = language, piper.PiperVoice(open_session(model), config)
+        self.noise = np.random.default_rng(abs(seed)).standard_normal(NOISE_LENGTH, np.float32)
+        scales = [
+            config.noise_scale if noise_scale is None else noise_scale,
+            config.length_scale if length_scale is None else length_scale,
+            config.noise_w_scale if noise_w_scale is None else noise_w_scale,
+        ]
+        self.inputs: dict[str, np.ndarray] = {"scales": np.array(scales, np.float32)}
+        if config.num_speakers > 1:
+            self.inputs["sid"] = np.array([speaker], np.int64)
 
     def speak(self, sentence: Sentence) -> tuple[Audio, Timing | None]:
         # Piper splits at initials and quoted questions too; we have the sentence, so rejoin them.
@@ -43,16 +60,21 @@ class Piper:
         phonemes = [p for part in parts for p in (*part, " ") if p in id_map][:-1]
         if not phonemes:
             raise ProsodyError(f"the Piper voice can read nothing of {sentence.text!r}")
-        ids = self.voice.phonemes_to_ids(phonemes)
-        samples, lengths = self.voice.phoneme_ids_to_audio(
-            ids, self.config, include_alignments=True
-        )
-        audio = Audio(samples, self.voice.config.sample_rate)
-        if lengths is None or len(lengths) != 2 * len(phonemes) + 3:
+        ids = np.array([self.voice.phonemes_to_ids(phonemes)], np.int64)
+        inputs = {
+            "input": ids,
+            "input_lengths": np.array([ids.size], np.int64),
+            "noise": np.roll(self.noise, zlib.crc32(ids.tobytes())),
+        }
+        samples, *frames = self.voice.session.run(None, self.inputs | inputs)
+        audio = Audio(samples.ravel(), self.voice.config.sample_rate)
+        if not frames or frames[0].size != 2 * len(phonemes) + 3:
             return audio, None
         # The ids are start, pad, then a phoneme and a pad in turn. Against an aligner, a pad
         # proves to belong to the phoneme after it.
-        edges_s = np.cumsum(lengths)[0:-1:2] / audio.rate_hz
+        edges_s = (
+            np.cumsum(frames[0], dtype=float)[0:-1:2] * self.voice.config.hop_length / audio.rate_hz
+        )
         return audio, match_phonemes(sentence.words, phonemes, edges_s)
 
 

@@ -86,6 +86,6 @@ def _spread(size: Floats, clause_ends: list[bool]) -> Floats:
     """Carry each focus over the words that follow it, fading at the end of a clause."""
     spread, carried = np.zeros(len(size)), 0.0
     for index, (own, ends) in enumerate(zip(size, clause_ends, strict=True)):
-        spread[index] = 0 if own else carried
+        spread[index] = 0 if own or carried < 0.15 else carried
         carried = (own or carried) * (0.6 if ends else 1)
     return spread

@@ -10,13 +10,14 @@ from prosodyfe_plugins.stemml.layout import Layout
 from prosodyfe_plugins.stemml.solve import MAX_TAG_S
 
 POINTS = 5
+FULL_PITCH_SIZE = 0.8
 CEILING_ST = 11.0  # A focus lifts no peak past this: people stay within an octave of their median.
 
 # Chosen: the share of the focus's rise that each point gets, by its syllable's place in the word.
-LEAD_IN = np.array([0.4, 0.45, 0.5, 0.5, 0.5])
-PEAK = np.array([0.55, 0.8, 1.0, 1.0, 1.0])
-PEAK_AND_FALL = np.array([0.6, 0.9, 1.0, 0.95, 0.55])  # The stress is on the word's last syllable.
-TAIL = (0.9, 0.35)  # From the end of the stressed syllable to the end of the word.
+LEAD_IN = np.array([0.55, 0.55, 0.6, 0.6, 0.6])
+PEAK = np.array([0.65, 0.85, 1.0, 1.0, 1.0])
+PEAK_AND_FALL = np.array([0.65, 0.9, 1.0, 0.95, 0.6])  # The stress is on the word's last syllable.
+TAIL = (0.95, 0.5)  # From the end of the stressed syllable to the end of the word.
 
 
 def steady_st(track: Track) -> Floats:
@@ -49,8 +50,9 @@ def planned_st(
         if layout.tonal[rows].any():
             points_st[rows] = _expanded(neutral_st[rows], layout.size[index], style)
         else:
-            rise_st = layout.effort[index] * style.raise_st
-            points_st[rows] = _accented(neutral_st[rows], layout.from_stress[rows], rise_st)
+            size, effort = layout.size[index], layout.effort[index]
+            from_stress = layout.from_stress[rows]
+            points_st[rows] = _accented(neutral_st[rows], from_stress, size, effort, style)
     last = utterance.sentence.words[-1]
     goes_on = utterance.sentence.gaps[-1].startswith((",", "，"))
     # A question particle with a tone of its own does the asking, and a clause is not the end.
@@ -83,10 +85,17 @@ def _expanded(tones_st: Floats, size: float, style: FocusStyle) -> Floats:
     return tones_st * (1 + growth) + size * style.raise_st
 
 
-def _accented(word_st: Floats, from_stress: np.ndarray, rise_st: float) -> Floats:
-    """Raise the word to a peak on its stressed syllable; by less if it is near the ceiling."""
+def _accented(
+    word_st: Floats, from_stress: np.ndarray, size: float, effort: float, style: FocusStyle
+) -> Floats:
+    """Raise the word to a peak on its stressed syllable."""
     stressed = int(np.flatnonzero(from_stress == 0)[0])
-    rise_st = min(rise_st, max(CEILING_ST - word_st[stressed, 1:].max(), 0.7 * rise_st))
+    level_st = np.median(word_st[stressed, 1:])
+    # Pitch is the first cue to reach its full size; length goes on growing with the emphasis.
+    least_st = style.raise_st * min(size / FULL_PITCH_SIZE, 1)
+    # A syllable that the voice left low is lifted further, and one near the ceiling less.
+    rise_st = max(effort * style.raise_st, least_st + size * np.clip(1 - level_st, 0, 2.5))
+    rise_st = min(rise_st, max(CEILING_ST - level_st, 0.75 * least_st))
     following = len(word_st) - stressed - 1
     shares = [
         *[LEAD_IN] * stressed,
