@@ -14,13 +14,14 @@ from prosodyfe import Floats
 RATE_HZ = 16000
 STEP_S = 0.01
 HOP, WINDOW, FFT, BANDS, CEPSTRA, LIFTER = 160, 410, 512, 25, 13, 22  # Published.
+LAG = 40  # Chosen: samples by which pre-emphasis and noise suppression make a change show late.
 FLOOR_DB = -42.0  # Chosen: added noise, below the loud frames. Synthesisers have none of their own.
 PAUSE_SHARE = 0.4  # Chosen: the most that pauses weigh against speech in the cepstral mean.
 
 
 def band_power(samples: Floats) -> Floats:
     """Mel band power of shape (frames, BANDS), for samples at RATE_HZ."""
-    frames, lead = -(-len(samples) // HOP), (WINDOW - HOP) // 2
+    frames, lead = -(-len(samples) // HOP), (WINDOW - HOP) // 2 - LAG
     scaled = samples / (np.abs(samples).max() or 1.0)
     padded = np.zeros(frames * HOP + WINDOW, np.float32)
     padded[lead + 1 : lead + len(samples)] = scaled[1:] - 0.97 * scaled[:-1]
@@ -52,6 +53,13 @@ def features(power: Floats) -> Floats:
     padded = np.pad(cepstra, ((3, 3), (0, 0)), mode="edge")
     slopes = padded[4:] - padded[:-4]
     return np.array([cepstra, slopes[1:-1], slopes[2:] - slopes[:-2]], np.float32)
+
+
+def change(features: Floats) -> Floats:
+    """How far the log spectrum moves across the start of each frame."""
+    cepstra = np.pad(features[0] / np.linalg.norm(_cosines(), axis=0), ((2, 1), (0, 0)), "edge")
+    steps = (cepstra[3:] + cepstra[2:-1] - cepstra[1:-2] - cepstra[:-3]) / 2
+    return np.sqrt((steps**2).sum(axis=1) / BANDS)
 
 
 @numba.njit(cache=True, nogil=True)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from prosodyfe import Floats
 from prosodyfe_plugins.sphinx.acoustics import STATES, Acoustics, Ints
-from prosodyfe_plugins.sphinx.features import STEP_S
+from prosodyfe_plugins.sphinx.features import STEP_S, change
 from prosodyfe_plugins.sphinx.networks import OTHER, PAUSE, Phones
 from prosodyfe_plugins.sphinx.search import Network, best_end, expected_frames
 
@@ -18,6 +18,8 @@ BEST_FEW = 22
 FLOOR = -7.0  # One odd frame, such as a click, must not outweigh a word.
 BARE_COST = 3.0  # A phone may be heard out of its context, as it is in other languages.
 NOISE_COST = 2.0
+LOUD_COST = 6.0
+CHANGE_POWER = 2  # How strongly a boundary is drawn to a sudden change in the spectrum.
 SMEAR_S = 0.03  # The features' reach in time makes speech spill this far into a pause.
 
 
@@ -38,13 +40,14 @@ class Match:
         needed, columns = np.unique(np.append(np.arange(bare), senones), return_inverse=True)
         # Two spare columns come last, for OTHER and PAUSE.
         scores = model.score(features, np.append(needed, [0, 0]))
-        phones, quiet = _normalise(model, scores)
+        phones, quiet = _normalise(model, scores, features)
         backed_off = np.maximum(phones - np.float32(BARE_COST), FLOOR)
         np.maximum(
             scores[:, :-2], backed_off.take(model.owners[needed], axis=1), out=scores[:, :-2]
         )
         scores[:, -1] = np.maximum(quiet, FLOOR)
         self._network, self._scores = network, scores
+        self._onsets = (change(features) + 0.1) ** CHANGE_POWER
         self._columns = columns[bare:].reshape(-1, STATES)
         self._columns[models == OTHER] = len(needed)
         self._columns[models == PAUSE] = len(needed) + 1
@@ -62,7 +65,7 @@ class Match:
         if not len(heard) or labels.max() < 0:
             return Path(heard[:0], np.zeros((0, 2)), other_s, FLOOR)
         moved = np.diff(states, prepend=-1) != 0
-        lasts = expected_frames(scores, columns[moved], np.cumsum(moved) - 1)
+        lasts = expected_frames(scores, columns[moved], np.cumsum(moved) - 1, self._onsets)
         edges_s = np.append(0, np.cumsum(lasts))[::STATES] * STEP_S
         units = labels[moved][::STATES]
         phones_s = np.column_stack([edges_s[:-1], edges_s[1:]])[units >= 0]
@@ -77,7 +80,7 @@ class Match:
 def likely_words(model: Acoustics, features: Floats, words: Sequence[Phones]) -> NDArray[np.bool]:
     """Skim a long text: mark the words around where each 6 s of the speech fits best."""
     scores = model.score(features, np.arange(STATES * len(model.phones)))
-    phones, quiet = _normalise(model, scores)
+    phones, quiet = _normalise(model, scores, features)
     speech = np.maximum(phones[quiet < phones.max(axis=1) - NOISE_COST], FLOOR)
     steps = speech[: len(speech) // 4 * 4].reshape(-1, 4, phones.shape[1]).mean(axis=1)
     text = np.fromiter((phone for word in words for phone in word), np.uint8)
@@ -88,10 +91,14 @@ def likely_words(model: Acoustics, features: Floats, words: Sequence[Phones]) ->
     return near
 
 
-def _normalise(model: Acoustics, scores: Floats) -> tuple[Floats, Floats]:
+def _normalise(model: Acoustics, scores: Floats, features: Floats) -> tuple[Floats, Floats]:
     """Rescale `scores` in place, and return those of the bare phones and of a pause."""
     bare = scores[:, : STATES * len(model.phones)]
     scores -= np.sort(bare, axis=1)[:, -BEST_FEW:].mean(axis=1, keepdims=True)
     phones = np.maximum.reduce([bare[:, state::STATES] for state in range(STATES)])
     silence, noise = phones[:, model.phones["SIL"]], phones[:, model.phones["+NSN+"]]
-    return phones, np.maximum(silence, noise - NOISE_COST)
+    # The model's pauses are loose enough to swallow a loud syllable of another language.
+    level = features[0, :, 0]  # In about decibels.
+    low, high = np.quantile(level, [0.03, 0.9]).tolist()
+    loudness = np.clip((level - max(high - 23, (low + high) / 2)) / 10, 0, 1)
+    return phones, np.maximum(silence, noise - NOISE_COST) - LOUD_COST * loudness

@@ -10,7 +10,7 @@ from prosodyfe_plugins.sphinx.acoustics import STATES, Ints
 
 JUNCTION = -1  # The model of a node that takes no time.
 REACH = 8  # Chosen: how many states an averaged path may stray from the best one.
-SOFTENING = 0.15  # Chosen.
+SOFTENING = 0.2  # Chosen.
 
 
 class Network:
@@ -112,10 +112,11 @@ def _enter(
 
 
 @numba.njit(cache=True, nogil=True)
-def expected_frames(scores: Floats, columns: Ints, steps: Ints) -> Floats:
+def expected_frames(scores: Floats, columns: Ints, steps: Ints, onsets: Floats) -> Floats:
     """How long each state of a chain lasts, averaged over the paths near the best one.
 
     `steps[frame]` is the best path's state, and `scores[frame, columns[state]]` a state's score.
+    `onsets[frame]` weighs a new unit's start.
     The scores are softened, because neighbouring frames are far from independent.
     """
     frames, width = len(steps), 2 * REACH + 1
@@ -129,7 +130,8 @@ def expected_frames(scores: Floats, columns: Ints, steps: Ints) -> Floats:
             if 0 <= state < len(columns):
                 chance[frame, k] = np.exp(SOFTENING * scores[frame, columns[state]])
             # Index -1 is the row's spare last column, which stays 0.
-            reached = forward[frame - 1, k + moved] + forward[frame - 1, k + moved - 1]
+            weight = onsets[frame] if state % STATES == 0 else 1.0
+            reached = forward[frame - 1, k + moved] + weight * forward[frame - 1, k + moved - 1]
             forward[frame, k] = chance[frame, k] * (reached if frame else state == 0)
         forward[frame] /= forward[frame].sum()
     lasts, backward = np.zeros(len(columns)), np.zeros(width + 2)
@@ -143,7 +145,8 @@ def expected_frames(scores: Floats, columns: Ints, steps: Ints) -> Floats:
                 lasts[steps[frame] + k - REACH] += share[k] / total
         moved = steps[frame] - steps[frame - 1] if frame else 0
         for k in range(width):
-            backward[k] = onward[k - moved] + onward[k - moved + 1]
+            weight = onsets[frame] if (steps[frame] - moved + k + 1 - REACH) % STATES == 0 else 1.0
+            backward[k] = onward[k - moved] + weight * onward[k - moved + 1]
         backward /= backward.sum()
     return lasts
 

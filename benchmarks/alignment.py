@@ -1,0 +1,194 @@
+"""The aligner's boundaries, its verdicts on right and wrong texts, and the CPU time of `apply`.
+
+    python -m benchmarks.alignment [boundaries] [mismatch] [speed]
+"""
+
+import csv
+import gzip
+import re
+import sys
+import time
+from collections import Counter
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+import pocketsphinx
+import pyworld
+
+from benchmarks import data
+from prosodyfe import Audio, Frontend, MismatchError
+from prosodyfe.audiofile import read_audio
+
+TUNING = ("dr1", "dr2")  # The TIMIT speakers on which constants were chosen.
+
+
+def table(name):
+    with data(name).open(encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def timit(tuning=False):
+    for path in sorted(data("en/timit-sample").glob("*/*.wrd")):
+        if path.parent.name.startswith(TUNING) == tuning:
+            rows = [line.split() for line in path.read_text().splitlines()]
+            times_s = np.array([row[:2] for row in rows], float) / 16000
+            yield read_audio(path.with_suffix(".flac")), " ".join(r[2] for r in rows), times_s
+
+
+def aishell():
+    for name, rows in groupby(table("cmn/aishell-sample/syllables.tsv"), lambda row: row["utt"]):
+        rows = list(rows)
+        onsets_s = np.array([row["start"] for row in rows], float)
+        yield data(f"cmn/aishell-sample/{name}.opus"), "".join(r["char"] for r in rows), onsets_s
+
+
+def noisy(audio, snr_db=10):
+    noise = np.random.default_rng(0).normal(size=len(audio.samples)) * audio.samples.std()
+    return Audio(audio.samples + noise * 10 ** (-snr_db / 20), audio.rate_hz)
+
+
+def narrow(audio):
+    return Audio(audio.mono(8000), 8000)
+
+
+def plain_alignment(decoder, audio, text):
+    """Word times by pocketsphinx's own search, or None if it fails."""
+    try:
+        decoder.set_align_text(text)
+    except RuntimeError:
+        return None
+    decoder.start_utt()
+    decoder.process_raw((audio.mono(16000) * 32767).astype(np.int16).tobytes(), full_utt=True)
+    decoder.end_utt()
+    found = [(s.start_frame, s.end_frame + 1) for s in decoder.seg() or () if s.word[0].isalpha()]
+    return np.array(found) / 100 if len(found) == len(text.split()) else None
+
+
+def within(errors_s):
+    errors_s = np.abs(np.concatenate(errors_s))
+    return " | ".join(f"{np.mean(errors_s <= limit_s):.1%}" for limit_s in (0.025, 0.05))
+
+
+def boundaries():
+    """Our failures count as misses. The peer is scored only where it succeeds."""
+    english, decoder = Frontend("en"), pocketsphinx.Decoder(lm=None, loglevel="FATAL")
+    print("| Set | Ours, 25 ms | 50 ms | pocketsphinx, 25 ms | 50 ms | its failures |")
+    for name, tuning, alter in (
+        ("TIMIT, tuning speakers", True, replace),
+        ("TIMIT, held-out speakers", False, replace),
+        ("the same, white noise at 10 dB", False, noisy),
+        ("the same, 8 kHz", False, narrow),
+    ):
+        ours, plain = [], []
+        for audio, text, times_s in timit(tuning):
+            audio, words = alter(audio), english.language.analyse(text).words
+            try:
+                ours.append((english.stages.align(audio, words).words_s - times_s).ravel())
+            except MismatchError:
+                ours.append(np.full(times_s.size, np.inf))
+            if (found_s := plain_alignment(decoder, audio, text)) is not None:
+                plain.append((found_s - times_s).ravel())
+        print(f"| {name} | {within(ours)} | {within(plain)} | {len(ours) - len(plain)}/{len(ours)} |")
+    mandarin, errors_s = Frontend("cmn"), []
+    for path, text, onsets_s in aishell():
+        try:
+            timing = mandarin.stages.align(read_audio(path), mandarin.language.analyse(text).words)
+            errors_s.append(timing.syllables_s[:, 0] - onsets_s)
+        except (MismatchError, ValueError):
+            errors_s.append(np.full(len(onsets_s), np.inf))
+    print(f"| aishell-sample, syllable onsets | {within(errors_s)} |")
+
+
+def mismatch():
+    """On utterances that had no part in choosing the thresholds, except where they are spoken anew."""
+    english = [(audio, text) for audio, text, _ in timit()]
+    lines = data("en/librispeech-speakers/transcripts.tsv").read_text().splitlines()[1::2]
+    folder = data("en/librispeech-speakers")
+    hard = [(read_audio(folder / f"{k}.flac"), t) for k, t in (line.split("\t") for line in lines)]
+    mandarin = [(read_audio(path), text) for path, text, _ in list(aishell())[3::7]]
+    cantonese = [
+        (read_audio(data("yue/hambaanglaang") / row["file"]), row["text"])
+        for row in table("yue/hambaanglaang/pages.tsv")[2::5]
+    ]
+    print("| Set | Right text refused | Accepted: other text | half the audio | half the text |")
+    for name, lang, items, spoken in (
+        ("TIMIT", "en", english, False),
+        ("TIMIT, noise at 10 dB", "en", [(noisy(a), text) for a, text in english], False),
+        ("TIMIT, 8 kHz", "en", [(narrow(a), text) for a, text in english], False),
+        ("LibriSpeech, hard speakers", "en", hard, False),
+        ("aishell-sample", "cmn", mandarin, False),
+        ("hambaanglaang", "yue", cantonese, False),
+        ("espeak-ng, English", "en", english, True),
+        ("espeak-ng, Mandarin", "cmn", mandarin[:30], True),
+        ("espeak-ng, Cantonese", "yue", cantonese[:30], True),
+    ):
+        frontend = Frontend(lang, engine="espeak")
+        said = [(audio, frontend.language.analyse(text)) for audio, text in items]
+        if spoken:
+            said = [(frontend.stages.speak(sentence)[0], sentence) for _, sentence in said]
+        said.sort(key=lambda item: len(item[1].syllables))  # So that a wrong text is as long.
+        wrong = Counter()
+        for index, (audio, sentence) in enumerate(said):
+            words = sentence.words
+            nearest = sorted(range(len(said)), key=lambda other: abs(other - index))
+            other = next(said[i][1] for i in nearest if said[i][1].text != sentence.text)
+            cases = {
+                "right": (audio, words),
+                "other": (audio, other.words),
+                "audio": (audio, words + other.words),
+                "text": (audio, words[: max(1, len(words) // 2)]),
+            }
+            for case, arguments in cases.items():
+                try:
+                    frontend.stages.align(*arguments)
+                    wrong[case] += case != "right"
+                except MismatchError:
+                    wrong[case] += case == "right"
+        print(f"| {name} | " + " | ".join(f"{wrong[case]}/{len(said)}" for case in cases) + " |")
+
+
+def script(decoder, audio, text):
+    """What a user would write without us: align, then raise one word with WORLD."""
+    if (words_s := plain_alignment(decoder, audio, text)) is None:
+        return None
+    samples, rate_hz = audio.mono(), audio.rate_hz
+    f0_hz, times_s = pyworld.dio(samples, rate_hz)
+    f0_hz = pyworld.stonemask(samples, f0_hz, times_s, rate_hz)
+    envelope = pyworld.cheaptrick(samples, f0_hz, times_s, rate_hz)
+    aperiodicity = pyworld.d4c(samples, f0_hz, times_s, rate_hz)
+    start_s, end_s = words_s[len(words_s) // 2]
+    f0_hz[(times_s >= start_s) & (times_s < end_s)] *= 1.26
+    return pyworld.synthesize(f0_hz, envelope, aperiodicity, rate_hz)
+
+
+def speed():
+    """Both are warm, and take turns on each clip. Ours also analyses and plans the text."""
+    frontend, decoder = Frontend("en"), pocketsphinx.Decoder(lm=None, loglevel="FATAL")
+    with gzip.open(data("en/ljspeech/metadata.csv.gz"), "rt", encoding="utf-8") as file:
+        texts = {line.split("|")[0]: line.split("|")[-1] for line in file}
+    paths = sorted(data("en/ljspeech").glob("*.flac"))[:16]
+    print("| Clips | Ours, CPU s per audio s | of which aligning | The script | Ratio |")
+    for name, clips in (
+        ("ljspeech, 22 kHz", [(read_audio(path), texts[path.stem]) for path in paths]),
+        ("TIMIT, 16 kHz", [(audio, text) for audio, text, _ in timit()]),
+    ):
+        rows = []
+        for audio, text in [clips[0], *clips]:
+            words = re.findall(r"[a-z']+", text.lower())
+            plain, middle = " ".join(words), len(words) // 2
+            words[middle] = f"*{words[middle]}*"
+            marks_s = [time.process_time()]
+            speech = frontend.apply(audio.samples, audio.rate_hz, " ".join(words))
+            marks_s.append(time.process_time())
+            frontend.stages.align(audio, speech.plan.words)
+            marks_s.append(time.process_time())
+            if script(decoder, audio, plain) is not None:
+                rows.append([*np.diff([*marks_s, time.process_time()]), audio.duration_s])
+        ours, aligning, peer, _ = np.sum(rows[1:], axis=0) / np.sum(rows[1:], axis=0)[-1]
+        print(f"| {name} | {ours:.4f} | {aligning:.4f} | {peer:.4f} | {peer / ours:.1f} |")
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ("boundaries", "mismatch", "speed"):
+        {"boundaries": boundaries, "mismatch": mismatch, "speed": speed}[part]()
