@@ -128,7 +128,7 @@ class FocusStyle:
     tilt_db: float = 7.0
     # What happens to the words after the focus, and to any that are reduced:
     post_shift_st: float = -3.0  # In a statement,
-    post_question_shift_st: float = 2.0  # and in a yes/no question.
+    post_question_shift_st: float = 3.0  # and in a yes/no question.
     post_range: float = 0.2  # Scales their accents or tones.
     post_gain_db: float = -3.5
     reduced_length: float = 0.76  # The length of a word that is reduced in full.

@@ -60,7 +60,7 @@ def gap_before_s(sentence: Sentence, previous: Sentence) -> float:
     for asked_s in (sentence.pause_before_s, previous.words[-1].pause_s):
         if asked_s is not None:
             return asked_s
-    return max(GAP_S[sentence.opens], AFTER_HEADING_S * (previous.opens in ("heading", "chapter")))
+    return max(GAP_S[sentence.opens], AFTER_HEADING_S * previous.is_heading)
 
 
 def _gap_s(source: Utterance, index: int) -> tuple[float, float]:
@@ -75,9 +75,9 @@ def _gap_s(source: Utterance, index: int) -> tuple[float, float]:
     before_s, after_s = edges_s[index]
     runs_s = runs_s[(runs_s[:, 1] >= before_s - 0.01) & (runs_s[:, 0] <= after_s + 0.01)]
     if len(runs_s):
-        # The level's window reaches a frame or two past the sound on either side.
-        before_s = max(runs_s[0, 0] - 1.5 * FRAME_S, 0)
-        after_s = min(runs_s[-1, 1] + 0.5 * FRAME_S, end_s)
+        # The level's window reaches two frames past the sound on either side.
+        before_s = max(runs_s[0, 0] - 2.5 * FRAME_S, 0)
+        after_s = min(runs_s[-1, 1] + 1.5 * FRAME_S, end_s)
     first, last = index == 0, index == len(words_s)
     if not len(runs_s) and (first or last):  # Sound up to the very edge is never cut.
         return (0, 0) if first else (end_s, end_s)

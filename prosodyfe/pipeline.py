@@ -20,7 +20,7 @@ _MARKED_FOCUS = {"strong": STRONG, "moderate": MODERATE}
 
 
 def plan(stages: Stages, sentence: Sentence, context: Context) -> Sentence:
-    if sentence.opens in ("heading", "chapter"):
+    if sentence.is_heading:
         context = replace(context, sentences=())
     sentence = _obey_marks(stages.predict_focus(sentence, context))
     return replace(sentence, f0=stages.predict_f0(sentence, context))

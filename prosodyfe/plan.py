@@ -127,6 +127,10 @@ class Sentence:
         return tuple(syllable for word in self.words for syllable in word.syllables)
 
     @property
+    def is_heading(self) -> bool:
+        return self.opens in ("heading", "chapter")
+
+    @property
     def gaps(self) -> tuple[str, ...]:
         """The punctuation and space after each word."""
         starts = [*(word.offset for word in self.words[1:]), len(self.text)]
@@ -187,7 +191,8 @@ class Context:
     isolated: bool = False  # The voice reads each sentence alone, as an engine does.
 
     def after(self, sentence: Sentence) -> Context:
-        return replace(self, sentences=(*self.sentences[-3:], sentence))
+        kept = () if sentence.is_heading else self.sentences[-3:]
+        return replace(self, sentences=(*kept, sentence))
 
     def after_pitch(self, pitched: Pitched) -> Context:
         return replace(self, pitched=(*self.pitched[-59:], pitched))

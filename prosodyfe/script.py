@@ -151,7 +151,7 @@ def _share(control: Control, start: int, end: int, words: Sequence[int]) -> Cont
     points = control.contour
     if high - low < 1:
         # Points outside this sentence still set the slope inside it.
-        points = tuple(((at - low) / max(high - low, 1e-6), *rest) for at, *rest in points)  # type: ignore[misc]
+        points = tuple(((at - low) / max(high - low, 1e-6), to, unit) for at, to, unit in points)
     duration_s = control.duration_s and control.duration_s * (high - low)
     return replace(control, first=words[0], last=words[-1], duration_s=duration_s, contour=points)
 

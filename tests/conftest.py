@@ -1,8 +1,10 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from voices import hum
 
 import prosodyfe
 
@@ -21,3 +23,16 @@ def data():
 @pytest.fixture(scope="session")
 def english():
     return prosodyfe.Frontend("en")
+
+
+@pytest.fixture(scope="session")
+def humming():
+    """A front end whose voice is a monotone, and which emphasises only what is marked."""
+    return prosodyfe.Frontend(engine=hum, focus="marks", regressor="none")
+
+
+@pytest.fixture(scope="session")
+def espeak():
+    if not shutil.which("espeak-ng"):
+        pytest.skip("espeak-ng is not installed")
+    return prosodyfe.Frontend(engine="espeak")

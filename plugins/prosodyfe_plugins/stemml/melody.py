@@ -11,6 +11,8 @@ from prosodyfe_plugins.stemml.solve import MAX_TAG_S
 
 POINTS = 5
 FULL_PITCH_SIZE = 0.8
+# A reduced word is flattened and lowered by these shares of what a word after the focus is.
+REDUCED_SHARE, LOWERED_SHARE = 0.8, 0.4
 CEILING_ST = 11.0  # A focus lifts no peak past this: people stay within an octave of their median.
 
 # Chosen: the share of the focus's rise that each point gets, by its syllable's place in the word.
@@ -52,7 +54,9 @@ def planned_st(
         else:
             size, effort = layout.size[index], layout.effort[index]
             from_stress = layout.from_stress[rows]
-            points_st[rows] = _accented(neutral_st[rows], from_stress, size, effort, style)
+            points_st[rows] = _accented(
+                neutral_st[rows], from_stress, size, effort, style, question
+            )
     last = utterance.sentence.words[-1]
     goes_on = utterance.sentence.gaps[-1].startswith((",", "，"))
     # A question particle with a tone of its own does the asking, and a clause is not the end.
@@ -65,18 +69,19 @@ def _compressed(neutral_st: Floats, layout: Layout, style: FocusStyle, question:
     """Narrow the range after a focus and on reduced words, and lower it unless it is a question."""
     after = layout.after[layout.word, None]
     reduction = layout.reduction[layout.word, None]
-    weight = np.maximum(after, 0.8 * reduction)
+    weight = np.maximum(after, REDUCED_SHARE * reduction)
     # Accents shrink towards the voice's low line. Tones shrink about the middle, to stay apart.
     tonal = layout.tonal[:, None]
-    excursion_st = np.where(
-        tonal, neutral_st, np.maximum(neutral_st - np.percentile(neutral_st, 30), 0)
-    )
+    accents_st = np.maximum(neutral_st - np.percentile(neutral_st, 30), 0)
+    excursion_st = np.where(tonal, neutral_st, accents_st)
+    if question:  # After the focus the voice stays up, on a plateau.
+        excursion_st = np.where(after > 0, neutral_st, excursion_st)
     points_st = neutral_st - weight * (1 - style.post_range) * excursion_st
     if question:
         return points_st + after * style.post_question_shift_st
     # The bottom of the range cannot go lower without turning to creak.
     room = np.where(tonal, 1, np.clip((points_st + 6) / 4, 0, 1))
-    return points_st + weight * style.post_shift_st * room
+    return points_st + np.maximum(after, LOWERED_SHARE * reduction) * style.post_shift_st * room
 
 
 def _expanded(tones_st: Floats, size: float, style: FocusStyle) -> Floats:
@@ -86,7 +91,12 @@ def _expanded(tones_st: Floats, size: float, style: FocusStyle) -> Floats:
 
 
 def _accented(
-    word_st: Floats, from_stress: np.ndarray, size: float, effort: float, style: FocusStyle
+    word_st: Floats,
+    from_stress: np.ndarray,
+    size: float,
+    effort: float,
+    style: FocusStyle,
+    question: bool,
 ) -> Floats:
     """Raise the word to a peak on its stressed syllable."""
     stressed = int(np.flatnonzero(from_stress == 0)[0])
@@ -99,7 +109,7 @@ def _accented(
     following = len(word_st) - stressed - 1
     shares = [
         *[LEAD_IN] * stressed,
-        PEAK if following else PEAK_AND_FALL,
+        PEAK if following or question else PEAK_AND_FALL,
         *np.linspace(*TAIL, following * POINTS).reshape(-1, POINTS),
     ]
     return word_st + rise_st * np.array(shares)
@@ -124,7 +134,7 @@ def _end_in_a_rise(points_st: Floats, layout: Layout, track: Track, style: Focus
     lowest_st = points_st[voiced[voiced >= rows[0] - 1]].min()
     if end_st - lowest_st >= style.question_rise_st and end_st >= max(own_st.max() - 1, 1.0):
         return
-    start_st = np.clip(own_st[:2].mean(), -2, 3 + 3 * layout.size[layout.word[last]])
-    top_st = max(start_st + 1.25 * style.question_rise_st, end_st, style.question_rise_st)
+    start_st = np.clip(own_st[:2].mean(), -5, 4 + 3 * layout.size[layout.word[last]])
+    top_st = max(start_st + 1.25 * style.question_rise_st, end_st, 1.5)
     rise = np.interp(np.linspace(0, 1, len(own_st)), [0, 0.25, 0.85, 1], [0, 0.05, 0.9, 1])
     points_st[rows] = (start_st + (top_st - start_st) * rise).reshape(-1, POINTS)

@@ -1,0 +1,131 @@
+import http.server
+import io
+import json
+import threading
+import time
+
+import numpy as np
+import pytest
+import soundfile
+from voices import hum, measures
+
+from prosodyfe import Frontend, ProsodyError, ProsodyWarning
+from prosodyfe_plugins.engines.phonemes import match_phonemes
+
+
+@pytest.fixture(scope="module")
+def piper():
+    frontend = Frontend()
+    try:
+        frontend.stage("engine")
+    except ProsodyError as error:
+        pytest.skip(str(error))
+    return frontend
+
+
+def test_fused_and_expanded_words_get_their_own_phonemes(english):
+    words = english.plan("In the room, $5.").words
+    phonemes = "ɪnðə ɹˈuːm, fˈaɪv dˈɑːlɚz."
+    timing = match_phonemes(words, phonemes, np.arange(len(phonemes) + 1.0))
+    spans = [phonemes[int(start) : int(end)].strip() for start, end in timing.words_s]
+    assert spans == ["ɪn", "ðə", "ɹˈuːm", "fˈaɪv dˈɑːlɚz."]
+
+
+def test_other_phonemes_are_not_matched(english):
+    phonemes = "ðɪs ɪz sʌmθɪŋ ɛls ɛntaɪɚli"
+    assert match_phonemes(english.plan("Go.").words, phonemes, np.arange(27.0)) is None
+
+
+def test_pipers_times_agree_with_the_aligner(piper):
+    text = "Mr. Smith sat in the corner of the room, and paid $13.60 in 1954."
+    said = piper.synthesise(piper.plan(text).sentences[0])
+    aligned = piper.stages.align(said.audio, said.sentence.words)
+    assert np.abs(said.timing.words_s - aligned.words_s)[:, 0].mean() < 0.04
+
+
+def test_piper_repeats_itself_unless_the_seed_changes(piper):
+    first, again = (piper.say("Hello there.").samples for _ in range(2))
+    assert np.array_equal(first, again)
+    assert not np.array_equal(
+        first, Frontend(options={"engine.seed": 1}).say("Hello there.").samples
+    )
+
+
+@pytest.mark.parametrize("name", ["piper", "espeak"])
+def test_the_marked_word_is_highest(name, request):
+    speech = request.getfixturevalue(name).say("I never said *she* stole my money.")
+    assert measures(speech)[0].argmax() == 3
+
+
+def test_a_function_without_timings_is_aligned(espeak):
+    def engine(text):
+        audio, _ = espeak.stages.speak(espeak.plan(text).sentences[0])
+        return (audio.samples * 32767).astype(np.int16), audio.rate_hz
+
+    assert measures(Frontend(engine=engine).say("I never said *she* stole it."))[0].argmax() == 3
+
+
+def test_a_sentence_that_cannot_be_aligned_is_kept_and_reported():
+    with pytest.warns(ProsodyWarning, match="left as the engine said it"):
+        speech = Frontend(engine=lambda text: hum(text)[:2]).say(
+            "She sells *six* fresh fish sticks."
+        )
+    assert np.ptp(measures(speech)[0]) < 0.2
+
+
+@pytest.fixture
+def server():
+    """A speech server that answers as its `reply` says, and keeps its requests."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            running.requests.append((self.path, self.headers["Authorization"], body))
+            status, content, delay_s = running.reply
+            time.sleep(delay_s)
+            self.send_response(status)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+            self.wfile.write(content)
+
+        def log_message(self, *_):
+            pass
+
+    running = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    running.requests = []
+    threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+    options = {"engine.url": f"http://127.0.0.1:{running.server_port}", "engine.timeout_s": 1}
+    frontend = Frontend(engine="openai", voice="nova", options=options)
+    running.speak = lambda: frontend.stages.speak(frontend.plan("It cost *$5*.").sentences[0])
+    yield running
+    running.shutdown()
+    running.server_close()
+
+
+def test_openai_request(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "not for this server")
+    wav = io.BytesIO()
+    soundfile.write(wav, *hum("a b")[:2], format="WAV")
+    server.reply = 200, wav.getvalue(), 0
+    assert server.speak()[0].duration_s == 1
+    body = {"model": "tts-1", "voice": "nova", "response_format": "wav"}
+    assert server.requests == [
+        ("/v1/audio/speech", None, body | {"input": "It cost five dollars."})
+    ]
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        ((401, b"bad key sesame", 0), r"answered 401: bad key \[key\]"),
+        ((302, b"", 0), "answered 302"),
+        ((200, b"<html>", 0), "did not return audio"),
+        ((200, b"", 1.5), "timed out after 1 s"),
+    ],
+)
+def test_openai_failures(server, monkeypatch, reply, message):
+    monkeypatch.setenv("PROSODYFE_ENGINE_KEY", "sesame")
+    server.reply = reply
+    with pytest.raises(ProsodyError, match=message):
+        server.speak()
+    assert [key for _, key, _ in server.requests] == ["Bearer sesame"]
