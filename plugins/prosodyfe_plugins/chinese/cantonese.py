@@ -1,5 +1,6 @@
 """Hong Kong Cantonese."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
@@ -18,6 +19,7 @@ class Cantonese(Chinese):
     """`lexicon` adds Cantonese words, with their counts and tags, to jieba's."""
 
     code = "yue"
+    tags = ("zh-HK", "zh-MO", "zh-yue")
     dollar = "蚊"
     phone_one = "一"
     voices: ClassVar[Mapping[str, str]] = {"espeak": "yue-latn-jyutping"}
@@ -61,7 +63,10 @@ class Cantonese(Chinese):
     def read(self, tokens: Sequence[Token]) -> list[list[str]]:
         # The whole text is looked up at once, since ToJyutping's phrases may span our words.
         text = "".join(token.han + " " * (token.pause or not token.han) for token in tokens)
-        found = (reading for char, reading in self._jyutping.get_jyutping_list(text) if char != " ")
+        pairs = list(self._jyutping.get_jyutping_list(text))
+        for asked in re.finditer(r"(\S)唔(?=\1)", text):  # The second half has the whole verb.
+            pairs[asked.start()] = pairs[asked.end()]
+        found = (reading for char, reading in pairs if char != " ")
         return [
             list(token.readings)
             or " ".join(next(found) or self._alone(char) for char in token.simple).split()

@@ -222,7 +222,7 @@ def particles(text: Text, markers: Markers, given: Sequence[bool]) -> Iterator[C
             words = text.candidates(*match.span(group))
             words = [i for i in words if not given[i]] or words
             opener = text.words[text.at(*match.span())[0]]
-            if words and opener.pos not in ("NOUN", "PROPN", "NUM"):
+            if words and (len(opener.lemma) == 1 or opener.pos not in ("NOUN", "PROPN", "NUM")):
                 subject = (
                     match[0].startswith(("只有", "唯", "净系得", "得")) and match[0][-1] == "，"
                 )
@@ -248,7 +248,10 @@ def repetition(
     for match in re.finditer(f"{markers.too}|{negators}", text.chars):
         word = text.at(*match.span())[0]
         rest = text.candidates(match.end(), text.chars.index("，", match.end()))
-        repeated = rest and all(given[i] for i in rest) and match[0] not in previous.chars
+        # A new subject may come before "too", but nothing new may come with "not".
+        rest = rest if match["x"] or not rest else text.candidates(0, len(text.chars))
+        old = all(given[i] or text.words[i].pos == "PRON" for i in rest)
+        repeated = rest and old and match[0] not in previous.chars
         if repeated and text.words[word].lemma.startswith(match[0]):
             yield Cue(word, LIKELY, "adds to what was said" if match["x"] else "denies")
 

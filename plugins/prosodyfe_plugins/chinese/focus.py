@@ -24,11 +24,10 @@ class ChineseFocus:
 
         found = list(cues.correction(text, markers))
         found = found or (list(cues.answer(text, previous)) if previous else [])
+        found = found or (list(cues.repetition(text, markers, given, previous)) if previous else [])
         found = found or list(cues.contrast(text, previous, markers))
         if not any(cue.strength >= cues.CLEAR for cue in found):
             found += cues.particles(text, markers, given)
-        if previous and not found:
-            found += cues.repetition(text, markers, given, previous)
         found = list(cues.question(text)) + found or [_guess(sentence.words, given)]
         best = {cue.word: cue for cue in sorted(found, key=lambda cue: cue.strength)}
 

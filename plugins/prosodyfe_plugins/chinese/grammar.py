@@ -6,10 +6,13 @@ from prosodyfe import Sentence, SentenceType
 
 PAUSE = re.compile(r"[,.;:!?，。；：！？、…—～~（）()\n]")
 
-# The start of what jieba lists as one word, but is a pronoun or an adverb and another word.
+# The start of what jieba lists as one word, but is a pronoun, adverb or measure and another word.
 FUSED = re.compile(
-    "[我你他她它]们(?=.)|[我你他她它](?=[是要会想用在的家爱说来去能有也就很都把给])|[这那](?=是)|[很太](?=[好大小快慢高])"
+    "[我你他她它]们(?=.)|[我你他她它](?=[是要会想用在的家爱说来去能有也就很都把给])|[这那](?=是)"
+    "|[很太](?=[好大小快慢高])|[一两三四五六七八九十几这那]?[本杯碗](?=[书茶水酒饭]$)"
 )
+# A common word that jieba runs on to a name that it does not know.
+AFTER_NAME = "买卖说是来去在有要会想的也都和就把给对吃喝看做找问"
 
 # Variants that OpenCC leaves. 著 is the traditional 着, except in the sense of "notable, to write".
 _VARIANTS = str.maketrans("妳牠祂衞〇", "你它他卫零")
@@ -43,7 +46,8 @@ _POS = by_word(
 )
 _CLOSED = by_word(
     {
-        "AUX": "是 系 会 能 能够 可以 应该 必须 可能 愿意 敢 肯 该",
+        "NOUN": "年 月 日 号",
+        "AUX": "是 不是 系 唔系 会 能 能够 可以 应该 必须 可能 愿意 敢 肯 该",
         "SCONJ": "因为 如果 虽然 即使 尽管 既然 只要 除非 假如 要是 由于 无论 不管",
         "DET": "这 那 每 各 某 这个 那个 这些 那些 这种 那种 所有 呢个 嗰个 呢啲 嗰啲 嗰",
         "ADV": "不 没 别 很 都 也 还 就 才 又 再 只 唔 未 净系",

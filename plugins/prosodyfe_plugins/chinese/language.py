@@ -21,7 +21,7 @@ from prosodyfe import (
     Word,
     require,
 )
-from prosodyfe_plugins.chinese import grammar, numerals, spelling
+from prosodyfe_plugins.chinese import espeak, grammar, numerals, spelling
 
 HAN = "〇々\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _LETTER = f"(?:(?![{HAN}])[^\\W\\d_]|[\u0300-\u036f])"
@@ -210,14 +210,17 @@ class Chinese(ABC):
     def jieba_words(self, simple: str) -> Iterator[tuple[str, str]]:
         """jieba's words, less its guesses at new words that are not names, and its set phrases."""
         for word, tag in self._jieba.tag(simple):
-            known = self._jieba.has_word(word) or tag.startswith(("nr", "ns", "nt", "nz"))
             if phrase := grammar.FUSED.match(word):
                 yield from self._jieba.tag(phrase[0])
                 yield from self.jieba_words(word[phrase.end() :])
-            elif known or len(word) == 1:
+            elif len(word) == 1 or self._jieba.has_word(word):
                 yield word, tag
-            else:
+            elif not tag.startswith(("nr", "ns", "nt", "nz")):
                 yield from self._jieba.tag(word, False)
+            elif word[-1] in grammar.AFTER_NAME:
+                yield from ((word[:-1], tag), *self._jieba.tag(word[-1]))
+            else:
+                yield word, tag
 
     def _unread(self, text: str) -> None:
         warnings.warn(f"{self.code} has no reading for {text}", ProsodyWarning, stacklevel=2)
@@ -247,14 +250,4 @@ class Chinese(ABC):
         return spoken and self.script(spoken)
 
     def engine_text(self, sentence: Sentence, engine_name: str) -> str:
-        """espeak-ng gets our syllables, since its own readings ignore the words around."""
-        if engine_name != "espeak":
-            return sentence.spoken
-        parts = []
-        for word, gap in zip(sentence.words, sentence.gaps, strict=True):
-            toned = [s.text for s in word.syllables if s.tone]
-            marks = fold(gap).translate(str.maketrans("。、…—", ".,,,"))
-            parts.append(
-                (" ".join(toned) or word.spoken) + "".join(re.findall("[,.?!;:]", marks)[:1])
-            )
-        return " ".join(parts)
+        return espeak.text(sentence) if engine_name == "espeak" else sentence.spoken

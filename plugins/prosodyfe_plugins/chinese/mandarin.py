@@ -11,6 +11,7 @@ from prosodyfe_plugins.chinese.sandhi import Slot
 
 class Mandarin(Chinese):
     code = "cmn"
+    tags = ("zh", "zh-CN", "zh-TW", "zh-cmn")
     dollar = "美元"
     phone_one = "幺"
     voices: ClassVar[Mapping[str, str]] = {"espeak": "cmn-latn-pinyin"}
@@ -46,6 +47,8 @@ class Mandarin(Chinese):
         for word, tag in self.jieba_words(simple):
             if word == "儿" and words:
                 words[-1] = (words[-1][0] + word, words[-1][1])
+            elif tag == "nr" and len(word) == 1 and words and words[-1][0] in ("小", "老"):
+                words[-1] = (words[-1][0] + word, tag)
             else:
                 words.append((word, tag))
         return words

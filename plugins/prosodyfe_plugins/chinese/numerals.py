@@ -4,10 +4,30 @@ import re
 import unicodedata
 
 _UNITS = {
-    **{"km/h": "公里每小时", "km": "公里", "cm": "厘米", "mm": "毫米", "m": "米", "m²": "平方米"},
-    **{"km²": "平方公里", "m³": "立方米", "kg": "公斤", "mg": "毫克", "g": "克", "ml": "毫升"},
-    **{"mL": "毫升", "L": "升", "kHz": "千赫", "Hz": "赫兹", "kW": "千瓦", "°C": "摄氏度"},
-    **{"℃": "摄氏度", "°F": "华氏度", "℉": "华氏度", "°": "度", "㎡": "平方米", "㎏": "公斤"},
+    "km/h": "公里每小时",
+    "km": "公里",
+    "cm": "厘米",
+    "mm": "毫米",
+    "m": "米",
+    "m²": "平方米",
+    "km²": "平方公里",
+    "m³": "立方米",
+    "kg": "公斤",
+    "mg": "毫克",
+    "g": "克",
+    "ml": "毫升",
+    "mL": "毫升",
+    "L": "升",
+    "kHz": "千赫",
+    "Hz": "赫兹",
+    "kW": "千瓦",
+    "°C": "摄氏度",
+    "℃": "摄氏度",
+    "°F": "华氏度",
+    "℉": "华氏度",
+    "°": "度",
+    "㎡": "平方米",
+    "㎏": "公斤",
 }
 _CURRENCIES = {"HK$": "港元", "US$": "美元", "NT$": "新台币", "¥": "元", "€": "欧元", "£": "英镑"}
 _SHARES = {"%": "百分之", "‰": "千分之"}
@@ -108,6 +128,8 @@ def read_number(match: re.Match[str], before: str, after: str, dollar: str, one:
         unit += _CURRENCIES.get(match["currency"], dollar)
     after = unit or after.lstrip()
     values = [value for value in (match["value"], match["to"]) if value]
+    if match["currency"]:
+        values = [value.rstrip("0").rstrip(".") if "." in value else value for value in values]
     spoken = "到".join(
         _SHARES.get(match["share"], "") + _amount(value, before, "" if match["share"] else after)
         for value in values

@@ -53,7 +53,7 @@ _RULES: dict[str, list[tuple[str, str, str]]] = {
     "重": [("chong2", _NUMERAL, ""), ("chong2", "^|[要再得]", "v")],
     "背": [("bei1", "", r"\w+ [着起上包]")],
     "空": [("kong4", "[有没抽]", "")],
-    "觉": [("jiao4", "[睡个一了]|[睡午懒].", "")],
+    "觉": [("jiao4", "[睡个一了着]|[睡午懒].", "")],
     "了": [("liao3", "[不得]", "(?!$)")],
     "着": [("zhao2", "[不睡]", "")],
     "处": [("chu4", "", "")],
@@ -73,6 +73,10 @@ _FULL_ZI = re.compile(
     "[男女父母长次独天太王公君学赤弟才孔孟荀墨电原分离粒质中量因精卵孢莲松棋之爱幼养游浪甲]子"
 )
 _SUFFIX_TOU = re.compile("[石木骨舌枕拳馒念苗兴来甜苦看想盼里外上前后丫指罐锄斧跟码]头")
+# A verb and its result, as in 跑得快 and 看不见.
+_COMPLEMENT = re.compile(
+    "[^不获取赢所]得[^了]|[^从绝决并也还都就再永]不[见到了起懂动完住清出着开上下来去及]"
+)
 _DOUBLED_NOUNS = frozenset("爸妈哥姐弟妹爷奶叔婶舅姑伯姥公婆太娃宝星猩嫂")
 _DOUBLED_VERBS = frozenset("看想试说听走聊谈问坐等尝找瞧歇逛谢玩摸笑猜读写算闻查")
 
@@ -126,6 +130,8 @@ def citation(tokens: Sequence[Token], index: int) -> list[str]:
     for i, char in enumerate(token.han):
         if char in _TRADITIONAL and found[i][-1] != "5":
             found[i] = _TRADITIONAL[char]
+    if _COMPLEMENT.fullmatch(word):
+        found[1] = "de5" if word[1] == "得" else "bu5"
     return _ending(word, token.tag, found)
 
 

@@ -14,11 +14,11 @@ def _table(text: str) -> dict[str, tuple[str, ...]]:
 
 # Chosen. English voiced stops are the nearest to Chinese unaspirated ones.
 _PINYIN_INITIALS = _table(
-    "b B, p P, m M, f F, d D, t T, n N, l L, g G, k K, h HH, j JH, q CH, x SH, zh JH, ch CH,"
-    "sh SH, r R, z D Z, c T S, s S"
+    "b B, p P, m M, f F, d D, t T, n N, l L, g G, k K, h HH, j JH, q T CH, x S Y, zh JH,"
+    "ch T CH, sh SH, r R, z D Z, c T S, s S"
 )
 _PINYIN_FINALS = _table(
-    "a AA, o AO, e AH, ai AY, ei EY, ao AW, ou OW, an AE N, en AH N, ang AA NG, eng AH NG,"
+    "a AA, o AO, e AH, ai AY, ei EY, ao AW, ou OW, an AA N, en AH N, ang AA NG, eng AH NG,"
     "ong UH NG, er AA R, i IY, ia Y AA, io Y AO, ie Y EH, iao Y AW, iu Y OW, ian Y EH N, in IY N,"
     "iang Y AA NG, ing IY NG, iong Y UH NG, u UW, ua W AA, uo W AO, uai W AY, ui W EY,"
     "uan W AA N, un W AH N, uang W AA NG, ueng W AH NG, v Y UW, ve Y UW EH, van Y UW EH N,"
@@ -42,7 +42,13 @@ _PINYIN_ALONE = {
     **{"y" + f[1:]: f for f in "ia io ie iao ian iang iong".split()},  # noqa: SIM905
     **{"w" + f[1:]: f for f in "ua uo uai uan uang ueng".split()},  # noqa: SIM905
     **{"yu" + f[1:]: f for f in ("v", "ve", "van", "vn")},
-    **{"yi": "i", "yin": "in", "ying": "ing", "you": "iu", "wu": "u", "wei": "ui", "wen": "un"},
+    "yi": "i",
+    "yin": "in",
+    "ying": "ing",
+    "you": "iu",
+    "wu": "u",
+    "wei": "ui",
+    "wen": "un",
 }
 
 _JYUTPING_INITIALS = _table(
@@ -72,7 +78,7 @@ def _pinyin_phones(initial: str, final: str) -> tuple[str, ...]:
         rhyme = _PINYIN_FINALS["uo"]
     elif not initial and final in ("i", "in", "ing", "u"):
         rhyme = ("W" if final == "u" else "Y", *rhyme)
-    return _PINYIN_INITIALS.get(initial, ()) + rhyme
+    return _PINYIN_INITIALS.get(initial, ()) + rhyme[initial == "x" and rhyme[0] == "Y" :]
 
 
 @cache

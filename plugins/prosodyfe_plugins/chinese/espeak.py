@@ -1,0 +1,41 @@
+"""Text for espeak-ng's pinyin and Jyutping voices.
+
+They get our syllables, because espeak-ng's own readings ignore the words around a character.
+"""
+
+import re
+
+from prosodyfe import VOWELS, Sentence, Syllable
+
+_PUNCTUATION = str.maketrans("。、…—，？！；：．", ".,,,,?!;:.")
+# espeak-ng's names for English phonemes, where they are not ARPAbet's in lower case.
+_ENGLISH = dict(
+    pair.split("=")
+    for pair in "AA=A: AE=a AH=V AO=O: AW=aU AY=aI EH=E ER=3: EY=eI IH=I IY=i: OW=oU OY=OI UH=U"  # noqa: SIM905
+    " UW=u: CH=tS DH=D HH=h JH=dZ NG=N SH=S TH=T Y=j ZH=Z".split()
+)
+# Spelt as such, a syllable that is only a hum loses its length and tone.
+_HUMS = {"m": "m-", "ng": "N-"}
+
+
+def text(sentence: Sentence) -> str:
+    parts = []
+    for word, gap in zip(sentence.words, sentence.gaps, strict=True):
+        if word.syllables[0].tone:
+            spoken = " ".join(_chinese(syllable, sentence.lang) for syllable in word.syllables)
+        else:  # These voices would read English letters as Chinese syllables.
+            spoken = f"[[_^_en {'|'.join(map(_english, word.syllables))} _^_{sentence.lang}]]"
+        parts.append(spoken + "".join(re.findall("[,.?!;:]", gap.translate(_PUNCTUATION))[:1]))
+    return " ".join(parts)
+
+
+def _chinese(syllable: Syllable, lang: str) -> str:
+    hum = _HUMS.get(syllable.text[:-1]) if lang == "yue" else None
+    return f"[[{hum}{syllable.tone}]]" if hum else syllable.text
+
+
+def _english(syllable: Syllable) -> str:
+    return "|".join(
+        "'" * (syllable.stress == 1 and phone in VOWELS) + _ENGLISH.get(phone, phone.lower())
+        for phone in syllable.phones
+    )

@@ -1,0 +1,111 @@
+"""The default recogniser: a neural network that hears each syllable among its neighbours."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from prosodyfe import VOWELS, Example, Floats, Language, Model, ProsodyError, Syllable, Utterance
+from prosodyfe_plugins.tones import network, pairs
+from prosodyfe_plugins.tones.common import (
+    SONORANTS,
+    Recogniser,
+    labelled,
+    melody,
+    sample,
+    shifted,
+    softmax,
+)
+
+_POINTS, _COARSE = 16, 6
+_PITCH, _SHAPE = slice(0, _POINTS), slice(_POINTS, 2 * _POINTS)
+_LEVEL = slice(2 * _POINTS, 2 * _POINTS + _COARSE)
+_CONSONANTS = ("B", "P", "M", "F", "D", "T", "N", "L", "G", "K", "NG", "HH", "JH", "CH", "SH", "R")
+_PHONES = {phone: i for i, phone in enumerate((*_CONSONANTS, "S", "Z", "W", "Y", *sorted(VOWELS)))}
+_STOPS = ("P", "T", "K")
+
+Spelling = Literal["pairs", "syllables", "none"]
+
+
+class Best(Recogniser):
+    """`epochs` and `spelling` are for training.
+
+    `spelling` is how much the model learns of the tones that toneless syllables tend to have, alone
+    or also in pairs. More is more accurate on correct speech, and less ready to hear a wrong tone.
+    """
+
+    name = "best"
+
+    def __init__(
+        self,
+        language: Language,
+        model: Path | None = None,
+        epochs: int = 25,
+        spelling: Spelling = "pairs",
+    ) -> None:
+        super().__init__(language, model)
+        if epochs < 1:
+            raise ProsodyError(f"epochs must be at least 1, not {epochs}")
+        self._epochs, self._spelling = epochs, spelling
+
+    def recognise(self, utterance: Utterance) -> Floats:
+        weights = [self.data[f"weights{i}"].astype(np.float32) for i in range(self.data["arrays"])]
+        rows = features(utterance, self.data["spelling"] != "none")
+        joined = np.ones((len(rows) - 1, 1), dtype=np.float32)
+        heard = network.forward(weights, rows, joined)[0].astype(float)
+        return softmax(heard + pairs.scores(utterance.sentence, self.data))
+
+    def train(self, examples: Sequence[Example]) -> Model:
+        utterances, labels, count = labelled(examples)
+        rows = [features(utterance, self._spelling != "none") for utterance in utterances]
+        weights = network.fit(rows, labels, count, self._epochs, _vary)
+        arrays = {f"weights{i}": weight.astype(np.float16) for i, weight in enumerate(weights)}
+        data = {"spelling": self._spelling, "arrays": len(arrays), **arrays}
+        if self._spelling == "pairs":
+            data |= pairs.count([utterance.sentence for utterance in utterances], labels, count)
+        return self.fitted(labels, data)
+
+
+def features(utterance: Utterance, spelling: bool) -> Floats:
+    """A row for each syllable: its pitch, level, voicing, length, pauses and kind of sound."""
+    track, spans_s = utterance.track, utterance.timing.syllables_s
+    heard = melody(utterance)
+    shape = heard.points(_POINTS)
+    level_db = sample(track.level_db, spans_s, _COARSE)
+    length = np.log(np.diff(spans_s) + 0.02)
+    pause = np.tanh((shifted(spans_s[:, :1], 1, np.inf) - spans_s[:, 1:]) / 0.1)
+    last = np.arange(len(spans_s))[::-1, None] == 0
+    columns = [
+        sample(heard.pitch, spans_s, _POINTS),
+        2 * (shape - shape.mean(axis=1, keepdims=True)),
+        np.maximum(level_db - np.median(level_db.max(axis=1)), -30) / 15,
+        1 - sample(heard.trusted.astype(float), spans_s, _COARSE),
+        2 * (length + 1.4),
+        3 * (length - length.mean()),
+        pause,
+        shifted(pause, -1, 1),
+        last,
+        np.array([_sounds(syllable, spelling) for syllable in utterance.sentence.syllables]),
+    ]
+    return np.hstack(columns).astype(np.float32)
+
+
+def _sounds(syllable: Syllable, spelling: bool) -> Floats:
+    phones = syllable.phones
+    found = np.zeros(2 + 2 * len(_PHONES) * spelling)
+    found[:2] = phones[0] in SONORANTS, phones[-1] in _STOPS
+    for place, phone in enumerate(phones if spelling else ()):
+        if phone in _PHONES:
+            found[2 + _PHONES[phone] + len(_PHONES) * (place > 0)] = 1
+    return found
+
+
+def _vary(rows: Floats, owners: NDArray[np.intp], rng: np.random.Generator) -> Floats:
+    """Give each sentence a slightly different register, range and loudness range."""
+    register, scale, loudness = rng.normal(size=(3, owners[-1] + 1, 1))[:, owners]
+    rows[:, : _SHAPE.stop] *= np.exp(0.12 * scale)
+    rows[:, _PITCH] += 0.15 * register
+    rows[:, _LEVEL] *= np.exp(0.2 * loudness)
+    return rows

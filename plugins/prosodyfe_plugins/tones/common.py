@@ -1,0 +1,131 @@
+"""What the recognisers share: their model files, their labels, and the pitch of each syllable."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from prosodyfe import FRAME_S, VOWELS, Example, Floats, Language, Model, ProsodyError, Utterance
+
+Labels = NDArray[np.intp]  # One for each syllable: its tone less 1, or -1 if it has none.
+
+# Chosen: a short utterance shows little of a voice's range, so it is taken to be near the usual.
+USUAL_SPREAD_ST = 3.0
+USUAL_SPREAD_WEIGHT_S = 0.7
+MAX_STEP_ST, MIN_RUN_S = 0.8, 0.025  # Chosen.
+SONORANTS = frozenset(("M", "N", "NG", "L", "R", "W", "Y", *VOWELS))
+
+
+class Recogniser:
+    """`model` is a file from `train`; without one, the language's bundled model is used."""
+
+    name: ClassVar[str]
+
+    def __init__(self, language: Language, model: Path | None = None) -> None:
+        self._code, self._path = language.code, model
+
+    @cached_property
+    def data(self) -> Mapping[str, Any]:
+        path = self._path or Path(__file__).with_name(f"{self._code}_{self.name}.npz")
+        if not self._path and not path.exists():
+            raise ProsodyError(
+                f"no tone model comes with the language '{self._code}': choose a tone language"
+                " with --lang, or train a model"
+            )
+        model = Model.load(path, "tones")
+        if model.stage != self.name:
+            raise ProsodyError(f"{path} is a model for '{model.stage}', not for '{self.name}'")
+        if model.data["lang"] != self._code:
+            raise ProsodyError(f"{path} is a model of '{model.data['lang']}', not '{self._code}'")
+        return {k: np.asarray(v) if isinstance(v, list) else v for k, v in model.data.items()}
+
+    def fitted(self, labels: Sequence[Labels], data: Mapping[str, Any]) -> Model:
+        count = sum(int((tones >= 0).sum()) for tones in labels)
+        return Model("tones", self.name, f"{count} syllables", {"lang": self._code, **data})
+
+
+def labelled(examples: Sequence[Example]) -> tuple[list[Utterance], list[Labels], int]:
+    """The recorded examples, their tones, and the number of tones."""
+    utterances = [example.utterance for example in examples if example.utterance]
+    labels = [tones(utterance) for utterance in utterances]
+    seen = np.unique(np.concatenate([[-1], *labels]))
+    if len(seen) < 3:
+        raise ProsodyError("a tone recogniser needs recordings with at least two different tones")
+    return utterances, labels, int(seen[-1]) + 1
+
+
+def tones(utterance: Utterance) -> Labels:
+    found = np.array([syllable.tone or 0 for syllable in utterance.sentence.syllables]) - 1
+    return np.where(np.diff(utterance.timing.syllables_s).ravel() > 0, found, -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Melody:
+    """The part of a pitch track that carries tones."""
+
+    pitch: Floats  # In standard deviations from the mean, joined across untrusted frames.
+    trusted: NDArray[np.bool_]
+    spans_s: Floats  # Each syllable from its first trusted frame to its last; else all of it.
+
+    def points(self, count: int) -> Floats:
+        return sample(self.pitch, self.spans_s, count)
+
+
+def melody(utterance: Utterance) -> Melody:
+    pitch_st, spans_s = utterance.track.pitch_st(), utterance.timing.syllables_s
+    trusted = _steady(pitch_st, utterance.track.f0_hz > 0) & _in_rhymes(utterance)
+    frames = np.flatnonzero(trusted)
+    if not len(frames):
+        return Melody(np.zeros(len(pitch_st)), trusted, spans_s)
+    # Creak and octave errors would swamp the spread.
+    median_st = np.median(pitch_st[frames])
+    heard_st = np.clip(pitch_st[frames], median_st - 9, median_st + 9)
+    share = len(frames) / (len(frames) + USUAL_SPREAD_WEIGHT_S / FRAME_S)
+    spread_st = np.sqrt(share * heard_st.var() + (1 - share) * USUAL_SPREAD_ST**2)
+    joined_st = np.interp(np.arange(len(pitch_st)), frames, pitch_st[frames])
+
+    times_s = np.append(frames * FRAME_S, np.inf)
+    first, stop = np.searchsorted(times_s, spans_s).T
+    found_s = np.column_stack([times_s[first], times_s[stop - 1]])
+    return Melody(
+        np.clip((joined_st - heard_st.mean()) / spread_st, -4, 4),
+        trusted,
+        np.where((stop - first > 3)[:, None], found_s, spans_s),
+    )
+
+
+def _steady(pitch_st: Floats, voiced: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The frames of runs that last, and that move no faster than a larynx does."""
+    carries_on = voiced[1:] & voiced[:-1] & (np.abs(np.diff(pitch_st)) < MAX_STEP_ST)
+    runs = np.cumsum(np.append(True, ~carries_on))
+    return voiced & (np.bincount(runs)[runs] * FRAME_S >= MIN_RUN_S)
+
+
+def _in_rhymes(utterance: Utterance) -> NDArray[np.bool_]:
+    """In a voiceless initial, any pitch is the room's echo of the syllable before."""
+    start_s, end_s = utterance.timing.syllables_s.T
+    voiced = [syllable.phones[0] in SONORANTS for syllable in utterance.sentence.syllables]
+    rhyme_s = np.clip(utterance.timing.vowels_s[:, 0], start_s, 0.4 * start_s + 0.6 * end_s)
+    edges_s = np.column_stack([np.where(voiced, start_s, rhyme_s), end_s]).ravel()
+    return np.searchsorted(edges_s, utterance.track.times_s, side="right") % 2 == 1
+
+
+def sample(frames: Floats, spans_s: Floats, count: int) -> Floats:
+    """A frame series at the middles of `count` equal parts of each span."""
+    times_s = spans_s[:, :1] + np.diff(spans_s) * (np.arange(count) + 0.5) / count
+    return np.interp(times_s / FRAME_S, np.arange(len(frames)), frames)
+
+
+def shifted(rows: Floats, by: int, fill: float = 0.0) -> Floats:
+    """Each syllable's neighbour's row: the one before for `by` = -1, and after for 1."""
+    edge = np.full_like(rows[:1], fill)
+    return np.concatenate([edge, rows[:-1]] if by < 0 else [rows[1:], edge])
+
+
+def softmax(scores: Floats) -> Floats:
+    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
