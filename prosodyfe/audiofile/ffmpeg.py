@@ -13,6 +13,8 @@ from prosodyfe.units import Floats
 
 _LAYOUTS = ("mono", "stereo", "3.0", "4.0", "5.0", "5.1", "6.1", "7.1")
 _BITS_PER_S = 96_000  # For each channel; chosen to be transparent for speech.
+# LAME's default search takes twice as long, which delays a stream and gains little at this rate.
+_CODEC_OPTIONS = {"libmp3lame": {"compression_level": "7"}}
 
 
 def kind(head: bytes) -> str | None:
@@ -88,7 +90,7 @@ def encoder(
     av = require("av", extra="av")
     layout = _LAYOUTS[channels - 1]
     with av.open(file, "w", format=container, options=options) as output:
-        stream = output.add_stream(codec, rate=rate_hz, layout=layout)
+        stream = output.add_stream(codec, rate_hz, _CODEC_OPTIONS.get(codec), layout=layout)
         stream.bit_rate = min(_BITS_PER_S, 4 * rate_hz) * channels
         done = 0
 
