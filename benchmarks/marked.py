@@ -43,9 +43,7 @@ def main() -> None:
     print(f"{len(rows)} clips")
     names = ["peak F0, st", "median F0, st", "length"]
     for name, least, values in zip(names, [2, 2, 1.1], np.transpose(rows), strict=True):
-        print(
-            f"| {name} | {np.nanmedian(values):.2f} | {np.mean(values >= least):.0%} reach {least} |"
-        )
+        print(f"| {name} | {np.nanmedian(values):.2f} | {np.mean(values >= least):.0%} ≥ {least} |")
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ Reading = tuple[int, Audio, Floats]  # The stressed word, the audio, and the wor
 
 
 def word_measures(audio: Audio, words_s: Floats) -> Floats:
-    """For each word: log length, peak F0 (st), median F0 (st), peak level (dB), pause before (s)."""
+    """Each word: log length, peak F0 (st), median F0 (st), peak level (dB), pause before (s)."""
     sound = parselmouth.Sound(audio.mono(), audio.rate_hz)
     pitch, level = sound.to_pitch(0.005, 60, 700), sound.to_intensity(time_step=0.005)
     f0_hz, rows = pitch.selected_array["frequency"], []
@@ -90,9 +90,7 @@ def report(name: str, groups: Iterator[list[Reading]]) -> None:
 
 
 def main() -> None:
-    print(
-        "| median (10th to 90th percentile) | length | peak F0, st | peak level, dB | pause before, ms | ranked first |"
-    )
+    print("| median (10% to 90%) | length | peak F0, st | level, dB | pause, ms | first |")
     for name in ("tonhauser-focus", "emphassess"):
         report(name, human(name))
     found = cases.cases("test")

@@ -33,7 +33,7 @@ def main() -> None:
     for name, chosen in (("under 2 st", before < 2), ("over 4 st", before > 4)):
         print(
             f"| own rise {name} | {chosen.sum()} | {np.median(before[chosen]):+.1f} | "
-            f"{np.median(after[chosen]):+.1f} | {np.mean(after[chosen] >= 2):.0%} rise 2 st or more |"
+            f"{np.median(after[chosen]):+.1f} | {np.mean(after[chosen] >= 2):.0%} rise 2 st |"
         )
 
 

@@ -1,6 +1,10 @@
 """The public names: all that users and plugins may import, besides `prosodyfe.testing`."""
 
+from prosodyfe.audiofile import read_audio, write_audio
+from prosodyfe.chapter import align_file, apply_file, redo_file
+from prosodyfe.detection import detect
 from prosodyfe.errors import MismatchError, PluginError, ProsodyError, ProsodyWarning, require
+from prosodyfe.exports import targets, to_ssml
 from prosodyfe.frontend import Frontend
 from prosodyfe.hookspecs import hookimpl
 from prosodyfe.intonation import FocusStyle, Intonation, Template
@@ -20,10 +24,13 @@ from prosodyfe.plan import (
     Syllable,
     Word,
 )
+from prosodyfe.reading import say_file
 from prosodyfe.registry import Registry
 from prosodyfe.retuning import retune
 from prosodyfe.sound import Audio, Edit, Example, Speech, Timing, Track, Utterance
 from prosodyfe.stages import Language
+from prosodyfe.tonecheck import hear_tones
+from prosodyfe.training import train
 from prosodyfe.units import (
     FRAME_S,
     Floats,
@@ -68,12 +75,23 @@ __all__ = [
     "Track",
     "Utterance",
     "Word",
+    "align_file",
+    "apply_file",
+    "detect",
     "frame_count",
     "frame_slice",
     "frame_times_s",
+    "hear_tones",
     "hookimpl",
     "hz_to_st",
+    "read_audio",
+    "redo_file",
     "require",
     "retune",
+    "say_file",
     "st_to_hz",
+    "targets",
+    "to_ssml",
+    "train",
+    "write_audio",
 ]

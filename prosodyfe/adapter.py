@@ -12,7 +12,7 @@ from prosodyfe.sound import Audio, TimedWord, Timing
 
 @dataclass(frozen=True)
 class FunctionEngine:
-    """`function(text)` returns `(samples, rate_hz)`, and may add `[(word, start_s, end_s), ...]`."""
+    """`function(text)` gives `(samples, rate_hz)`, and may add `[(word, start_s, end_s), ...]`."""
 
     function: Callable[[str], Any]
 

@@ -18,6 +18,7 @@ from prosodyfe.units import Floats, frame_count, frame_slice, st_to_hz
 PHONE_S = 0.08
 FINAL_LENGTHENING = 1.3
 COMMA_S = 0.25
+SSML_NAMESPACE = "http://www.w3.org/2001/10/synthesis"
 _COMMAS = set(",;:—–…，；：、")
 
 
@@ -93,7 +94,7 @@ def to_ssml(plan: Plan) -> str:
     """SSML 1.1. It has no level for a mere guess, so only marks and clear focus are written."""
     main = plan.sentences[0].lang
     lines = [
-        f'<speak version="1.1" xmlns="http://www.w3.org/2001/10/synthesis" xml:lang={quoteattr(main)}>',
+        f'<speak version="1.1" xmlns="{SSML_NAMESPACE}" xml:lang={quoteattr(main)}>',
         "<p>",
     ]
     for index, sentence in enumerate(plan.sentences):

@@ -40,8 +40,8 @@ class Model:
             if path.suffix == ".json":
                 file.write(text.encode() + b"\n")
             else:
-                members: dict[str, Any] = {"_header": np.frombuffer(text.encode(), np.uint8)}
-                np.savez_compressed(file, **members, **arrays)
+                header_bytes = np.frombuffer(text.encode(), np.uint8)
+                np.savez_compressed(file, allow_pickle=False, _header=header_bytes, **arrays)
 
     @staticmethod
     def load(path: str | PathLike[str], kind: str | None = None) -> "Model":

@@ -98,7 +98,7 @@ def _moved(
     def move(times_s: Floats, row: int, *, to_edges: bool) -> Floats:
         before_s = np.minimum(times_s[:row], start_s)
         after_s = np.maximum(times_s[row:] - end_s, 0) + start_s + length_s
-        if to_edges and 0 < row:
+        if to_edges and row > 0:
             before_s[-1, 1] = start_s
         if to_edges and row < len(times_s):
             after_s[0, 0] = start_s + length_s

@@ -66,7 +66,8 @@ def cut(audio: Audio, sentences: Sequence[Sentence], timing: Timing) -> Iterator
 
 def join(parts: Iterable[Speech]) -> Speech:
     """Put results of one rate end to end."""
-    samples, sentences, timings, length = [], [], [], 0
+    sentences: list[Sentence] = []
+    samples, timings, length = [], [], 0
     for part in parts:
         samples.append(part.samples)
         sentences += part.plan.sentences

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 SentenceType = Literal["statement", "yes_no_question", "wh_question", "exclamation"]
 Opening = Literal["sentence", "clause", "paragraph", "heading", "chapter"]
@@ -164,9 +165,9 @@ class Sentence:
             for word in self.words
         )
 
-    def with_words(self, **columns: object) -> Sentence:
+    def with_words(self, **columns: Iterable[Any]) -> Sentence:
         """Set fields of every word at once: `sentence.with_words(focus=[0.1, 0.8])`."""
-        rows = zip(self.words, *columns.values(), strict=True)  # type: ignore[call-overload]
+        rows = zip(self.words, *columns.values(), strict=True)
         words = (replace(word, **dict(zip(columns, row, strict=True))) for word, *row in rows)
         return replace(self, words=tuple(words))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -171,7 +171,7 @@ class Example:
     """One sentence of training data. Examples come in the order in which they were spoken."""
 
     sentence: Sentence
-    context: Context = Context()
+    context: Context = field(default_factory=Context)
     labels: tuple[float, ...] = ()  # For each word, 0 (plain) to 2 (the focus); NaN if unknown.
     utterance: Utterance | None = None
     speaker: str = ""

@@ -41,6 +41,7 @@ def break_s(attributes: Mapping[str, str]) -> float:
 def control(attributes: Mapping[str, str], outer: Sequence[Control]) -> Control:
     """A number changes what the `outer` controls made; a label replaces it."""
     fields: dict[str, Any] = {}
+    unit: str
     values = {name: value.strip().lower() for name, value in attributes.items()}
     if "contour" in values:
         fields["contour"] = _contour(values["contour"])

@@ -54,7 +54,7 @@ def _complete_length(text: str, split: Callable[[str], Sequence[int]]) -> int:
     if not plain.strip():
         return closed
     starts = list(split(plain)[1:])
-    # After a final space the sentence is over if neither a capital nor a small letter carries it on.
+    # After a final space, it is over if neither a capital nor a small letter would carry it on.
     if rest[-1].isspace() and all(split(plain + w)[-1] >= len(plain) for w in ("The", "the")):
         starts.append(len(rest))
     _, unclosed = markup.pair_marks(rest)

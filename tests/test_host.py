@@ -99,7 +99,7 @@ def test_a_stream_speaks_before_the_text_is_over(humming):
 
 def test_threads_share_a_front_end():
     texts = [
-        f"I said *{word}* again. Did you hear it?" for word in "one two three four".split()
+        f"I said *{word}* again. Did you hear it?" for word in ["one", "two", "three", "four"]
     ] * 2
     frontend = Frontend(engine=hum)
     with ThreadPoolExecutor(8) as pool:

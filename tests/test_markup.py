@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -120,7 +122,7 @@ def test_text_in_pieces_is_planned_as_the_whole_is(english, cuts):
         return [(s.text, s.opens, [word.mark for word in s.words]) for s in sentences]
 
     edges = [0, *sorted(cuts), len(STORY)]
-    pieces = [STORY[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    pieces = [STORY[start:end] for start, end in pairwise(edges)]
     texts = streaming.complete(pieces, english.stages.split)
     found = english._planned(texts, prosodyfe.Context())
     assert outline(found) == outline(english.plan(STORY).sentences)

@@ -29,9 +29,10 @@ def measures(speech):
     """Each word's median pitch, length and level."""
     rows = []
     for word in speech.words:
-        samples = speech.audio.cut(word.start_s + 0.04, word.end_s - 0.04).samples
+        samples = speech.audio.cut(*np.interp([1, 5], [0, 6], [word.start_s, word.end_s])).samples
         middle_st = np.median(pitch_st(speech, word.start_s, word.end_s))
         rows.append((middle_st, word.end_s - word.start_s, 10 * np.log10(np.mean(samples**2))))
+    assert np.isfinite(rows).all()
     return np.transpose(rows)
 
 

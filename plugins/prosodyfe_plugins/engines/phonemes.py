@@ -13,10 +13,11 @@ from prosodyfe import VOWELS, Floats, Timing, Word
 # The IPA letters that begin each phone, as espeak-ng writes them.
 _LETTERS = {
     "AA": "ɑɒaɔ", "AE": "æa", "AH": "ʌəɐᵻɪɤ", "AO": "ɔoɒ", "AW": "a", "AY": "a", "EH": "ɛe",
-    "ER": "ɚɜə", "EY": "e", "IH": "ɪᵻiɨ", "IY": "iɪy", "OW": "oə", "OY": "ɔ", "UH": "ʊ", "UW": "uy",
-    "B": "bp", "CH": "t", "D": "dɾt", "DH": "ð", "F": "f", "G": "ɡgk", "HH": "hx", "JH": "dt",
-    "K": "k", "L": "lɫ", "M": "m", "N": "n", "NG": "ŋn", "P": "p", "R": "ɹrʐ", "S": "s",
-    "SH": "ʃʂɕ", "T": "tɾʔ", "TH": "θ", "V": "v", "W": "w", "Y": "j", "Z": "zs", "ZH": "ʒ", " ": " ",
+    "ER": "ɚɜə", "EY": "e", "IH": "ɪᵻiɨ", "IY": "iɪy", "OW": "oə", "OY": "ɔ", "UH": "ʊ",
+    "UW": "uy", "B": "bp", "CH": "t", "D": "dɾt", "DH": "ð", "F": "f", "G": "ɡgk", "HH": "hx",
+    "JH": "dt", "K": "k", "L": "lɫ", "M": "m", "N": "n", "NG": "ŋn", "P": "p", "R": "ɹrʐ",
+    "S": "s", "SH": "ʃʂɕ", "T": "tɾʔ", "TH": "θ", "V": "v", "W": "w", "Y": "j", "Z": "zs",
+    "ZH": "ʒ", " ": " ",
 }  # fmt: skip
 _VOWEL_LETTERS = set("".join(_LETTERS[vowel] for vowel in VOWELS) + "øœɯʏɵʉɘ")
 _ONE_PHONE = {"aɪ", "aʊ", "eɪ", "oʊ", "əʊ", "ɔɪ", "tʃ", "dʒ"}

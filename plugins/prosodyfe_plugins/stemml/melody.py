@@ -60,7 +60,7 @@ def planned_st(
     last = utterance.sentence.words[-1]
     goes_on = utterance.sentence.gaps[-1].startswith((",", "，"))
     # A question particle with a tone of its own does the asking, and a clause is not the end.
-    if question and not (goes_on or last.pos == "PART" and layout.tonal[-1]):
+    if question and not (goes_on or (last.pos == "PART" and layout.tonal[-1])):
         _end_in_a_rise(points_st, layout, utterance.track, style)
     return points_st
 
