@@ -1,20 +1,7 @@
 """Focus-aware, context-aware prosody for any text-to-speech voice or recording."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-if TYPE_CHECKING:
-    from prosodyfe._public import *  # noqa: F403
-else:
-    # Loaded on first use, so that `prosodyfe --help` does not wait for NumPy.
-    def __getattr__(name: str) -> object:
-        import importlib.util
-
-        if name.isidentifier() and importlib.util.find_spec(f"prosodyfe.{name}"):
-            return importlib.import_module(f"prosodyfe.{name}")
-        public = importlib.import_module("prosodyfe._public")
-        if name not in (*public.__all__, "__all__"):
-            raise AttributeError(f"module 'prosodyfe' has no attribute {name!r}")
-        return globals().setdefault(name, getattr(public, name))
-
-    def __dir__() -> list[str]:
-        return __getattr__("__all__")
+# The public names are listed in __init__.pyi. Each is imported on first use, so that a command
+# loads only what it needs.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,15 +1,15 @@
 """The public names: all that users and plugins may import, besides `prosodyfe.testing`."""
 
-from prosodyfe.audiofile import read_audio, write_audio
-from prosodyfe.chapter import align_file, apply_file, redo_file
-from prosodyfe.detection import detect
-from prosodyfe.errors import MismatchError, PluginError, ProsodyError, ProsodyWarning, require
-from prosodyfe.exports import targets, to_ssml
-from prosodyfe.frontend import Frontend
-from prosodyfe.hookspecs import hookimpl
-from prosodyfe.intonation import FocusStyle, Intonation, Template
-from prosodyfe.models import Model
-from prosodyfe.plan import (
+from .audiofile import read_audio, write_audio
+from .chapter import align_file, apply_file, redo_file
+from .detection import detect
+from .errors import MismatchError, PluginError, ProsodyError, ProsodyWarning, require
+from .exports import targets, to_ssml
+from .frontend import Frontend
+from .hookspecs import hookimpl
+from .intonation import FocusStyle, Intonation, Template
+from .models import Model
+from .plan import (
     MAX_GUESS,
     MODERATE,
     STRONG,
@@ -24,14 +24,14 @@ from prosodyfe.plan import (
     Syllable,
     Word,
 )
-from prosodyfe.reading import say_file
-from prosodyfe.registry import Registry
-from prosodyfe.retuning import retune
-from prosodyfe.sound import Audio, Edit, Example, Speech, Timing, Track, Utterance
-from prosodyfe.stages import Language
-from prosodyfe.tonecheck import hear_tones
-from prosodyfe.training import train
-from prosodyfe.units import (
+from .reading import say_file
+from .registry import Registry
+from .retuning import retune
+from .sound import Audio, Edit, Example, Speech, Timing, Track, Utterance
+from .stages import Language
+from .tonecheck import hear_tones
+from .training import train
+from .units import (
     FRAME_S,
     Floats,
     frame_count,
