@@ -42,7 +42,8 @@ def retune(
     name, given = ("shift_st", shift_st) if f0_hz is None else ("f0_hz", f0_hz)
     points_s, values = _curve(times_s, given, name, audio.duration_s)
 
-    stage = _renderer(renderer, tuple((options or {}).items()))
+    own = {key.removeprefix("renderer."): value for key, value in (options or {}).items()}
+    stage = _registry().prepare("renderer", renderer, own)() if own else _renderer(renderer)
     try:
         result = _follow(stage, audio, points_s, values, absolute=f0_hz is not None)
     except ValueError as error:
@@ -68,10 +69,12 @@ def _follow(
     return result
 
 
+_registry = cache(Registry)
+
+
 @cache
-def _renderer(name: str, options: tuple[tuple[str, object], ...]) -> Renderer:
-    own = {key.removeprefix("renderer."): value for key, value in options}
-    return Registry().prepare("renderer", name, own)()
+def _renderer(name: str) -> Renderer:
+    return _registry().prepare("renderer", name)()
 
 
 def _curve(

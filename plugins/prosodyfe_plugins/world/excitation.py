@@ -23,7 +23,7 @@ from .arrays import Spectra, excerpt, fast_size, strided
 from .cycles import Cycles, Span
 
 # All chosen, and checked by `benchmarks.rendering`.
-FINE_HZ = 44100  # At this rate, a straight line between samples is true enough to speech.
+FINE_HZ = 36000  # Near this rate, a straight line between samples is true enough to speech.
 TAPS = 11  # On each side of a sinc filter. NumPy is six times as quick up to this length.
 MAX_GAIN = 1e4  # In power, so that a hole in the spectrum is not filled with what leaked into it.
 TAIL = 1e-5  # The share of a cycle's power above its highest usable harmonic.
@@ -72,7 +72,7 @@ def _make(samples: Floats, rate_hz: int, spans: Sequence[Span], size: int) -> li
     signal, cycles = _end_to_end(samples, spans)
     edges = [0, *accumulate(len(span.cycles.place) for span in spans)]
     peak = float(np.abs(signal).max()) or 1.0
-    fine = max(2, -(-FINE_HZ // rate_hz))
+    fine = max(2, round(FINE_HZ / rate_hz))
     dense = _oversample((signal / peak).astype(np.float32), fine)
     source = _analyse(dense, cycles.source * fine, size)
 

@@ -1,0 +1,228 @@
+"""The renderers beside Praat's overlap-add and pyworld: quality, F0 error and CPU time.
+
+Give `--tuning` for the voices that our constants were chosen on. The others were kept apart.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import parselmouth
+import pyworld
+import soundfile
+from huggingface_hub import hf_hub_download
+from parselmouth.praat import call
+from pesq import pesq
+from piper import PiperVoice
+
+import prosodyfe
+from benchmarks import data
+from benchmarks.tracking import Tracker, nearest, trackers
+from prosodyfe import Audio, Edit, Floats, Registry, st_to_hz
+
+DEPTH_ST, SINE_HZ = 4.0, 0.7
+STRETCH = 1.5
+CLIPS, CLIP_S = 3, 5.0  # For each voice.
+GROSS_CENTS = 100
+HUM_HZ = 70  # Both judges take mains hum in a pause for a voice.
+JUDGES = ("Praat", "swift-f0")
+TEXTS = (
+    "The old bridge was closed for most of the winter, so we walked around the lake.",
+    "Did she really leave the keys in the kitchen?",
+    "Five small boats sailed past the harbour just before midnight.",
+)
+HELD_OUT = {
+    "man 2609": "en/librispeech-speakers/2609-*.flac",
+    "woman 3080": "en/librispeech-speakers/3080-*.flac",
+    "woman, Mandarin": "cmn/baker/*.flac",
+    "three more, Mandarin": "cmn/aishell3/SSB02*.flac",
+    "Piper ljspeech": "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
+    "Piper cori": "en/en_GB/cori/high/en_GB-cori-high.onnx",
+}
+TUNING = {
+    "man 1688": "en/librispeech-speakers/1688-*.flac",
+    "man 2033": "en/librispeech-speakers/2033-*.flac",
+    "woman 367": "en/librispeech-speakers/367-*.flac",
+    "woman LJ": "en/ljspeech/*.flac",
+    "woman, creaky": "en/audiobooks/northanger-01.flac",
+    "Piper john": "en/en_US/john/medium/en_US-john-medium.onnx",
+}
+
+# A system takes audio, the sine's depth, and the F0 that the sine is about (None: the voice's own).
+System = Callable[[Audio, float, float | None], Audio]
+
+
+def load(source: str) -> list[Audio]:
+    if source.endswith(".onnx"):
+        paths = [hf_hub_download("rhasspy/piper-voices", source + end) for end in ("", ".json")]
+        voice = PiperVoice.load(*paths)
+        chunks = [next(iter(voice.synthesize(text))) for text in TEXTS]
+        return [Audio(c.audio_float_array.astype(float) / 2, c.sample_rate) for c in chunks]
+    paths = sorted(data("").glob(source))[:CLIPS]
+    clips = [Audio(*soundfile.read(path, frames=10**6)) for path in paths]
+    if len(clips) == 1:  # A whole chapter.
+        return [clips[0].cut(CLIP_S * part, CLIP_S * (part + 1)) for part in range(CLIPS)]
+    return [clip.cut(0, CLIP_S) for clip in clips]
+
+
+def sine_st(times_s: Floats, depth_st: float) -> Floats:
+    return depth_st * np.sin(2 * np.pi * SINE_HZ * times_s)
+
+
+def ours(audio: Audio, depth_st: float, about_hz: float | None, renderer: str) -> Audio:
+    times_s = np.arange(0, audio.duration_s + 0.01, 0.01)
+    shift_st = sine_st(times_s, depth_st)
+    curve = {"f0_hz": st_to_hz(shift_st, about_hz)} if about_hz else {"shift_st": shift_st}
+    samples = prosodyfe.retune(audio.samples, audio.rate_hz, times_s, renderer=renderer, **curve)
+    return Audio(samples, audio.rate_hz)
+
+
+def ours_stretch(audio: Audio, stretch: float, renderer: str) -> Audio:
+    stage = Registry().prepare("renderer", renderer)()
+    track = stage.track(audio)
+    edit = replace(Edit.none(len(track.f0_hz)), stretch=np.full(len(track.f0_hz), stretch))
+    return stage.render(audio, track, edit)
+
+
+def _praat(audio: Audio, tier: str, *command: object) -> Audio:
+    edit = call(parselmouth.Sound(audio.samples, audio.rate_hz), "To Manipulation", 0.01, 60, 600)
+    points = call(edit, f"Extract {tier} tier")
+    call(points, *command)
+    call([points, edit], f"Replace {tier} tier")
+    return Audio(call(edit, "Get resynthesis (overlap-add)").values[0], audio.rate_hz)
+
+
+def praat(audio: Audio, depth_st: float, about_hz: float | None) -> Audio:
+    formula = f"{about_hz or 'self'} * 2 ^ ({depth_st} * sin(2 * pi * {SINE_HZ} * x) / 12)"
+    return _praat(audio, "pitch", "Formula", formula)
+
+
+def praat_stretch(audio: Audio, stretch: float) -> Audio:
+    return _praat(audio, "duration", "Add point", 0, stretch)
+
+
+def vocoder(audio: Audio, depth_st: float, about_hz: float | None, stretch: float = 1) -> Audio:
+    samples, rate_hz = audio.mono(), audio.rate_hz
+    f0_hz, times_s = pyworld.dio(samples, rate_hz, 60, 600)
+    f0_hz = pyworld.stonemask(samples, f0_hz, times_s, rate_hz)
+    envelope = pyworld.cheaptrick(samples, f0_hz, times_s, rate_hz)
+    noise = pyworld.d4c(samples, f0_hz, times_s, rate_hz)
+    f0_hz = (about_hz * (f0_hz > 0) if about_hz else f0_hz) * st_to_hz(sine_st(times_s, depth_st))
+    made = pyworld.synthesize(f0_hz, envelope, noise, rate_hz, 5 * stretch)
+    return Audio(made[: round(len(samples) * stretch)], rate_hz)
+
+
+SYSTEMS: dict[str, tuple[System, Callable[[Audio, float], Audio]]] = {
+    "world": (partial(ours, renderer="world"), partial(ours_stretch, renderer="world")),
+    "Praat": (praat, praat_stretch),
+    "world-classic": (
+        partial(ours, renderer="world-classic"),
+        partial(ours_stretch, renderer="world-classic"),
+    ),
+    "pyworld, DIO": (vocoder, lambda audio, stretch: vocoder(audio, 0, None, stretch)),
+}
+
+
+def quality(reference: Audio, heard: Audio) -> float:
+    return pesq(16000, reference.mono(16000), heard.mono(16000), "wb")
+
+
+def agreed(track: tuple[Floats, Floats], *others: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
+    times_s, f0_hz = track
+    close = [np.abs(nearest(times_s, *other) - f0_hz) < 0.1 * f0_hz for other in others]
+    return times_s, f0_hz * np.all([*close, f0_hz > HUM_HZ], axis=0)
+
+
+def error_cents(judge: Tracker, heard: Audio, times_s: Floats, target_hz: Floats) -> Floats:
+    """On the frames that the judge finds voiced both before and after."""
+    found_hz = nearest(times_s, *judge(heard.mono(16000), 16000))
+    both = (found_hz > 0) & (target_hz > 0)
+    return 1200 * np.abs(np.log2(found_hz[both] / target_hz[both]))
+
+
+def cpu_s(system: System, audio: Audio) -> float:
+    began = time.process_time()
+    system(audio, DEPTH_ST, None)
+    return time.process_time() - began
+
+
+def table(title: str, rows: dict[str, dict[str, str]]) -> None:
+    print(f"\n| {title} | " + " | ".join(SYSTEMS) + " |\n" + "| --- " * (len(SYSTEMS) + 1) + "|")
+    for name, row in rows.items():
+        print(f"| {name} | " + " | ".join(row[system] for system in SYSTEMS) + " |", flush=True)
+
+
+def report_quality(voices: dict[str, list[Audio]]) -> None:
+    scores: dict[str, dict[str, list[float]]] = {}
+    for voice, clips in voices.items():
+        for audio in clips:
+            # A round trip cannot see formants that move and move back. A vocoder's copy can be
+            # made at both pitches, so there the right answer to a single shift is known.
+            flat, right = vocoder(audio, 0, None), vocoder(audio, DEPTH_ST, None)
+            for name, (system, stretch) in SYSTEMS.items():
+                back = quality(audio, system(system(audio, DEPTH_ST, None), -DEPTH_ST, None))
+                found = {voice: back}
+                found["**Shift and back, all voices**"] = back
+                found["Stretch and back"] = quality(
+                    audio, stretch(stretch(audio, STRETCH), 1 / STRETCH)
+                )
+                found["One shift, known answer"] = quality(right, system(flat, DEPTH_ST, None))
+                for row, score in found.items():
+                    scores.setdefault(row, {}).setdefault(name, []).append(score)
+    rows = sorted(scores, key=lambda row: row not in voices)
+    table("PESQ-WB", {r: {n: f"{np.mean(s):.2f}" for n, s in scores[r].items()} for r in rows})
+
+
+def report_pitch(clips: list[Audio]) -> None:
+    judges = {name: judge for name, judge in trackers().items() if name in JUDGES}
+    errors: dict[str, dict[str, list[Floats]]] = {}
+    for audio in clips:
+        before = {name: judge(audio.mono(16000), 16000) for name, judge in judges.items()}
+        # A frame counts if the judges agree on its F0 in the source. Else there is no target.
+        before = {name: agreed(track, *before.values()) for name, track in before.items()}
+        middle_hz = float(np.median([hz for hz in before["swift-f0"][1] if hz]))
+        for curve, about_hz in (("shift", None), ("drawn curve", middle_hz)):
+            for name, (system, _) in SYSTEMS.items():
+                heard = system(audio, DEPTH_ST, about_hz)
+                for judge, (times_s, f0_hz) in before.items():
+                    base_hz = about_hz * (f0_hz > 0) if about_hz else f0_hz
+                    target_hz = base_hz * st_to_hz(sine_st(times_s, DEPTH_ST))
+                    cents = error_cents(judges[judge], heard, times_s, target_hz)
+                    errors.setdefault(f"{curve}, by {judge}", {}).setdefault(name, []).append(cents)
+
+    def cell(parts: list[Floats]) -> str:
+        cents = np.concatenate(parts)
+        gross = cents > GROSS_CENTS
+        return f"{cents[~gross].mean():.1f} ({gross.mean():.1%}; {cents.mean():.1f})"
+
+    rows = {row: {name: cell(parts) for name, parts in e.items()} for row, e in errors.items()}
+    table("Mean F0 error in cents (share over 100 cents; mean with those)", rows)
+
+
+def report_speed(clips: list[Audio]) -> None:
+    rows = {}
+    for rate_hz in sorted({audio.rate_hz for audio in clips}):
+        some = [audio for audio in clips if audio.rate_hz == rate_hz]
+        audio_s = sum(audio.duration_s for audio in some)
+        # The systems take turns, so that a busy machine slows them alike.
+        turns = [[[cpu_s(s, a) for s, _ in SYSTEMS.values()] for a in some] for _ in range(3)]
+        best_ms = 1000 * np.min(turns, axis=0).sum(axis=0) / audio_s
+        rows[f"{rate_hz} Hz"] = {n: f"{ms:.1f}" for n, ms in zip(SYSTEMS, best_ms, strict=True)}
+    table("CPU ms per second of audio", rows)
+
+
+def main() -> None:
+    sources = TUNING if "--tuning" in sys.argv else HELD_OUT
+    voices = {voice: load(source) for voice, source in sources.items()}
+    clips = [audio for some in voices.values() for audio in some]
+    print(f"{len(clips)} clips, {sum(audio.duration_s for audio in clips):.0f} s")
+    report_speed(clips)
+    report_quality(voices)
+    report_pitch(clips)
+
+
+if __name__ == "__main__":
+    main()
