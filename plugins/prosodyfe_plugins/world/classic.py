@@ -4,9 +4,8 @@ import numpy as np
 import pyworld
 
 from prosodyfe import FRAME_S, Audio, Floats
-
-from .arrays import excerpt
-from .cycles import Span
+from prosodyfe_plugins.world.arrays import excerpt
+from prosodyfe_plugins.world.cycles import Span
 
 LEAST_RATE_HZ = 16000  # Below this D4C calls every frame noise.
 F0_RANGE_HZ = (40.0, 2000.0)  # Outside it, WORLD may write beyond its buffers.

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from prosodyfe import Floats
-
-from .arrays import Ints, widen
+from prosodyfe_plugins.world.arrays import Ints, widen
 
 
 class Cycles(NamedTuple):

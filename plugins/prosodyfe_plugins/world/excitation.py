@@ -18,9 +18,8 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from prosodyfe import Floats
-
-from .arrays import Spectra, excerpt, fast_size, strided
-from .cycles import Cycles, Span
+from prosodyfe_plugins.world.arrays import Spectra, excerpt, fast_size, strided
+from prosodyfe_plugins.world.cycles import Cycles, Span
 
 # All chosen, and checked by `benchmarks.rendering`.
 FINE_HZ = 36000  # Near this rate, a straight line between samples is true enough to speech.

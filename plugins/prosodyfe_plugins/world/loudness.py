@@ -3,8 +3,7 @@
 import numpy as np
 
 from prosodyfe import FRAME_S, Floats
-
-from .arrays import Flags, Ints, blocks, excerpt, runs, smooth, widen
+from prosodyfe_plugins.world.arrays import Flags, Ints, blocks, excerpt, runs, smooth, widen
 
 FULL_SCALE = 1 - 2**-15  # The greatest 16-bit sample.
 TILT_S = 0.00045  # Two means of this length in a row halve the amplitude at 1 kHz.

@@ -6,12 +6,11 @@ from itertools import islice, pairwise
 import numpy as np
 
 from prosodyfe import Audio, Edit, Floats, ProsodyError, Track, frame_count
-
-from . import loudness, splicing, tracker
-from .arrays import Flags, Ints, blocks, excerpt, widen
-from .cycles import Span, mark_cycles
-from .excitation import resynthesise
-from .splicing import Piece
+from prosodyfe_plugins.world import loudness, splicing, tracker
+from prosodyfe_plugins.world.arrays import Flags, Ints, blocks, excerpt, widen
+from prosodyfe_plugins.world.cycles import Span, mark_cycles
+from prosodyfe_plugins.world.excitation import resynthesise
+from prosodyfe_plugins.world.splicing import Piece
 
 LOWEST_HZ, HIGHEST_HZ = 20.0, 2400.0  # No F0 is believed or made outside these.
 BRIDGE = 2  # Chosen: voicing carries on across a gap of twice this many frames.
@@ -114,7 +113,7 @@ class WorldClassic(World):
     _block_s = 20.0  # Its blocks do not agree in phase, so they should be few.
 
     def _voices(self, source: Floats, rate_hz: int, spans: Sequence[Span]) -> list[Floats]:
-        from .classic import synthesise
+        from prosodyfe_plugins.world.classic import synthesise
 
         return [synthesise(source, rate_hz, span) for span in spans]
 

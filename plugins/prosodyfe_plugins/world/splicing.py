@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from prosodyfe import FRAME_S, Audio, Floats
-
-from .arrays import Ints, excerpt, fast_size, frame_power, runs, widen
+from prosodyfe_plugins.world.arrays import Ints, excerpt, fast_size, frame_power, runs, widen
 
 FADE_S = 0.005  # Chosen, as are the rest.
 GRAIN_S = 0.012  # The mean length of what is put into unvoiced sound, or taken out.
@@ -39,7 +38,7 @@ def spare_bursts(audio: Audio, stretch: Floats) -> Floats:
     rises = power > 10 ** (BURST_DB / 10) * before + 1e-6 * power.max()
     rises[1:] &= ~rises[:-1]
     held = np.convolve(rises, np.ones(BURST_FRAMES))[1:][: len(stretch)] > 0
-    stretch = stretch.copy()
+    stretch = stretch.astype(float)
     for start, stop in runs(widen(held, 12) & stretched):
         part, burst = stretch[start:stop], held[start:stop]
         extra, room = (part[burst] - 1).sum(), part[~burst].sum()

@@ -10,8 +10,17 @@ from functools import cache
 import numpy as np
 
 from prosodyfe import FRAME_S, Audio, Floats, Track, frame_count
-
-from .arrays import Flags, Ints, blocks, excerpt, frame_power, runs, smooth, strided, widen
+from prosodyfe_plugins.world.arrays import (
+    Flags,
+    Ints,
+    blocks,
+    excerpt,
+    frame_power,
+    runs,
+    smooth,
+    strided,
+    widen,
+)
 
 # All chosen, and checked by `benchmarks.tracking`. Costs are in units of correlation.
 RATE_HZ = 8000
