@@ -141,7 +141,7 @@ def test_speed_marks_ssml_and_context(client, url, post, espeak):
     )
     assert seconds('<speak>I never <break time="2s"/> said that.</speak>') > plain + 1.8
     assert post(url, "I *never* said that.").content != post(url, "I never *said* that.").content
-    said = espeak.say(ONE, "Who said that?").audio.mono(24000)
+    said = espeak.say(ONE, "Who said that?").audio.mono(24000).clip(-1, 1)
     assert np.allclose(samples_of(post(url, context="Who said that?").content), said, atol=1e-4)
     assert "tts-1" in [model.id for model in client.models.list()]
 

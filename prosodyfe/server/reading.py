@@ -75,17 +75,22 @@ class Reading:
         return len(first) == 1
 
     def __iter__(self) -> Iterator[tuple[Utterance, Speech]]:
-        context, words = self._context, 0
-        for sentence in self._sentences:
-            if self._marks:
-                sentence = self._marked(sentence, words, self._marks, context)
-            utterance = self._synthesise(sentence)
-            speech = self._frontend.realise(utterance, context, recorded=False)
-            context, words = speech.context, words + len(sentence.words)
+        latest: list[Utterance] = []
+
+        def spoken() -> Iterator[Utterance]:
+            context, words = self._context, 0
+            for sentence in self._sentences:
+                if self._marks:
+                    sentence = self._marked(sentence, words, self._marks, context)
+                context, words = context.after(sentence), words + len(sentence.words)
+                latest.append(self._synthesise(sentence))
+                yield latest[-1]
+
+        for speech in self._frontend.read(spoken(), self._context):
             self.duration_s += speech.audio.duration_s
             if self.duration_s > MAX_SPEECH_S:
                 raise Refusal(400, f"the speech is over the limit of {MAX_SPEECH_S} s", "input")
-            yield utterance, speech
+            yield latest.pop(0), speech
 
     def _marked(
         self, sentence: Sentence, first: int, marks: Mapping[int, Mark | None], context: Context
