@@ -1,6 +1,6 @@
 """The aligner's boundaries, its verdicts on right and wrong texts, and the CPU time of `apply`.
 
-    python -m benchmarks.alignment [boundaries] [mismatch] [speed]
+python -m benchmarks.alignment [boundaries] [mismatch] [speed]
 """
 
 import csv
@@ -89,7 +89,9 @@ def boundaries():
                 ours.append(np.full(times_s.size, np.inf))
             if (found_s := plain_alignment(decoder, audio, text)) is not None:
                 plain.append((found_s - times_s).ravel())
-        print(f"| {name} | {within(ours)} | {within(plain)} | {len(ours) - len(plain)}/{len(ours)} |")
+        print(
+            f"| {name} | {within(ours)} | {within(plain)} | {len(ours) - len(plain)}/{len(ours)} |"
+        )
     mandarin, errors_s = Frontend("cmn"), []
     for path, text, onsets_s in aishell():
         try:
@@ -101,7 +103,7 @@ def boundaries():
 
 
 def mismatch():
-    """On utterances that had no part in choosing the thresholds, except where they are spoken anew."""
+    """On recordings that had no part in choosing the thresholds."""
     english = [(audio, text) for audio, text, _ in timit()]
     lines = data("en/librispeech-speakers/transcripts.tsv").read_text().splitlines()[1::2]
     folder = data("en/librispeech-speakers")

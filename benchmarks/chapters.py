@@ -1,6 +1,6 @@
 """Whole chapters: where the words land, and the time and memory of the command as they grow.
 
-    python -m benchmarks.chapters [placement] [scale]
+python -m benchmarks.chapters [placement] [scale]
 """
 
 import csv
@@ -35,7 +35,10 @@ def tokens(text):
 
 def placed(speech, name):
     """The share of the spoken words that were timed inside their clip, give or take 50 ms."""
-    timed = [(w.spoken, *times_s) for w, times_s in zip(speech.plan.words, speech.timing.words_s, strict=True)]
+    timed = [
+        (w.spoken, *times_s)
+        for w, times_s in zip(speech.plan.words, speech.timing.words_s, strict=True)
+    ]
     right = total = 0
     with path(name, ".chunks.tsv").open() as file:
         for clip in csv.DictReader(file, delimiter="\t"):
@@ -86,7 +89,9 @@ def scale():
                 summary = log.read().splitlines()[-1]
         audio_s, cpu_s = repeats * audio.duration_s, usage.ru_utime + usage.ru_stime
         figures = audio_s / 60, audio_s / wall_s, audio_s / cpu_s, usage.ru_maxrss / 1024
-        print("| " + " | ".join(f"{figure:.0f}" for figure in figures) + f" | {summary} |", flush=True)
+        print(
+            "| " + " | ".join(f"{figure:.0f}" for figure in figures) + f" | {summary} |", flush=True
+        )
 
 
 if __name__ == "__main__":

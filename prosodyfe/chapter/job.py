@@ -1,8 +1,8 @@
 """`apply` and `align` from file to file, for a recording of any length."""
 
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -57,46 +57,53 @@ def apply_file(
     source_sha256 = file_digest(audiofile.local_path(source)) if long or report else ""
     heard = timingfile.read_timings(timings) if timings else None
     records: list[Record] = []
-    written = 0
+    shown_s = 0.0  # A plot starts with the first sentence that was heard.
     shown: list[tuple[Speech, Speech]] = []
-    with ExitStack() as stack:
-        work = Work()
-        if long and is_file(output):
-            key = digest(fingerprint(frontend), source_sha256, text, before, heard)
-            work = stack.enter_context(resumable(output, key))
-        staged = stack.enter_context(work.staged(output))
+    saving: AbstractContextManager[Work] = nullcontext(Work())
+    if long and is_file(output):
+        saving = resumable(
+            output, digest(fingerprint(frontend), source_sha256, text, before, heard)
+        )
+    with saving as work:
         pieces = _pieces(frontend, tape, text, before, heard, work)
-        results = edited(frontend, pieces, before, work, isinstance(text, Plan), long)
         form = opened.rate_hz, opened.channels, opened
         with (
+            work.staged(output) as staged,
             audiofile.audio_writer(staged, *form, peak=tape.peak) as write,
-            closing(results),
+            closing(
+                edited(frontend, pieces, before, work, isinstance(text, Plan), long)
+            ) as results,
             _bar(tape.audio.duration_s, progress and long) as bar,
         ):
             for piece, record, samples in results:
                 write(samples)
                 records.append(record)
-                if plot and len(samples) and written < plotting.MAX_PLOT_S * opened.rate_hz:
+                if (
+                    plot
+                    and (record.sentence or shown)
+                    and len(samples)
+                    and shown_s < plotting.MAX_PLOT_S
+                ):
                     shown.append(_pair(piece, record, samples))
-                written += len(samples)
+                    shown_s += len(samples) / opened.rate_hz
                 bar.update(piece.audio.duration_s)
             # Inside the writer's block, so that a failure here leaves no audio either.
             result = Report(opened.rate_hz, tuple(records))
             if timings_out:
                 result.write_timings(timings_out)
-            if shown:
+            if plot:
                 old, new = (join(parts) for parts in zip(*shown, strict=True))
-                plotting.plot(plot or "", frontend, old.audio, new, old.timing)
-    if report:
-        origin = Origin(
-            relative(source, report) or "-",
-            source_sha256,
-            file_digest(output) if is_file(output) else "",
-            relative(timings_out, report),
-            portable(frontend.settings),
-            before,
-        )
-        result.write(report, origin)
+                plotting.plot(plot, frontend, old.audio, new, old.timing)
+        if report:
+            origin = Origin(
+                relative(source, report) or "-",
+                source_sha256,
+                file_digest(output) if is_file(output) else "",
+                relative(timings_out, report),
+                portable(frontend.settings),
+                before,
+            )
+            result.write(report, origin)
     warn_unheard(result.records)
     return result
 
@@ -119,7 +126,12 @@ def align_file(
 
 
 def _pieces(
-    frontend: Frontend, tape: Tape, text: Text, context: Context, heard: Any, work: Work
+    frontend: Frontend,
+    tape: Tape,
+    text: Text,
+    context: Context,
+    heard: Sequence[timingfile.Heard] | None,
+    work: Work,
 ) -> Iterator[Piece]:
     audio = tape.audio
     if heard is not None:

@@ -15,8 +15,8 @@ MAX_S = 120.0  # The search takes time and memory in proportion to audio times t
 SKIM_PHONES = 2500  # A longer text is skimmed first.
 
 # All chosen. Per frame, a wrong text scores about -0.5, right Mandarin 2 and right English 4.
-LEAVE_COST = 80.0
 LENIENT, STRICT = -2.0, 0.8  # What speech outside the text scores.
+DOUBT = 100.0
 LEAST_SCORE = 0.7
 MOST_ASTRAY = 0.2  # The share of the text, or of the speech, that may lack its counterpart.
 
@@ -36,7 +36,7 @@ class SphinxAligner:
             raise MismatchError(
                 f"the audio does not say the text: {audio.duration_s:.2f} s is too short for it"
             )
-        network = text_network(self._model, text, LEAVE_COST, LEAVE_COST)
+        network = text_network(self._model, text)
         path = Match(self._model, heard, network).path(LENIENT)
         timing = _timing(words, path.labels, path.phones_s, audio)
         if fault := _fault(path, count, words, timing):
@@ -54,18 +54,17 @@ class SphinxAligner:
         if sum(lengths) > SKIM_PHONES:
             chosen = likely_words(self._model, heard, text)
         likely = [text[index] for index in np.flatnonzero(chosen)]
-        match = Match(self._model, heard, text_network(self._model, likely, LEAVE_COST, 30.0))
+        # Without a cost of its own, other speech would take the weak word next to each skip.
+        network = text_network(self._model, likely, edge_cost=30.0, other_cost=35.0)
+        match = Match(self._model, heard, network)
         path = match.path(STRICT)
-        # Where a few words and a little speech are both left over, they are most likely each other.
+        # Words and speech that are left over in one place get the benefit of some doubt.
         other_score = np.full(heard.shape[1], STRICT)
+        edges = np.round(path.phones_s / STEP_S).astype(int)
         for at in np.flatnonzero(np.diff(path.labels) > 1):
-            start, end = np.round(path.phones_s.ravel()[2 * at + 1 : 2 * at + 3] / STEP_S)
-            if (
-                STATES * (path.labels[at + 1] - path.labels[at] - 1)
-                < 1.5 * (end - start) + 10
-                < 600
-            ):
-                other_score[max(0, int(start) - 20) : int(end) + 20] = LENIENT
+            start, end = max(0, edges[at, 1] - 10), edges[at + 1, 0] + 10
+            if STATES * (path.labels[at + 1] - path.labels[at] - 1) < end - start:
+                other_score[start:end] = max(LENIENT, STRICT - DOUBT / (end - start))
         if other_score.min() < STRICT:
             path = match.path(other_score)
         labels = np.flatnonzero(np.repeat(chosen, lengths))[path.labels]
@@ -97,9 +96,7 @@ class SphinxAligner:
 
 def _listen(audio: Audio) -> Floats:
     if audio.duration_s > MAX_S:
-        raise ProsodyError(
-            f"cannot align more than {MAX_S:.0f} s at once: {audio.duration_s:.0f} s"
-        )
+        raise ProsodyError(f"the audio is over the aligner's limit of {MAX_S:.0f} s at once")
     if not np.isfinite(audio.samples).all():
         raise ProsodyError("the audio is not finite")
     if audio.duration_s < 5 * STEP_S:
@@ -107,10 +104,10 @@ def _listen(audio: Audio) -> Floats:
     if not np.ptp(audio.samples, axis=0).any():
         raise MismatchError("the audio is silent")
     power = band_power(audio.mono(RATE_HZ))
-    # Speech rises and falls, over 50 ms, by far more than hiss or hum does.
+    # Speech rises and falls, over 50 ms, by far more than hiss or hum does, and outlasts a click.
     level = np.convolve(power[2:-2].sum(axis=1), np.ones(5), "valid")
-    if len(level) > 30 and level.max() <= 2 * level.min():
-        raise MismatchError("the audio holds no speech: it is silent but for a steady sound")
+    if len(level) > 30 and np.sort(level)[-12] <= 2 * level.min():
+        raise MismatchError("the audio holds no speech: only silence, a click or a steady sound")
     return features(power)
 
 

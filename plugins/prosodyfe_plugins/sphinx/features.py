@@ -33,7 +33,8 @@ def band_power(samples: Floats) -> Floats:
 def features(power: Floats) -> Floats:
     """Cepstra and their first and second differences, of shape (3, frames, CEPSTRA)."""
     level = power.mean(axis=1)
-    loud = np.quantile(level[level >= 1e-4 * level.max()], 0.9) or 1.0
+    top = np.sort(level)[-8:][0]  # Not the very loudest frames, which may be a click.
+    loud = np.quantile(level[level >= 1e-4 * top], 0.9) or 1.0
     hiss = np.random.default_rng(0).gamma(4.0, 0.25, power.shape)
     power = power / loud + hiss * 10 ** (FLOOR_DB / 10)
     # Spectral subtraction, then the milder suppression that the model was trained with.

@@ -8,32 +8,36 @@ from prosodyfe_plugins.sphinx.search import JUNCTION, Network
 PAUSE, OTHER = -2, -3  # Models and labels, besides the phones. OTHER is any speech at all.
 
 # Costs are log likelihoods, and chosen.
+LEAVE_COST = 80.0
 PAUSE_COST = 10.0
 SKIP_COST = 0.05  # For each word, so that the nearer of two like passages wins.
-SYLLABLE_COST = 25.0
+SYLLABLE_COST = 30.0
 
 Phones = Sequence[int]
 Arcs = list[tuple[int, float]]
 
 
 def text_network(
-    model: Acoustics, words: Sequence[Phones], leave_cost: float, edge_cost: float
+    model: Acoustics,
+    words: Sequence[Phones],
+    edge_cost: float = LEAVE_COST,
+    other_cost: float = 0.0,
 ) -> Network:
     """The words in order, each unit labelled with its phone's place in the text.
 
     Between any two words a path may leave the text, to skip words, to hear other speech or both.
-    That costs `leave_cost`, or `edge_cost` at either end of the audio.
+    At either end of the audio that costs `edge_cost`; other speech adds `other_cost`.
     """
     network, silence, label = Network(), model.phones["SIL"], 0
     # The last units of the word before: those that expect a pause, and those that run on.
     stopping, running = [0], [0]
     astray = network.add(JUNCTION, [(0, edge_cost)])
     for index, phones in enumerate([*words, ()]):
-        pause = network.add(PAUSE, _arcs(stopping, PAUSE_COST if index and phones else 0), PAUSE)
+        pause = network.add(PAUSE, _arcs(stopping, PAUSE_COST * bool(index and phones)), PAUSE)
         astray = network.add(
-            JUNCTION, [(astray, SKIP_COST), *_arcs([*stopping, pause], leave_cost)]
+            JUNCTION, [(astray, SKIP_COST), *_arcs([*stopping, pause], LEAVE_COST)]
         )
-        network.arcs[astray].append((network.add(OTHER, [(astray, 0.0)], OTHER), 0.0))
+        network.arcs[astray].append((network.add(OTHER, [(astray, other_cost)], OTHER), 0.0))
         if not phones:
             break
         before = words[index - 1][-1] if index else silence
@@ -50,7 +54,7 @@ def text_network(
             ]
             entries, label = [(phone, _arcs(units[0]))], label + 1
         stopping, running = units
-    network.add(JUNCTION, [*_arcs([*stopping, pause]), (astray, edge_cost - leave_cost)])
+    network.add(JUNCTION, [*_arcs([*stopping, pause]), (astray, edge_cost - LEAVE_COST)])
     return network
 
 
