@@ -36,7 +36,7 @@ TEXTS = (
 )
 HELD_OUT = {
     "man 2609": "en/librispeech-speakers/2609-*.flac",
-    "woman 3080": "en/librispeech-speakers/3080-*.flac",
+    "woman 3080, creaky": "en/librispeech-speakers/3080-*.flac",
     "woman, Mandarin": "cmn/baker/*.flac",
     "three more, Mandarin": "cmn/aishell3/SSB02*.flac",
     "Piper ljspeech": "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",

@@ -14,6 +14,7 @@ from prosodyfe_plugins.world.splicing import Piece
 
 LOWEST_HZ, HIGHEST_HZ = 20.0, 2400.0  # No F0 is believed or made outside these.
 BRIDGE = 2  # Chosen: voicing carries on across a gap of twice this many frames.
+TIE = 5  # Chosen: fewer unedited frames of voice than this are not worth bending the pitch to meet.
 
 _KEPT, _VOICED, _LONGER, _SHORTER = range(4)
 
@@ -94,7 +95,8 @@ class World:
             if kinds[first] == _KEPT:
                 yield Piece(start, excerpt(source, read - margin, read + stop - start + margin))
             elif kinds[first] == _VOICED:
-                tied = first > 0 and voiced[first - 1], last < len(kinds) and voiced[last]
+                sides = voiced[max(0, first - TIE) : first], voiced[last : last + TIE]
+                tied = bool(sides[0].sum() == TIE), bool(sides[1].sum() == TIE)
                 cycles = mark_cycles(
                     at[:, knots], frequency[:, knots], level_db[knots], tied, margin
                 )
