@@ -11,7 +11,7 @@ from itertools import groupby
 import joblib
 import numpy as np
 
-from benchmarks import data
+from benchmarks import chinese_data, data
 from prosodyfe import Context, Example, Frontend
 from prosodyfe.audiofile import read_audio
 from prosodyfe.corpus import Item
@@ -63,17 +63,29 @@ def ljspeech() -> list[Example]:
 
 
 @cached
-def unpunctuated() -> list[Example]:
-    """Seven more readers' clips, whose texts have no sentences."""
+def history() -> list[Example]:
+    """A chapter with no book text, clip by clip."""
+    found, audio = [], read_audio(data("en/audiobooks/history-05.opus"))
+    for row in _rows("en/audiobooks/history-05.chunks.tsv"):
+        clip = audio.cut(float(row["start_s"]), float(row["end_s"]))
+        found += _joined([clip.samples], clip.rate_hz, row["words"].lower(), "27")
+    return found
+
+
+@cached
+def librispeech() -> list[Example]:
+    """Six readers whom no bundled model has heard."""
     folder = data("en/librispeech-speakers")
     lines = (folder / "transcripts.tsv").read_text(encoding="utf-8").splitlines()
     pairs = [line.split("\t") for line in lines]
-    found = _heard([Item(n, folder / f"{n}.flac", text, n.split("-")[0]) for n, text in pairs])
-    history = read_audio(data("en/audiobooks/history-05.opus"))
-    for row in _rows("en/audiobooks/history-05.chunks.tsv"):
-        clip = history.cut(float(row["start_s"]), float(row["end_s"]))
-        found += _joined([clip.samples], clip.rate_hz, row["words"].lower(), "27")
-    return found
+    return _heard([Item(n, folder / f"{n}.flac", text, n.split("-")[0]) for n, text in pairs])
+
+
+@cached
+def baker() -> list[Example]:
+    files = sorted(data("cmn/baker").glob("*.flac"))
+    pairs = zip(files, chinese_data.baker(), strict=False)
+    return _heard([Item(file.stem, file, text, "baker") for file, (text, _) in pairs], "cmn")
 
 
 @cached
@@ -84,13 +96,14 @@ def mandarin() -> list[Example]:
 
 
 @cached
-def cantonese() -> list[Example]:
-    """Up to six pages of each story."""
+def cantonese(held_out: bool) -> list[Example]:
+    """Up to six pages of each story, by all readers but one; or the pages of that one."""
     folder, rows = data("yue/hambaanglaang"), _rows("yue/hambaanglaang/pages.tsv")
-    rows = [row for _, story in groupby(rows, lambda r: r["story"]) for row in list(story)[:6]]
-    return _heard(
-        [Item(r["file"], folder / r["file"], r["text"], r["reader"]) for r in rows], "yue"
-    )
+    reader = next(row["reader"] for row in rows if row["story"] == "00103p")
+    stories = [list(story) for _, story in groupby(rows, lambda row: row["story"])]
+    rows = [row for story in stories for row in story[: 12 if held_out else 6]]
+    items = [Item(row["file"], folder / row["file"], row["text"], row["reader"]) for row in rows]
+    return _heard([item for item in items if (item.speaker == reader) == held_out], "yue")
 
 
 @cached
@@ -144,4 +157,6 @@ def books() -> list[list[Example]]:
 
 def for_detector() -> list[Example]:
     """All that the bundled detectors are fitted on: only sets whose licence lets a model ship."""
-    return [*(e for book in books() for e in book), *unpunctuated(), *mandarin(), *cantonese()]
+    english = [example for book in (*books(), history()) for example in book]
+    examples = english + mandarin() + cantonese(held_out=False)
+    return [replace(example, labels=()) for example in examples]  # A book's italics are no stress.

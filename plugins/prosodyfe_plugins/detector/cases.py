@@ -11,7 +11,10 @@ from prosodyfe_plugins.detector.features import features
 from prosodyfe_plugins.detector.reading import read
 
 MIN_SENTENCES = 3
-PLAIN_SHARE = 0.35  # Chosen: of the simulated sentences.
+# Chosen.
+PLAIN_SHARE = 0.35  # Of the simulated sentences,
+MOST_SIMULATED = 30_000  # of which more than this add nothing.
+MOST_REPEATS = 20
 
 Case = tuple[Floats, Floats]  # Each word's features, and its share of the sentence's stress.
 
@@ -24,9 +27,9 @@ class Cases:
     simulated: list[Case]
 
     def mixed(self) -> list[Case]:
-        """All of them, with real stress repeated until it counts for a third of the simulated."""
-        repeats = max(1, len(self.simulated) // (3 * max(len(self.stressed), 10)))
-        return self.stressed * repeats + self.plain + self.simulated
+        """All of them, with real stress repeated so that the simulated does not drown it."""
+        repeats = np.clip(len(self.simulated) // (3 * len(self.stressed) + 1), 1, MOST_REPEATS)
+        return self.stressed * int(repeats) + self.plain + self.simulated
 
     def __str__(self) -> str:
         return (
@@ -45,6 +48,7 @@ def gather(examples: Sequence[Example], start: norms.Norms, copies: int) -> Case
     table = norms.fit([reading for reading, _ in spoken], start)
     top = np.fmax.reduce([0.0, *(label for _, labels in spoken for label in labels)])
     cases, rng = Cases(table, [], [], []), np.random.default_rng(0)
+    copies = min(copies, MOST_SIMULATED // len(spoken) + 1)
     for reading, labels in spoken:
         target = _target(np.nan_to_num(labels or [0.0] * len(reading.sentence.words)), top)
         (cases.stressed if target.any() else cases.plain).append((features(reading, table), target))

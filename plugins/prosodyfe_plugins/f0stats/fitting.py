@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from prosodyfe import Example, Floats, ProsodyError
-from prosodyfe_plugins.f0stats.features import HEADINGS, features
+from prosodyfe import Example, Floats, FocusStyle, ProsodyError
+from prosodyfe_plugins.f0stats.features import HEADINGS, NAMES, features
 from prosodyfe_plugins.f0stats.model import Reader
 from prosodyfe_plugins.f0stats.voices import OFFSET, REACH_ST, as_rows, habits
 
@@ -31,7 +31,7 @@ def fit(examples: Sequence[Example], start: Reader | None = None) -> Reader:
     earlier = (as_rows([p.rendered for p in example.context.pitched]) for example in used)
     usual, departures = map(np.array, zip(*(habits(own, general) for own in earlier), strict=True))
     rows = np.array([features(example.sentence, example.context) for example in used])
-    text = trust * start.text if start else np.zeros((rows.shape[1], len(OFFSET)))
+    text = trust * start.text if start else _expected_text()
     text += _validated(rows - rows.mean(axis=0), stats - usual - rows @ text, TEXT_RIDGE, doubt=0)
     departures = _tamed(departures)
     strength = PREVIOUS_RIDGE * departures.var(axis=0) + 1e-6
@@ -50,6 +50,13 @@ def fit(examples: Sequence[Example], start: Reader | None = None) -> Reader:
         raise ProsodyError(f"a fresh regressor needs over {MIN_STEPS} consecutive sentences")
     lang = used[0].sentence.lang
     return Reader(lang, general, text, previous, reset, quotation, height, steps_st)
+
+
+def _expected_text() -> Floats:
+    """Books have too few questions to show that they end high, so that much is taken as known."""
+    text = np.zeros((len(NAMES), len(OFFSET)))
+    text[NAMES.index("yes_no_question"), -1] = FocusStyle().question_rise_st
+    return text
 
 
 def measured(examples: Sequence[Example]) -> tuple[list[Example], Floats]:

@@ -9,10 +9,11 @@ import numpy as np
 from prosodyfe import Context, Example, F0Stats, Model, Sentence
 from prosodyfe_plugins.f0stats import correction, fitting
 from prosodyfe_plugins.f0stats.model import Reader
-from prosodyfe_plugins.f0stats.voices import as_rows
+from prosodyfe_plugins.f0stats.voices import OFFSET, as_rows
 
 BUNDLED = Path(__file__).with_name("ridge.json")
 LEAST_CHANGE_ST = 0.15  # Chosen: nobody hears less, and what is not changed is not touched.
+LEAST_EDIT_ST = 0.45  # Chosen: a plan made in another context may differ by less.
 
 
 class Unchanged:
@@ -41,6 +42,10 @@ class Ridge:
     def correct(self, sentence: Sentence, heard: F0Stats, context: Context) -> F0Stats:
         own = as_rows([heard])[0]
         change = correction.change(self.reader, sentence, own, context)
+        # A plan's mean that is not the one we would give has been edited. No range means no plan.
+        edited_st = sentence.f0.mean_st - self.predict(sentence, context).mean_st
+        if sentence.f0.range_st and abs(edited_st) >= LEAST_EDIT_ST:
+            change += OFFSET * edited_st
         return heard if np.abs(change).max() < LEAST_CHANGE_ST else _stats(own + change)
 
     def train(self, examples: Sequence[Example]) -> Model:
