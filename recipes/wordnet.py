@@ -55,6 +55,14 @@ def tabulate(wordnet: Reader, folder: Path) -> dict[str, np.ndarray]:
         above = synset.similar_tos() if synset.pos() == "s" else above
         return min((ids[s] for s in above), default=-1)
 
+    def other_parent(synset) -> int:
+        """A second hypernym, or the last word of a compound: an "edible fruit" is a fruit."""
+        above = sorted(ids[s] for s in synset.hypernyms())[1:]
+        *modifiers, head = synset.lemma_names()[0].split("_")
+        if modifiers and synset.pos() == "n" and len(modifiers) == 1 and head.islower():
+            above += [ids[s] for s in wordnet.synsets(head, "n")[:1]]
+        return next(iter(above), -1)
+
     def antonym(synset) -> int:
         return next((ids[a.synset()] for lemma in synset.lemmas() for a in lemma.antonyms()), -1)
 
@@ -66,6 +74,7 @@ def tabulate(wordnet: Reader, folder: Path) -> dict[str, np.ndarray]:
         "senses": np.array([ids[s] for w in words for s in senses.get(w, ())], np.int32),
         "supersenses": np.array([int(s.lexname()) for s in synsets], np.uint8),
         "parents": np.array([parent(s) for s in synsets], np.int32),
+        "other_parents": np.array([other_parent(s) for s in synsets], np.int32),
         "antonyms": np.array([antonym(s) for s in synsets], np.int32),
     }
 

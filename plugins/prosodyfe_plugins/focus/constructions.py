@@ -15,7 +15,8 @@ from prosodyfe_plugins.focus.tokens import (
     words,
 )
 
-_PARTICLES = words("only even merely solely exclusively just except especially particularly")
+_PARTICLES = words("only even merely solely exclusively just except especially particularly also")
+
 _WEAK = words("just especially particularly")  # They as often mean "lately" or "very".
 _NOT_SCALAR = words("though if so as when then now more less that")  # After "even" or "only".
 _UNIVERSALS = words("nobody nothing none everyone everybody everything anyone anything all one")
@@ -74,10 +75,16 @@ def _particle(before: Span, particle: Token, after: Span, earlier: Span) -> list
         return []
     if particle.text == "but" and not (last and last.text in _UNIVERSALS):
         return []
-    if last and (last.kind == "article" or last.possessive or last.text in ("if", "not")):
-        if (last.text, particle.text) != ("not", "even"):
-            return []
+    if last and (last.kind == "article" or last.possessive or last.text in ("if", "or")):
+        return []  # "An only child", "if only".
+    if particle.text == "only" and before and not last and after[0].kind == "pronoun":
+        return []  # It means "but".
+    if last and last.text == "not" and particle.text != "even":
+        return []  # The focus is in the "but also" that follows.
     reason = f"goes with '{particle.text}'"
+    if particle.text == "also":  # What it adds may as well come before it, so contrast decides.
+        new = fresh(after, earlier)
+        return [Cue(nucleus(new), HINT - 0.1, reason)] if 0 < len(new) <= 3 else []
     end = next((i for i, t in enumerate(after) if t.kind in ("conj", "wh")), len(after))
     scope = after[:end]
     new = fresh(scope, earlier)
@@ -89,7 +96,10 @@ def _particle(before: Span, particle: Token, after: Span, earlier: Span) -> list
         sure &= particle.text not in _WEAK or echoed
         sure |= any(t.kind == "number" for t in phrase[:2])
         return [Cue(_point(phrase, earlier), CLEAR + 0.6 if sure else HINT, reason)]
-    if not new or (particle.text in _WEAK and not echoed):
+    if not new:  # It picks one of the things that were on offer.
+        picks = echoed and particle.text not in _WEAK and len(scope) <= 4
+        return [Cue(nucleus(scope), LIKELY, reason)] if picks else []
+    if particle.text in _WEAK and not echoed:
         return []
     # Before a verb, it may go with anything that follows, unless the context says which.
     if len(new) == 1 and (echoed or len(scope) <= 3):
@@ -119,7 +129,7 @@ def _reflexive(before: Span, token: Token, after: Span) -> list[Cue]:
 
 
 def _likewise(before: Span, after: Span) -> list[Cue]:
-    """ "So do I"."""
+    """As in "so do I"."""
     opens = not before or before[-1].gap or before[-1].kind == "conj"
     if opens and len(after) > 1 and after[0].kind == "aux" and _phrase(after[1:]) == after[1:]:
         return [Cue(nucleus(after[1:]), CERTAIN, "is added to what was said")]
@@ -127,7 +137,7 @@ def _likewise(before: Span, after: Span) -> list[Cue]:
 
 
 def _cleft(before: Span, it: Token, after: Span, earlier: Span) -> list[Cue]:
-    """ "It was X that ...", where the rest lacks the part that X plays."""
+    """The form "it was X that ...", where the rest lacks the part that X plays."""
     rest = list(after)
     copula = it.is_be or bool(before and before[-1].is_be)
     while rest and rest[0].kind in ("aux", "neg", "filler") and rest[0].text not in _DEICTIC:
@@ -151,13 +161,13 @@ def _cleft(before: Span, it: Token, after: Span, earlier: Span) -> list[Cue]:
     else:
         sure = tail[0].kind == "pronoun" and not indefinite and phrase[0].kind != "adj"
         sure &= tail[-1].kind in ("verb", "prep")
-    if not named or phrase[0].kind == "adj" and len(phrase) > 2 or not sure:
+    if not (named and sure) or (phrase[0].kind == "adj" and len(phrase) > 2):
         return []
     return [Cue(_point(phrase, earlier), CERTAIN - 0.1, "cleft")]
 
 
 def _pseudo_cleft(tokens: Span, earlier: Span) -> list[Cue]:
-    """ "What we need is X", "all I want is X", "the one who called was X"."""
+    """The forms "what we need is X", "all I want is X" and "the one who called was X"."""
     start = next((i for i, t in enumerate(tokens) if t.kind not in ("filler", "conj")), 0)
     head, *rest = tokens[start:]
     if head.text == "the":
@@ -165,9 +175,9 @@ def _pseudo_cleft(tokens: Span, earlier: Span) -> list[Cue]:
             i for i, t in enumerate(rest[:3]) if t.text in words("one thing person reason")
         )
         rest = [] if named is None else rest[named + 1 :]
-    elif head.text not in ("what", "all") or not rest or rest[0].kind in ("article", "prep"):
-        return []
-    elif head.text == "all" and rest[0].kind != "pronoun" and rest[0].text != "that":
+    elif head.text == "all":
+        rest = rest if rest and (rest[0].kind == "pronoun" or rest[0].text == "that") else []
+    elif head.text != "what" or (rest and rest[0].text in ("a", "an")):
         return []
     for i, token in enumerate(rest):
         if token.is_be and any(t.verbal for t in (head, *rest[:i])):

@@ -3,17 +3,21 @@
 from collections.abc import Sequence
 
 from prosodyfe import Context, Sentence
+from prosodyfe_plugins.focus.alternatives import modifiers, replacement, reporter
 from prosodyfe_plugins.focus.constructions import constructions
-from prosodyfe_plugins.focus.contrast import Claim, compare, modifiers, replacement
+from prosodyfe_plugins.focus.contrast import Claim, compare
 from prosodyfe_plugins.focus.questions import answer, choice, wh_question
 from prosodyfe_plugins.focus.relations import implied, same
 from prosodyfe_plugins.focus.tokens import (
+    HINT,
     SECOND,
     Cue,
     Span,
     Token,
     asserted,
     clauses,
+    first,
+    nucleus,
     tokenise,
     words,
 )
@@ -22,6 +26,7 @@ from prosodyfe_plugins.focus.tokens import (
 _MEMORY = 60  # The words before a clause that can make a word of it given.
 _LONGEST_CLAUSE = 22  # Longer clauses repeat each other's words by accident.
 _RIVAL_CLAUSES = 3
+_BRIEF = 14  # Up to this many words, a sentence is one thought.
 
 _OPPOSING = words("no nope actually fact contrary instead rather whereas wrong contrast mean")
 
@@ -32,14 +37,28 @@ def evidence(sentence: Sentence, context: Context) -> tuple[list[Cue], dict[int,
     previous = [tokenise(s) for s in context.sentences[-2:] if s.lang == sentence.lang and s.words]
     earlier = [token for before in previous for token in before][-_MEMORY:]
     asks = sentence.type.endswith("question")
+    # The narrator does not answer a character's question.
+    narrates = any(s.quoted for s in context.sentences[-1:]) and not (
+        sentence.quoted or sentence.text[0] in "\"'“‘"
+    )
     cues = [
-        *([] if asks else _answers(tokens, previous)),
+        *([] if asks or narrates else _answers(tokens, previous)),
         *constructions(tokens, earlier, asks=asks),
         *replacement(tokens),
         *modifiers(tokens, earlier),
         *_contrasts(tokens, previous),
     ]
-    return _settle(cues, tokens), _given(tokens, earlier)
+    given = _given(tokens, earlier)
+    new = [t for t in tokens if t.content and t.index not in given]
+    if new and (max(given, default=0) > new[-1].index or _opposes(tokens)):
+        cues.append(Cue(nucleus(new), HINT - 0.2, "the last new word"))
+    # In a long sentence, a hint about one clause says little of the whole.
+    cues = [cue for cue in cues if cue.weight >= SECOND or len(tokens) <= _BRIEF]
+    return _settle(cues, tokens), given
+
+
+def _opposes(tokens: Span) -> bool:
+    return any(t.text in _OPPOSING | {"but"} and not t.content for t in tokens)
 
 
 def _answers(tokens: Span, previous: Sequence[Span]) -> list[Cue]:
@@ -59,26 +78,32 @@ def _contrasts(tokens: Span, previous: Sequence[Span]) -> list[Cue]:
     interjected = len(previous) > 1 and len(previous[-1]) <= 4
     announced = interjected and any(t.text in _OPPOSING or t.negative for t in previous[-1])
     rivals = [claim for before in previous[-1 - interjected :] for claim, _ in _claims(before)]
-    lengths = len(previous[-1]) if previous else 0
+    last = previous[-1] if previous else ()
+    last_length = len(last)
     own_from, cues = len(rivals), list[Cue]()
     for claim, whole in _claims(tokens):
         opposed = announced or any(t.text in _OPPOSING and not t.content for t in whole)
         announced = opposed and not any(t.content for t in claim.tokens)
-        options = [
-            compare(claim, rivals[i], opposed=opposed, one_speaker=i >= own_from, chance=chance)
-            for i in reversed(range(len(rivals))[-_RIVAL_CLAUSES:])
-            if all(0 < len(c.tokens) <= _LONGEST_CLAUSE for c in (claim, rivals[i]))
-            if (chance := _chance(len(tokens), i < own_from and lengths, len(rivals) - 1 - i)) < 3
-        ]
+        options = []
+        for skipped, rival in enumerate(reversed(rivals[-_RIVAL_CLAUSES:])):
+            own = len(rivals) - skipped > own_from
+            chance = _chance(len(tokens), 0 if own else last_length, skipped)
+            if all(0 < len(c.tokens) <= _LONGEST_CLAUSE for c in (claim, rival)):
+                options.append(
+                    compare(claim, rival, opposed=opposed, one_speaker=own, chance=chance)
+                )
+        if rivals and len(claim.tokens) < len(whole) <= _LONGEST_CLAUSE:
+            options.append(reporter(whole, last))
         cues += max(options, key=lambda found: found[0].weight if found else 0, default=[])
+        last = whole
         rivals.append(claim)
     return cues
 
 
 def _chance(length: int, earlier_length: int, skipped: int) -> float:
     """Chosen: long sentences and distant clauses give more openings for an accidental likeness."""
-    excess = max(length - 14, 0) + max(earlier_length - 14, 0) / 2
-    return min(0.08 * excess, 2.0) + 0.25 * skipped
+    excess = max(length - _BRIEF, 0) + max(earlier_length - _BRIEF, 0) / 2
+    return min(0.08 * excess, 2.0) + 0.3 * skipped
 
 
 def _claims(tokens: Span) -> list[tuple[Claim, Span]]:
@@ -100,10 +125,11 @@ def _settle(cues: Sequence[Cue], tokens: Span) -> list[Cue]:
 
 def _given(tokens: Span, earlier: Span) -> dict[int, str]:
     found, seen = {}, [token for token in earlier if token.content]
+    brief = len(tokens) <= _BRIEF
     for token in tokens:
         if token.content:
             recent = reversed(seen[-_MEMORY // 2 :])
-            source = next((t for t in recent if same(token, t) or implied(token, t)), None)
+            source = first(t for t in recent if same(token, t) or (brief and implied(token, t)))
             if source is not None:
                 found[token.index] = source.word.text
             seen.append(token)

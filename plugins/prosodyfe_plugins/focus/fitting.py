@@ -18,9 +18,11 @@ from prosodyfe_plugins.focus.scorer import Scorer, rows_of
 
 # Chosen on development data.
 COSTS = (0.003, 0.01, 0.03)  # The SVMs' C is whichever of these does best on held-out sentences.
-EPOCHS = 6
-FURTHER_EPOCHS = 3  # From a network that is trained already.
-MIN_STEPS = 150  # A small set gets more epochs.
+NETWORKS = 3
+EPOCHS = 8
+FURTHER_EPOCHS = 6  # From networks that are trained already.
+MIN_STEPS, MAX_EPOCHS = 700, 60  # A small set gets more epochs.
+LARGE = 200_000  # Words. From here on, rare features only make the file bigger.
 HELD_OUT = 1200  # Sentences; at most a fifth.
 MIN_SENTENCES = 10
 
@@ -29,15 +31,14 @@ Data = Sequence[tuple[Hashes, Array]]
 
 def fit(examples: Sequence[Example], start: Scorer | None) -> Scorer:
     """Tune and calibrate on held-out sentences, then fit again with them, if they are many."""
-    data = [(features(e.sentence), _targets(e.labels)) for e in examples if _usable(e)]
+    data = [(features(e.sentence), _targets(e.labels)) for e in examples]
     if len(data) < MIN_SENTENCES:
         raise ProsodyError(
             f"a focus model needs at least {MIN_SENTENCES} labelled sentences, not {len(data)}"
         )
-    return fit_features(data, examples[0].sentence.lang, start)
-
-
-def fit_features(data: Data, lang: str, start: Scorer | None) -> Scorer:
+    lang = examples[0].sentence.lang
+    if start is not None and start.lang != lang:
+        raise ProsodyError(f"cannot adapt a model for '{start.lang}' to '{lang}'")
     if np.isnan(np.concatenate([targets[:, 2] for _, targets in data])).all():
         raise ProsodyError("no sentence has one word labelled higher than another")
     order = np.random.default_rng(0).permutation(len(data))
@@ -52,12 +53,8 @@ def fit_features(data: Data, lang: str, start: Scorer | None) -> Scorer:
     return replace(scorer, blend=blend)
 
 
-def _usable(example: Example) -> bool:
-    return bool(np.isfinite(example.labels).any())
-
-
 def _targets(labels: Sequence[float]) -> Array:
-    """Labels of 0.5 and up are accents, and of 1.5 and up strong ones. The highest is the focus."""
+    """From 0 to 1 a label says how far a word is accented, and on to 2 how far strongly."""
     values = np.array(labels, np.float32)
     top = values == np.nanmax(values)
     share = top / top.sum() if np.nanmax(values) > np.nanmin(values) else np.full(len(top), np.nan)
@@ -67,12 +64,12 @@ def _targets(labels: Sequence[float]) -> Array:
 
 def _vocabulary(hashes: Hashes, least: int) -> Hashes:
     keys, counts = np.unique(hashes, return_counts=True)
-    return keys[counts >= least]
+    return keys[counts >= (least if len(hashes) < LARGE else 5)]
 
 
 def _svms(data: Data, cost: float) -> tuple[Hashes, Array]:
     hashes, targets = map(np.concatenate, zip(*data, strict=True))
-    keys = _vocabulary(hashes, 2 if len(hashes) < 200_000 else 4)
+    keys = _vocabulary(hashes, 2)
     rows = rows_of(keys, hashes).astype(np.int32).ravel()
     bounds = np.arange(0, rows.size + 1, hashes.shape[1], dtype=np.int32)
     matrix = csr_array(((rows > 0) * 1.0, rows, bounds), (len(hashes), len(keys) + 1))
@@ -92,7 +89,7 @@ def _svms(data: Data, cost: float) -> tuple[Hashes, Array]:
 
 
 def _agreement(keys: Hashes, weights: Array, held: Data) -> float:
-    """The share of the words' targets that the margins explain."""
+    """How well the margins correlate with the accents."""
     hashes, targets = map(np.concatenate, zip(*held, strict=True))
     margins = weights[rows_of(keys, hashes)].sum(axis=1)
     centred = np.nan_to_num(targets[:, :2] - np.nanmean(targets[:, :2], axis=0))
@@ -103,21 +100,24 @@ def _fit(data: Data, cost: float, lang: str, start: Scorer | None) -> Scorer:
     rng = np.random.default_rng(0)
     own = np.concatenate([hashes[:, :OWN] for hashes, _ in data])
     svm_keys, svm = _svms(data, cost)
-    keys = _vocabulary(own, 2 if len(own) < 200_000 else 4)
     if start is None:
-        weights, epochs, rate = network.initial(len(keys) + 1, rng), EPOCHS, network.LEARNING_RATE
-        epochs = max(epochs, min(MIN_STEPS * network.BATCH_WORDS // len(own), MIN_STEPS))
+        keys, rate = _vocabulary(own, 1), network.LEARNING_RATE
+        networks = [network.initial(len(keys) + 1, rng) for _ in range(NETWORKS)]
+        epochs = int(np.clip(MIN_STEPS * network.BATCH_WORDS // len(own), EPOCHS, MAX_EPOCHS))
     else:
-        keys = np.union1d(keys, start.network_keys)
-        embeddings = _widen(start.weights["embeddings"], start.network_keys, keys)
-        weights, epochs = start.weights | {"embeddings": embeddings}, FURTHER_EPOCHS
-        rate = network.LEARNING_RATE / 2
+        keys = np.union1d(_vocabulary(own, 3), start.network_keys)
+        networks = [
+            weights | {"embeddings": _widen(weights["embeddings"], start.network_keys, keys)}
+            for weights in start.networks
+        ]
+        epochs, rate = FURTHER_EPOCHS, network.LEARNING_RATE / 2
+        # An SVM cannot carry on, so the old and the new are averaged.
         both = np.union1d(svm_keys, start.svm_keys)
         svm = (_widen(svm, svm_keys, both) + _widen(start.svm, start.svm_keys, both)) / 2
         svm_keys = both
     labelled = [Labelled(rows_of(keys, hashes[:, :OWN]), targets) for hashes, targets in data]
-    weights = network.fit(weights, labelled, epochs, rate, rng)
-    return Scorer(lang, svm_keys, svm, keys, weights, np.zeros((7, 3)))
+    fitted = tuple(network.fit(weights, labelled, epochs, rate, rng) for weights in networks)
+    return Scorer(lang, svm_keys, svm, keys, fitted, np.zeros((7, 3)))
 
 
 def _widen(table: Array, keys: Hashes, wider: Hashes) -> Array:

@@ -13,6 +13,7 @@ BUNDLED = Path(__file__).with_name("wordnet.npz")
 
 # Published: the numbers of WordNet's lexicographer files, or supersenses.
 ANIMAL, ARTIFACT, GROUP, LOCATION, OBJECT, PERSON, QUANTITY, TIME = 5, 6, 14, 15, 17, 18, 23, 28
+CONCRETE = (ANIMAL, ARTIFACT, LOCATION, OBJECT, PERSON, 13, 20, 27)  # And food, plant, substance.
 _SUPERSENSES = {"adj": (0, 1, 44), "adv": (2,), "noun": range(3, 29), "verb": range(29, 44)}
 
 _COMMON_SENSES = 2  # Chosen: with no disambiguation, only these are trusted.
@@ -80,17 +81,19 @@ def look_up(word: str, pos: str) -> Entry:
     rows = sorted({own, *rows} - {-1}, key=lambda row: (-int(table["counts"][row]), row))
     senses = next(filter(None, (_senses(row, pos) for row in rows)), [])
     common = frozenset(senses[:_COMMON_SENSES])
-    levels = [_follow("parents", common)]
-    for _ in range(_REACH - 1):
-        levels.append(_follow("parents", levels[-1]))
+    parents, ancestors = _follow("parents", common), frozenset[int]()
+    level = common
+    for _ in range(_REACH if pos == "noun" else 0):
+        level = _follow("parents", level) | _follow("other_parents", level)
+        ancestors |= level
     return Entry(
         stems=frozenset({word, *(table["words"][row].decode() for row in rows)}),
         count=int(table["counts"][rows[0]]) if rows else 0,
         supersense=int(table["supersenses"][senses[0]]) if senses else -1,
         senses=frozenset(senses),
         common=common,
-        parents=levels[0],
-        near=levels[0] | levels[1],
-        ancestors=frozenset().union(*levels),
-        opposites=_follow("antonyms", frozenset(senses) | (levels[0] if pos == "adj" else common)),
+        parents=parents,
+        near=parents | _follow("parents", parents),
+        ancestors=ancestors,
+        opposites=_follow("antonyms", frozenset(senses) | parents if pos == "adj" else common),
     )

@@ -14,7 +14,7 @@ Weights = dict[str, Array]
 WIDTH = 64
 DILATIONS = (1, 2, 1, 4)
 DROPOUT = 0.25
-FEATURE_DROPOUT = 0.15
+FEATURE_DROPOUT = 0.25
 LEARNING_RATE = 0.003
 BATCH_WORDS = 600
 
@@ -39,7 +39,7 @@ def initial(vocabulary: int, rng: np.random.Generator) -> Weights:
 
 def run(weights: Weights, rows: Array) -> Array:
     """One sentence's logits, in the order of `Labelled.targets`."""
-    state = weights["embeddings"][rows].sum(axis=1, dtype=np.float32)
+    state = weights["embeddings"][rows].sum(axis=1)
     for i, dilation in enumerate(DILATIONS):
         state = state + np.maximum(_window(state, dilation) @ weights[f"layer{i}"], 0)
     return state @ weights["out"]

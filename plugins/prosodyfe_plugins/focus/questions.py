@@ -9,6 +9,7 @@ from prosodyfe_plugins.focus.tokens import (
     CERTAIN,
     HINT,
     PERSONS,
+    SPEAKERS,
     Cue,
     Span,
     Token,
@@ -82,9 +83,12 @@ def _describe(tokens: Span, wh: Token, rest: Span) -> Question | None:
     after = [t for t in rest[len(phrase) :] if t.kind not in ("aux", "neg", "filler")]
     subject = wh.text not in ("where", "when", "why") and wants not in ("action", "manner")
     subject &= not after or after[0].kind in ("verb", "prep", "adj", "adv")
+
     subject |= (
         len(rest) > len(phrase) and rest[len(phrase)].word.pos == "VERB" and wants == "person"
     )
+    if phrase and phrase[-1].thing and phrase[0].kind in ("pronoun", "article", "name"):
+        subject = False  # "Guess who I met."
     return Question(tokens, wh, wants, noun, subject and bool(rest))
 
 
@@ -112,14 +116,15 @@ def answer(tokens: Span, question: Question, *, adjacent: bool) -> list[Cue]:
         before, after = said[:at], first(said[at + 1 : at + 2] if not token.gap else ())
         value = 2.0 if token in new else -2.0 if token.content else 0.0
         if token.kind == "pronoun":
-            value += question.wants in ("person", "owner") and token.text != "it"
-            value -= repeated(token, question.tokens) and PERSONS[token.text] not in ("i", "you")
+            personal = question.wants in ("person", "owner") or question.subject
+            value += personal and token.text != "it"
+            value -= _known(token, question) + 0.8 * bool(new and not echoes)
         elif token.kind == "prep":
             value += 0.6 * (question.wants in ("place", "time")) - repeated(token, question.tokens)
         elif token.kind == "demonstrative" and question.wh.text == "which":
             value += not repeated(token, question.tokens)
-        elif token.kind == "vague" and token.negative:
-            value += 2
+        elif token.kind == "vague" and token.text.startswith(("no", "any", "some")):
+            value += 1.5 * (not repeated(token, question.tokens))
         elif not token.content:
             return -9.0
         value += 2 * _fit(token, before, after, question) * (token in new or not token.content)
@@ -135,11 +140,9 @@ def answer(tokens: Span, question: Question, *, adjacent: bool) -> list[Cue]:
             value -= 1
         if question.wants not in ("time", "amount") and _is_time(token, after):
             value -= 1.5
-        if token.kind == "number" and question.wants in ("time", "amount"):
+        if token.kind == "number" and question.wants in ("time", "amount", "sort"):
             value += 0.5
-        elif after in new and after.nominal and token is not nucleus([token, after]):
-            value -= 0.9  # It only modifies the next word.
-        elif after is not None and after.text == "of" and set(said[at + 2 : at + 4]) & set(new):
+        elif after is not None and _leads_on(token, after, said[at + 2 : at + 4], new):
             value -= 0.9
         elif before and before[-1] in new and token is not nucleus([before[-1], token]):
             value -= 0.5
@@ -150,11 +153,32 @@ def answer(tokens: Span, question: Question, *, adjacent: bool) -> list[Cue]:
         return []
     short = sum(t.content for t in said) <= _SHORT
     rest = sum(t in new for t in main)
-    fits = rest <= 2 + 2 * len(echoes) if echoes else adjacent and short
+    direct = adjacent and any("?" in t.gap for t in question.tokens[-1:])
+    apt = _fit(best, said[: said.index(best)], None, question) > 0 or not best.content
+    fits = rest <= 1 + 2 * len(echoes) if echoes else direct and short and apt
     fits &= adjacent or len(echoes) >= rest
     if not (fits or (adjacent and len(new) <= 2 * _SHORT)):
         return []
     return [Cue(best, CERTAIN if fits else HINT, f"answers '{question.wh.text}'")]
+
+
+def _leads_on(token: Token, after: Token, beyond: Span, new: Span) -> bool:
+    """The accent falls later in the same phrase: "a young man", "went fishing", "a cup of tea"."""
+    if after not in new:
+        return after.text == "of" and any(t in new for t in beyond)
+    return (
+        token is not nucleus([token, after])
+        if after.nominal
+        else token.kind == after.kind == "verb"
+    )
+
+
+def _known(pronoun: Token, question: Question) -> float:
+    """How surely a pronoun stands for someone in the question. A reply swaps "I" and "you"."""
+    if PERSONS[pronoun.text] not in SPEAKERS:
+        return 1.5 * repeated(pronoun, question.tokens) or 2.0 * (pronoun.text == "they")
+    named = any(PERSONS.get(t.text) in SPEAKERS and not t.possessive for t in question.tokens)
+    return 1.5 * (named and not question.subject)
 
 
 def _is_time(token: Token, after: Token | None) -> bool:
@@ -203,17 +227,19 @@ def choice(tokens: Span, question: Span) -> list[Cue]:
         return []
     left, right = question[:at], question[at + 1 :]
     offered = [
-        (likeness(a, b) + 0.3 * (a.content and b.content) + 0.15 * (a.index - b.index), a, b)
+        (likeness(a, b) + 0.3 * (a.kind == b.kind) + 0.3 * (a.index - b.index), a, b)
         for a in left
         for b in right
         if {a.kind, b.kind}.isdisjoint(("article", "aux", "vague", "filler"))
         and likeness(a, b)
-        and not (repeated(a, right) or repeated(b, left))
+        and ((a is left[-1] and a.kind == "pronoun") or not repeated(a, right))
+        and not repeated(b, left)
     ]
     for _, a, b in sorted(offered, key=lambda option: -option[0])[:2]:
         taken = [t for t in tokens if same(t, a) or same(t, b)]
-        if "pronoun" in (a.kind, b.kind):  # Turned round by the reply, so last is the best sign.
+        if "pronoun" in (a.kind, b.kind):  # The reply may have turned "you" into "me".
             taken = [t for t in tokens if t.kind == "pronoun" or t in taken][::-1]
+            taken.sort(key=lambda t: not t.possessive)
         if taken:
             return [Cue(taken[0], CERTAIN, f"chooses between '{a.word.text}' and '{b.word.text}'")]
     return []

@@ -1,5 +1,6 @@
 """When two words mean the same, when they are alternatives, and how two clauses line up."""
 
+from prosodyfe_plugins.focus.lexicon import CONCRETE
 from prosodyfe_plugins.focus.tokens import AUXILIARIES, PERSONS, Span, Token, words
 
 # Chosen: how well two words serve as alternatives. From RELATED up, they need little other proof.
@@ -16,6 +17,7 @@ _SETS = [
         "this that these those last next",
         "first second third fourth fifth sixth last next other",
         "here there",
+        "now later soon",
         "some others other",
         "morning afternoon evening night day",
         "mum mom dad mother father brother sister son daughter uncle aunt cousin wife husband",
@@ -23,6 +25,8 @@ _SETS = [
         "in out inside outside on off up down over under above below behind",
         "before after during",
         "to from into",
+        "in into out",
+        "more less fewer",
         "for against with without",
     )
 ]
@@ -46,12 +50,14 @@ def same(a: Token, b: Token) -> bool:
 
 def implied(token: Token, earlier: Token) -> bool:
     """A synonym of the earlier word, or a noun that covers it, as "dog" does "poodle"."""
-    if token.kind != earlier.kind or token.kind not in ("noun", "verb", "adj"):
+    kind = "noun" if earlier.kind == "name" else earlier.kind
+    if token.kind != kind or kind not in ("noun", "verb", "adj", "adv"):
         return False
     a, b = token.entry, earlier.entry
-    if a.common & b.senses or a.senses & b.common:
-        return True
-    return token.kind == "noun" and not a.senses.isdisjoint(b.ancestors)
+    if b.supersense in CONCRETE:
+        return not a.senses.isdisjoint(b.common | b.ancestors) or not a.common.isdisjoint(b.senses)
+    # Abstract words have so many senses and such vague hypernyms that most links are accidents.
+    return not a.common.isdisjoint(b.common | b.near if kind == "noun" else b.common)
 
 
 def likeness(a: Token, b: Token) -> float:

@@ -1,6 +1,6 @@
-"""The fitted part: linear SVMs and a network, blended into calibrated probabilities."""
+"""The fitted part: linear SVMs and small networks, blended into calibrated probabilities."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 
 import numpy as np
@@ -21,20 +21,24 @@ class Scorer:
     svm_keys: Hashes  # Sorted; key i has row i + 1 of the weights.
     svm: Array
     network_keys: Hashes
-    weights: Weights
+    networks: tuple[Weights, ...]  # Their mean is steadier than any one of them.
     blend: Array  # (7, 3): from the SVMs' margins, the network's logits and a constant.
 
     def inputs(self, hashes: Hashes) -> Array:
         margins = self.svm[rows_of(self.svm_keys, hashes)].sum(axis=1, dtype=np.float32)
-        logits = network.run(self.weights, rows_of(self.network_keys, hashes[:, :OWN]))
+        rows = rows_of(self.network_keys, hashes[:, :OWN])
+        logits = np.mean([network.run(weights, rows) for weights in self.networks], axis=0)
         return np.column_stack([margins, logits, np.ones(len(hashes))])
 
     def probabilities(self, hashes: Hashes) -> Array:
         return network.probabilities(self.inputs(hashes) @ self.blend, np.zeros(1, int))
 
     def to_model(self, trained_on: str) -> Model:
-        data = vars(replace(self, svm=self.svm.astype(np.float16))).copy()
-        data |= {f"network.{k}": v.astype(np.float16) for k, v in data.pop("weights").items()}
+        data = {name: getattr(self, name) for name in ("lang", "svm_keys", "network_keys", "blend")}
+        tables = {name: np.stack([w[name] for w in self.networks]) for name in network.NAMES}
+        for name, table in (tables | {"svm": self.svm}).items():
+            step = float(np.abs(table).max()) / 127 or 1.0  # A byte a weight costs no accuracy.
+            data |= {name: np.rint(table / step).astype(np.int8), f"{name}_step": step}
         return Model("focus", "svm", trained_on, {"features": FEATURES_VERSION, **data})
 
     @staticmethod
@@ -43,18 +47,22 @@ class Scorer:
         if data.get("features") != FEATURES_VERSION:
             raise ProsodyError(f"{path} was not trained by this version of svm; train it again")
         try:
+            *stacks, svm = (
+                np.asarray(data[name], np.int8) * np.float32(data[f"{name}_step"])
+                for name in (*network.NAMES, "svm")
+            )
             scorer = Scorer(
                 data["lang"],
                 np.asarray(data["svm_keys"], np.uint32),
-                np.asarray(data["svm"], np.float32),
+                svm,
                 np.asarray(data["network_keys"], np.uint32),
-                {k: np.asarray(data[f"network.{k}"], np.float32) for k in network.NAMES},
+                tuple(dict(zip(network.NAMES, w, strict=True)) for w in zip(*stacks, strict=True)),
                 np.asarray(data["blend"], np.float64),
             )
             last = np.resize([scorer.svm_keys[-1], scorer.network_keys[-1]], (1, OWN))
             if not np.isfinite(scorer.probabilities(last)).all():
                 raise ValueError("its weights are not finite")
-        except (KeyError, ValueError, IndexError, TypeError) as error:
+        except (KeyError, ValueError, IndexError, TypeError, OverflowError) as error:
             raise ProsodyError(f"the focus model {path} is damaged ({error!r})") from error
         return scorer
 

@@ -26,17 +26,23 @@ BUNDLED = Path(__file__).with_name("svm.npz")
 # Chosen.
 SECOND_FOCUS = 0.65  # The lesser word of a double contrast.
 REDUCTION = 0.5  # Of a given word that follows the focus.
-GIVEN_ODDS = 0.3  # What being given does to a word's chance of being the focus.
-HINT_SHARE = 0.5  # The part of the guess that goes to a word with some evidence for it.
+GIVEN_ODDS = 0.6  # What being given does to a word's chance of being the focus.
+HINT_LEAD = 1.1  # A word with some evidence for it leads the guesses, and is hardly surer.
 FOCUS_ACCENTED = 0.9
+DOUBT = 0.2  # What clear evidence leaves to the other words.
 
 
 class Svm:
-    """`model` is a trained file. With `discourse` off, every focus is a guess from the words."""
+    """`model` is a trained file. With `discourse` off, every focus is a guess from the words.
 
-    def __init__(self, model: Path | None = None, discourse: bool = True) -> None:
+    With `adapt`, training carries on from the model instead of starting afresh.
+    """
+
+    def __init__(
+        self, model: Path | None = None, discourse: bool = True, adapt: bool = False
+    ) -> None:
         self._chosen = None if model is None else Scorer.load(model)
-        self._discourse = discourse
+        self._discourse, self._adapt = discourse, adapt
 
     @cached_property
     def _scorer(self) -> Scorer:
@@ -59,17 +65,14 @@ class Svm:
         cues, given = evidence(sentence, context) if reads else ([], {})
         clear = [cue for cue in cues if cue.weight >= SECOND]
         guess[list(given)] *= GIVEN_ODDS
-        guess /= guess.sum()
         reasons, reduction = [""] * len(guess), np.zeros(len(guess))
-        if clear:
-            guess *= 1 - FOCUS_ACCENTED
-        elif cues:
-            guess *= 1 - HINT_SHARE
-            guess[cues[0].token.index] += HINT_SHARE
-            reasons[cues[0].token.index] = f"guess: {cues[0].reason}"
-        else:
+        if not cues:
             reasons[guess.argmax()] = "guess from the words"
-        focus = MAX_GUESS * guess
+        elif not clear:
+            hinted, best = cues[0].token.index, guess.argmax()
+            guess[best], guess[hinted] = guess[hinted], guess[best] * HINT_LEAD
+            reasons[hinted] = f"guess: {cues[0].reason}"
+        focus = MAX_GUESS * guess / guess.sum() * (DOUBT if clear else 1)
         for cue in clear:
             at = cue.token.index
             focus[at], reasons[at] = MODERATE if cue is clear[0] else SECOND_FOCUS, cue.reason
@@ -85,10 +88,12 @@ class Svm:
         )
 
     def train(self, examples: Sequence[Example]) -> Model:
-        """Fit a new model or, if the `model` option names one, carry on from it."""
+
         from prosodyfe_plugins.focus.fitting import fit
 
-        return fit(examples, self._chosen).to_model(f"{len(examples)} labelled sentences")
+        labelled = [example for example in examples if np.isfinite(example.labels).any()]
+        scorer = fit(labelled, self._scorer if self._adapt else None)
+        return scorer.to_model(f"{len(labelled):,} labelled sentences")
 
 
 def _unaccented(sentence: Sentence, clear: Sequence[Cue], given: dict[int, str]) -> list[int]:

@@ -32,6 +32,7 @@ AUXILIARIES = _groups(
     "be am is are was were been being ai, do does did, have has had, can ca, will wo, "
     "shall sha, could, would, should, may, might, must, ought"
 )
+SPEAKERS = ("i", "you", "we")
 POSSESSIVES = words("my your his her its our their")
 DEMONSTRATIVES = words("this that these those")
 NEGATIVES = words("not never no nobody nothing none nowhere neither nor cannot hardly")
@@ -44,7 +45,8 @@ _CLASSES = {
     "neg": "not never",
     "wh": "who whom whose what which where when why how",
     "article": "a an the",
-    "quantifier": "all some most every each few many much several both none any no half",
+    "quantifier": "all some most every each few many much several both none any no half "
+    "everyone everybody everything",
     "vague": "someone somebody something somewhere anyone anybody anything anywhere nobody "
     "nothing nowhere one ones thing things stuff there else",
     "prep": "about above across after against along among around as at before behind below "
@@ -67,7 +69,7 @@ _ASIDES = re.compile(
 )
 _CLITIC = re.compile(r"(.+?)(n't|(?<=can)not|'(?:s|m|re|ve|ll|d))?")
 _CONTENT = words("noun name verb adj adv number quantifier")
-_LINKS = words("and or so if unless because although though while when yet")
+_LINKS = words("and or so if unless because although though while when yet than but whereas")
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +105,11 @@ class Token:
     def is_be(self) -> bool:
         contracted = self.clitic in ("'s", "'m", "'re") and not self.possessive
         return contracted or AUXILIARIES.get(self.text) == "be"
+
+    @property
+    def thing(self) -> bool:
+        """It can stand as a subject or an object."""
+        return (self.nominal or self.kind == "pronoun") and not self.possessive
 
     def among(self, stems: frozenset[str]) -> bool:
         return not self.entry.stems.isdisjoint(stems)
@@ -158,9 +165,8 @@ def _kind(word: Word, text: str, after: Word | None) -> str:
         return "aux"
     if text in DEMONSTRATIVES:
         return "conj" if word.pos == "SCONJ" else "demonstrative"
-    if word.pos == "NUM" and (
-        text != "one" or word.dep == "nummod" or (after and after.pos == "NOUN")
-    ):
+    counts = word.dep == "nummod" or (after is not None and after.pos == "NOUN")
+    if word.pos == "NUM" and (text != "one" or counts):
         return "number"
     if text == "no" and (after is None or after.pos not in ("NOUN", "ADJ", "NUM", "ADV")):
         return "filler"
@@ -170,7 +176,9 @@ def _kind(word: Word, text: str, after: Word | None) -> str:
         return "name"
     if word.pos in ("ADP", "SCONJ", "CCONJ", "PART"):
         return "prep"
-    return WORDNET_POS.get(word.pos, "verb" if word.pos == "AUX" else "noun")
+    tagged = WORDNET_POS.get(word.pos, "verb" if word.pos == "AUX" else "noun")
+    # Whatever the tagger says, "loses" is no noun.
+    return first(k for k in (tagged, "noun", "verb", "adj") if look_up(text, k).senses) or tagged
 
 
 def pauses(token: Token) -> bool:
@@ -181,7 +189,7 @@ def phrases(tokens: Span) -> list[list[Token]]:
     """Cut at each pause, and before each conjunction."""
     found: list[list[Token]] = [[]]
     for token in tokens:
-        if found[-1] and (pauses(found[-1][-1]) or token.text in _LINKS | {"but", "whereas"}):
+        if found[-1] and (pauses(found[-1][-1]) or token.text in _LINKS):
             found.append([])
         found[-1].append(token)
     return found
@@ -191,7 +199,7 @@ def clauses(tokens: Span) -> list[list[Token]]:
     """Join phrases again, unless both have a verb or the second is opposed to the first."""
     found: list[list[Token]] = []
     for phrase in phrases(tokens):
-        verbs = found and any(t.verbal for t in found[-1]) and any(t.verbal for t in phrase)
+        verbs = found and _predicates(found[-1]) and _predicates(phrase)
         opposed = found and (
             phrase[0].text in ("but", "whereas") or any(mark in found[-1][-1].gap for mark in ";:")
         )
@@ -204,11 +212,21 @@ def clauses(tokens: Span) -> list[list[Token]]:
     return found
 
 
+def _predicates(tokens: Span) -> bool:
+    """It has a verb, or ends in one that the tagger took for a noun, as in "the north wins"."""
+    plural = len(tokens) > 2 and tokens[-1].word.tag == "NNS" and tokens[-2].nominal
+    return any(t.verbal for t in tokens) or (
+        plural and bool(look_up(tokens[-1].text, "verb").senses)
+    )
+
+
 def asserted(tokens: Span) -> list[Token]:
-    """Leave out "I think", "witnesses say", "said Tom", and whoever is addressed."""
+    """Leave out "I think", "witnesses say", "said Tom", and who speaks or is addressed."""
     kept: list[Token] = []
     parts = phrases(tokens)
     for part in parts:
+        if len(part) == 1 and part[0] is tokens[0] and part[0].gap.startswith(":"):
+            continue  # A speaker's label.
         if kept and part[0].kind == "aux" and len(part) <= 3 and "?" in part[-1].gap:
             continue  # ", isn't it?"
         for i, token in enumerate(part[:5]):

@@ -1,0 +1,28 @@
+"""Train the bundled focus model on the Helsinki Prosody Corpus.
+
+PROSODYFE_DATA=DIR python -m recipes.focus      # about 7 CPU minutes
+"""
+
+import tempfile
+from pathlib import Path
+
+from benchmarks import data
+from prosodyfe import Frontend
+from prosodyfe.training import train
+from prosodyfe_plugins.focus.svm import BUNDLED
+
+TRAINED_ON = "Helsinki Prosody Corpus (Talman et al. 2019, CC BY 4.0): train-100, then dev"
+
+
+def main() -> None:
+    """The large set has an earlier labelling, so the small one, with the final, comes last."""
+    with tempfile.TemporaryDirectory() as scratch:
+        first = Path(scratch) / "first.npz"
+        train("focus", data("en/helsinki/train_100_early.txt.gz"), progress=True).save(first)
+        adapting = Frontend(focus=first, options={"focus.adapt": True})
+        final = data("en/helsinki/dev.txt.gz")
+        train("focus", final, frontend=adapting, trained_on=TRAINED_ON, progress=True).save(BUNDLED)
+
+
+if __name__ == "__main__":
+    main()
