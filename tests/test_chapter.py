@@ -170,7 +170,7 @@ def test_a_timing_file_replaces_the_aligner(chapter, english, tmp_path, monkeypa
 
 
 def test_text_that_matches_nothing_is_an_error(chapter, english, tmp_path):
-    with pytest.raises(MismatchError, match="no passage"):
+    with pytest.raises(MismatchError, match="next to none"):
         apply_file(english, chapter[0], UNREAD * 3 + "The boats.", tmp_path / "out.wav")
     assert not list(tmp_path.iterdir())
     with pytest.raises(MismatchError, match="silent"):

@@ -27,6 +27,7 @@ NEAR_PROOF, FAR_PROOF = 14, 40  # Syllables in a row that are no coincidence, ne
 LINK_WORDS, LINK_S = 6, 4.0  # A row of words carries on over a gap of up to this much.
 UNREAD_WORDS = 3  # A sentence is divided where this many of its words are missing,
 ASIDE_S = 0.5  # or where this much other speech comes into it.
+LEAST_SHARE = 0.05  # With less of both the text and the audio matched, they are not a pair.
 LEVEL_S = 0.01
 
 
@@ -50,8 +51,9 @@ def locate(aligner: Any, audio: Audio, sentences: Iterable[Sentence]) -> Iterato
             yield piece
     if not sounded:
         raise MismatchError("the audio is silent")
-    if found < min(NEAR_PROOF, 0.7 * text.syllables):
-        raise MismatchError("the audio does not say the text: no passage of it was found")
+    possible = min(text.syllables, 4 * audio.duration_s)  # At four syllables a second.
+    if found < max(LEAST_SHARE * possible, min(NEAR_PROOF, 0.7 * possible)):
+        raise MismatchError("the audio does not say the text: next to none of it was found")
     for sentence in text.rest():
         yield Piece(Audio(audio.samples[total:], rate_hz), sentence, reason=NOT_READ)
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -186,11 +186,11 @@ def dump(value: object) -> str:
 
 
 def parse(kind: type[T], content: object) -> T:
-    return _adapter(kind).validate_python(content)
+    return _adapter(cast(Any, kind)).validate_python(content)
 
 
 @cache
-def _adapter(kind: type) -> Any:
+def _adapter(kind: Any) -> Any:
     import pydantic
 
     return pydantic.TypeAdapter(kind)

@@ -8,15 +8,13 @@ from prosodyfe import Audio, Floats, MismatchError, ProsodyError, Syllable, Timi
 from prosodyfe_plugins.sphinx import acoustics
 from prosodyfe_plugins.sphinx.acoustics import STATES, Ints
 from prosodyfe_plugins.sphinx.features import RATE_HZ, STEP_S, band_power, features
-from prosodyfe_plugins.sphinx.matching import Match, Path, likely_words
+from prosodyfe_plugins.sphinx.matching import LENIENT, Match, Path
 from prosodyfe_plugins.sphinx.networks import loop_network, text_network
+from prosodyfe_plugins.sphinx.spotting import spot
 
 MAX_S = 120.0  # The search takes time and memory in proportion to audio times text.
-SKIM_PHONES = 2500  # A longer text is skimmed first.
 
 # All chosen. Per frame, a wrong text scores about -0.5, right Mandarin 2 and right English 4.
-LENIENT, STRICT = -2.0, 0.8  # What speech outside the text scores.
-DOUBT = 100.0
 LEAST_SCORE = 0.7
 MOST_ASTRAY = 0.2  # The share of the text, or of the speech, that may lack its counterpart.
 
@@ -50,25 +48,7 @@ class SphinxAligner:
             heard = _listen(audio)
         except MismatchError:
             return _timing(words, np.zeros(0, int), np.zeros((0, 2)), audio)
-        chosen, lengths = np.ones(len(text), bool), [len(phones) for phones in text]
-        if sum(lengths) > SKIM_PHONES:
-            chosen = likely_words(self._model, heard, text)
-        likely = [text[index] for index in np.flatnonzero(chosen)]
-        # Without a cost of its own, other speech would take the weak word next to each skip.
-        network = text_network(self._model, likely, edge_cost=30.0, other_cost=35.0)
-        match = Match(self._model, heard, network)
-        path = match.path(STRICT)
-        # Words and speech that are left over in one place get the benefit of some doubt.
-        other_score = np.full(heard.shape[1], STRICT)
-        edges = np.round(path.phones_s / STEP_S).astype(int)
-        for at in np.flatnonzero(np.diff(path.labels) > 1):
-            start, end = max(0, edges[at, 1] - 10), edges[at + 1, 0] + 10
-            if STATES * (path.labels[at + 1] - path.labels[at] - 1) < end - start:
-                other_score[start:end] = max(LENIENT, STRICT - DOUBT / (end - start))
-        if other_score.min() < STRICT:
-            path = match.path(other_score)
-        labels = np.flatnonzero(np.repeat(chosen, lengths))[path.labels]
-        return _timing(words, labels, path.phones_s, audio)
+        return _timing(words, *spot(self._model, heard, text), audio)
 
     def find_syllables(
         self, audio: Audio, inventory: Sequence[Syllable]

@@ -1,21 +1,20 @@
 """Scores a network against the audio, and times the best path through it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from prosodyfe import Floats
 from prosodyfe_plugins.sphinx.acoustics import STATES, Acoustics, Ints
 from prosodyfe_plugins.sphinx.features import STEP_S, change
-from prosodyfe_plugins.sphinx.networks import OTHER, PAUSE, Phones
-from prosodyfe_plugins.sphinx.search import Network, best_end, expected_frames
+from prosodyfe_plugins.sphinx.networks import OTHER, PAUSE
+from prosodyfe_plugins.sphinx.search import Network, expected_frames
 
 # Scores are log likelihoods above the mean of each frame's best few bare states. That is about
 # what a wrong text scores, whatever the voice, the language or the noise. All are chosen.
 BEST_FEW = 22
 FLOOR = -7.0  # One odd frame, such as a click, must not outweigh a word.
+LENIENT, STRICT = -2.0, 0.8  # For speech outside the text: with the text trusted, or in doubt.
 BARE_COST = 3.0  # A phone may be heard out of its context, as it is in other languages.
 NOISE_COST = 2.0
 LOUD_COST = 6.0
@@ -27,6 +26,7 @@ SMEAR_S = 0.03  # The features' reach in time makes speech spill this far into a
 class Path:
     labels: Ints  # Of the phones that were heard, in order.
     phones_s: Floats  # Their starts and ends.
+    gains: Floats  # What each scores in all, beyond what other speech would.
     other_s: float  # How much speech lay outside them.
     score: float  # The mean score of the rest of the speech, a frame.
 
@@ -40,7 +40,7 @@ class Match:
         needed, columns = np.unique(np.append(np.arange(bare), senones), return_inverse=True)
         # Two spare columns come last, for OTHER and PAUSE.
         scores = model.score(features, np.append(needed, [0, 0]))
-        phones, quiet = _normalise(model, scores, features)
+        phones, quiet = normalise(model, scores, features)
         backed_off = np.maximum(phones - np.float32(BARE_COST), FLOOR)
         np.maximum(
             scores[:, :-2], backed_off.take(model.owners[needed], axis=1), out=scores[:, :-2]
@@ -63,7 +63,7 @@ class Match:
         other_s = np.count_nonzero((labels == OTHER) & (quiet < 0)) * STEP_S
         heard = np.flatnonzero((labels != OTHER) & (quiet < 0))
         if not len(heard) or labels.max() < 0:
-            return Path(heard[:0], np.zeros((0, 2)), other_s, FLOOR)
+            return Path(heard[:0], np.zeros((0, 2)), np.zeros(0), other_s, FLOOR)
         moved = np.diff(states, prepend=-1) != 0
         lasts = expected_frames(scores, columns[moved], np.cumsum(moved) - 1, self._onsets)
         edges_s = np.append(0, np.cumsum(lasts))[::STATES] * STEP_S
@@ -73,25 +73,12 @@ class Match:
         trims_s, most_s = np.minimum(0.3 * pauses_s, SMEAR_S), 0.45 * np.diff(phones_s)[:, 0]
         phones_s[:, 0] += np.minimum(trims_s[:-1], most_s)
         phones_s[:, 1] -= np.minimum(trims_s[1:], most_s)
-        score = float(scores[heard, columns[heard]].mean())
-        return Path(units[units >= 0], phones_s, other_s, score)
+        fit = scores[np.arange(len(scores)), columns]
+        gains = np.add.reduceat(fit - scores[:, -2], np.flatnonzero(moved)[::STATES])[units >= 0]
+        return Path(units[units >= 0], phones_s, gains, other_s, float(fit[heard].mean()))
 
 
-def likely_words(model: Acoustics, features: Floats, words: Sequence[Phones]) -> NDArray[np.bool]:
-    """Skim a long text: mark the words around where each 6 s of the speech fits best."""
-    scores = model.score(features, np.arange(STATES * len(model.phones)))
-    phones, quiet = _normalise(model, scores, features)
-    speech = np.maximum(phones[quiet < phones.max(axis=1) - NOISE_COST], FLOOR)
-    steps = speech[: len(speech) // 4 * 4].reshape(-1, 4, phones.shape[1]).mean(axis=1)
-    text = np.fromiter((phone for word in words for phone in word), np.uint8)
-    starts = np.cumsum([0, *map(len, words[:-1])])
-    near = np.zeros(len(words), bool)
-    for stretch in np.array_split(steps, max(1, len(steps) // 150)):
-        near |= np.abs(starts + 40 - best_end(stretch, text)) < 250
-    return near
-
-
-def _normalise(model: Acoustics, scores: Floats, features: Floats) -> tuple[Floats, Floats]:
+def normalise(model: Acoustics, scores: Floats, features: Floats) -> tuple[Floats, Floats]:
     """Rescale `scores` in place, and return those of the bare phones and of a pause."""
     bare = scores[:, : STATES * len(model.phones)]
     scores -= np.sort(bare, axis=1)[:, -BEST_FEW:].mean(axis=1, keepdims=True)

@@ -89,11 +89,11 @@ def _viterbi(
     node, state = nodes - 1, STATES - 1
     for frame in range(frames - 1, -1, -1):
         while junction[node]:
-            node = np.int64(sources[first_arc[node] + (back[frame + 1, node] >> STATES)])
+            node = sources[first_arc[node] + (back[frame + 1, node] >> STATES)]
         path[frame], states[frame] = node, state
         if back[frame, node] >> state & 1:
             if state == 0:
-                node = np.int64(sources[first_arc[node] + (back[frame, node] >> STATES)])
+                node = sources[first_arc[node] + (back[frame, node] >> STATES)]
             state = (state - 1) % STATES
     return path, states
 
