@@ -144,6 +144,7 @@ def error_cents(judge: Tracker, heard: Audio, times_s: Floats, target_hz: Floats
 
 
 def cpu_s(system: System, audio: Audio) -> float:
+    system(audio, DEPTH_ST, None)  # So that none pays for the heap and caches that another left.
     began = time.process_time()
     system(audio, DEPTH_ST, None)
     return time.process_time() - began
@@ -208,7 +209,7 @@ def report_speed(clips: list[Audio]) -> None:
         some = [audio for audio in clips if audio.rate_hz == rate_hz]
         audio_s = sum(audio.duration_s for audio in some)
         # The systems take turns, so that a busy machine slows them alike.
-        turns = [[[cpu_s(s, a) for s, _ in SYSTEMS.values()] for a in some] for _ in range(3)]
+        turns = [[[cpu_s(s, a) for s, _ in SYSTEMS.values()] for a in some] for _ in range(2)]
         best_ms = 1000 * np.min(turns, axis=0).sum(axis=0) / audio_s
         rows[f"{rate_hz} Hz"] = {n: f"{ms:.1f}" for n, ms in zip(SYSTEMS, best_ms, strict=True)}
     table("CPU ms per second of audio", rows)

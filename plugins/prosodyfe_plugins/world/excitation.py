@@ -24,6 +24,7 @@ from prosodyfe_plugins.world.cycles import Cycles, Span
 # All chosen, and checked by `benchmarks.rendering`.
 FINE_HZ = 36000  # Near this rate, a straight line between samples is true enough to speech.
 TAPS = 11  # On each side of a sinc filter. NumPy is six times as quick up to this length.
+BAND = 0.9  # The share of the band that this filter passes whole.
 MAX_GAIN = 1e4  # In power, so that a hole in the spectrum is not filled with what leaked into it.
 TAIL = 1e-5  # The share of a cycle's power above its highest usable harmonic.
 BREATH_HZ = (2000.0, 4000.0)  # Stretched breath is renewed from the first, and fully by the second.
@@ -39,7 +40,7 @@ def resynthesise(samples: Floats, rate_hz: int, spans: Sequence[Span]) -> list[F
 
     A short span costs more in calls than in arithmetic, so those of like pitch are made together.
     """
-    longest = [max(span.cycles.period.max(), span.cycles.new_period.max()) for span in spans]
+    longest = [max(c.period.max(), c.new_period.max()) for _, _, c in spans]
     waiting = sorted(range(len(spans)), key=longest.__getitem__)
     made: dict[int, Floats] = {}
     while waiting:
@@ -111,9 +112,8 @@ def _oversample(samples: Floats, factor: int) -> Floats:
         result[:, 0] = channel[TAPS - 1 : -TAPS]
         for phase in range(1, factor):
             early, late = _sinc(phase / factor)
-            result[:, phase] = np.correlate(channel[:-TAPS], early) + np.correlate(
-                channel[TAPS:], late
-            )
+            halves = np.correlate(channel[:-TAPS], early), np.correlate(channel[TAPS:], late)
+            np.add(*halves, out=result[:, phase])
     return dense.reshape(len(samples), -1)
 
 
@@ -131,8 +131,9 @@ def _analyse(samples: Floats, marks: Floats, size: int) -> Spectra:
     shape = (len(samples), len(marks) - 4)
     frames = strided(even, (*shape, 3 * size), (even.shape[1], size, 1), size // 2)
     # One empty bin at each end puts every harmonic in the middle of its three.
-    bins: Spectra = np.zeros((*shape, 3 * size // 2 + 3), np.complex64)
-    np.fft.rfft(frames * _hann(3 * size), norm="ortho", out=bins[:, :, 1:-1])
+    bins = np.zeros((*shape, 3 * size // 2 + 3), np.complex64)
+    frames = frames * _hann(3 * size)
+    np.fft.rfft(frames, norm="ortho", out=bins[:, :, 1:-1])  # type: ignore[arg-type]
     return bins.reshape(*shape, -1, 3)
 
 
@@ -172,7 +173,7 @@ def _extend_band(spectra: Spectra, envelope: Floats, cycles: Cycles) -> Floats:
         count = envelope.shape[1]
         above = envelope[:, ::-1].cumsum(axis=1)
         usable = count - (above >= TAIL * above[:, -1:]).argmax(axis=1)
-        top = np.minimum(usable, 0.45 * cycles.period)[:, None]
+        top = np.minimum(usable, BAND / 2 * cycles.period)[:, None]
         # One step for all cycles, so that a copy keeps its phase from each to the next.
         step = max(1, int(top.sum() / (4 * len(top))))
         first = max(1, int(top.min()))
