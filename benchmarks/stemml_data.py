@@ -4,10 +4,8 @@ import gzip
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cache
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 
@@ -27,7 +25,8 @@ from prosodyfe import (
 from prosodyfe.audiofile import read_audio
 from prosodyfe_plugins.chinese import spelling
 
-UNKNOWN_COST = 15.0
+AUDIOBOOKS = ("northanger-01", "northanger-30", "plague-year-01")  # Those that have their text.
+UNKNOWN_COST = 15.0  # Gives held-out Baker sentences as many words as their characters do.
 
 frontend = cache(Frontend)
 
@@ -58,7 +57,9 @@ def aishell3() -> list[Utterance]:
     folder = data("cmn/aishell3")
     labels = rows(folder / "labels.tsv")
     texts = [re.sub(r"[%$]", "", row["text"]) + "。" for row in labels]
-    return listen("cmn", zip((read_audio(folder / row["file"]) for row in labels), texts))
+    return listen(
+        "cmn", zip((read_audio(folder / row["file"]) for row in labels), texts, strict=True)
+    )
 
 
 def ljspeech() -> list[Utterance]:
@@ -66,6 +67,12 @@ def ljspeech() -> list[Utterance]:
     with gzip.open(folder / "metadata.csv.gz", "rt", encoding="utf-8") as file:
         lines = [line.strip().split("|") for line in islice(file, 32)]
     return listen("en", ((read_audio(folder / f"{name}.flac"), text) for name, _, text in lines))
+
+
+def audiobook(name: str) -> list[Utterance]:
+    folder = data("en/audiobooks")
+    audio = next(path for path in folder.glob(f"{name}.*") if path.suffix in (".flac", ".opus"))
+    return listen("en", [(read_audio(audio), (folder / f"{name}.txt").read_text("utf-8"))])
 
 
 def casia(count: int) -> list[Utterance]:
@@ -90,7 +97,7 @@ def casia(count: int) -> list[Utterance]:
 
 @cache
 def _lexicon() -> dict[tuple[str, ...], tuple[float, str]]:
-    """The cost and usual part of speech of Baker's words, by their pinyin with and without tones."""
+    """The cost and usual part of speech of Baker's words, by pinyin with and without tones."""
     seen = defaultdict(Counter)
     for text, pinyin in baker():
         words = frontend("cmn").language.analyse(text).words

@@ -23,7 +23,8 @@ class Intonation:
 
     A syllable with a tone takes the template named for it ("1", "2", ...). One without takes
     "accent" if it bears the main stress of an accented word, else "weak". `boundaries` go on a
-    phrase's end, by sentence type or as "continuation", where the language has them.
+    phrase's end, by sentence type or as "continuation", where the language has them. The
+    features that the weights are keyed by are listed in docs/stem-ml.md.
     """
 
     templates: Mapping[str, Template]

@@ -59,14 +59,13 @@ class Block:
         curve_st = system.curve_st + score.phrase_curve_st(self.lines_st(model, own), self.times_s)
         return Curve(system, curve_st, warp_st(curve_st[self.heard], model.add) - self.heard_st)
 
-    def steps_st(self, model: Intonation, own: Floats | None = None) -> Floats:
-        """The model's pitch at `times_s`. Without `own`, it is what the text predicts."""
+    def model_st(
+        self, model: Intonation, own: Floats | None = None, times_s: Floats | None = None
+    ) -> Floats:
+        """The model's pitch, by default at `frames`. Without `own`, it is from the text alone."""
         curve = self.curve(model, np.zeros(self.size) if own is None else own)
-        return warp_st(curve.unwarped_st, model.add)
-
-    def model_st(self, model: Intonation, own: Floats | None = None) -> Floats:
-        """The same at `frames`."""
-        return np.interp(self.frames * FRAME_S, self.times_s, self.steps_st(model, own))
+        times_s = self.frames * FRAME_S if times_s is None else times_s
+        return warp_st(np.interp(times_s, self.times_s, curve.unwarped_st), model.add)
 
     def jacobian(
         self, parameters: Parameters, model: Intonation, own: Floats

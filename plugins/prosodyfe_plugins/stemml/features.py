@@ -2,16 +2,13 @@
 
 import numpy as np
 
-from prosodyfe import Sentence, Syllable, Word
+from prosodyfe import Floats, Sentence, Syllable, Word
 
 Features = dict[str, float]
 
-# Consonants push the pitch of the next vowel up or down, and high vowels are higher than low ones.
-_ONSETS = {"stop": "P T K CH", "fricative": "F TH S SH", "h": "HH", "lax": "B D G JH V DH Z ZH"}
-_ONSET = {phone: name for name, phones in _ONSETS.items() for phone in phones.split()}
-_HEIGHT = dict.fromkeys(("IY", "IH", "UW", "UH"), 1.0) | dict.fromkeys(
-    ("AA", "AE", "AY", "AW"), -1.0
-)
+_VOICELESS = ("P", "T", "K", "CH", "F", "TH", "S", "SH", "HH")
+_VOWEL_HEIGHTS = {"IY": 1, "IH": 1, "UW": 1, "UH": 1, "AA": -1, "AE": -1, "AY": -1, "AW": -1}
+_BREAK_S = 0.02
 
 
 def template_name(word: Word, syllable: Syllable) -> str:
@@ -42,35 +39,44 @@ def of_word(sentence: Sentence, phrase: range, index: int) -> Features:
     }
 
 
-def of_syllables(words: tuple[Word, ...], lengths_s: list[float], ends: bool) -> list[Features]:
-    """For each syllable of one phrase."""
+def of_syllables(sentence: Sentence, phrase: range, syllables_s: Floats) -> list[Features]:
+    """For each syllable of a phrase: its neighbours, its place, and its own sounds.
+
+    Consonants push the pitch beside them up or down, and high vowels are higher than low ones.
+    """
+    words = sentence.words[phrase.start : phrase.stop]
     places = [(word, at) for word in words for at in range(len(word.syllables))]
     syllables = [word.syllables[at] for word, at in places]
     names = [template_name(word, word.syllables[at]) for word, at in places]
-    onsets = [_ONSET.get(syllable.phones[0]) for syllable in syllables]
     last_accent = max((i for i, name in enumerate(names) if name == "accent"), default=len(names))
+    log_lengths = np.log(np.clip(np.diff(syllables_s).ravel(), 0.08, 0.5) / 0.22).tolist()
+    breaks = (syllables_s[1:, 0] - syllables_s[:-1, 1] > _BREAK_S).tolist()
     rows = []
     for i, (name, syllable, (word, at)) in enumerate(zip(names, syllables, places, strict=True)):
-        final = i + 1 == len(names)
-        row = {
-            f"{name} after {names[i - 1]}" if i else f"{name} first": 1.0,
-            f"{name} last" if final else f"{name} before {names[i + 1]}": 1.0,
-            f"{name} in word": at / max(len(word.syllables) - 1, 1)
-            - 0.5 * (len(word.syllables) > 1),
-            f"{name} log seconds": float(np.log(np.clip(lengths_s[i], 0.08, 0.5) / 0.22)),
-            f"onset {onsets[i]}": onsets[i] is not None,
-            "high vowel": _HEIGHT.get(syllable.phones[syllable.nucleus[0]], 0.0),
-            "checked": syllable.phones[-1] in ("P", "T", "K"),
+        row: Features = {
+            f"{name} place in word": (2 * at + 1) / len(word.syllables) - 1,
+            f"{name} log seconds": log_lengths[i],
             f"{name} from last accent": i >= last_accent,
+            f"{name} voiceless": syllable.phones[0] in _VOICELESS,
+            f"onset {syllable.phones[0]}": syllable.nucleus[0] > 0,
+            "high vowel": _VOWEL_HEIGHTS.get(syllable.phones[syllable.nucleus[0]], 0),
+            "checked": syllable.phones[-1] in ("P", "T", "K"),
             "particle": word.pos == "PART",
         }
-        row[f"{name} voiceless"] = onsets[i] not in (None, "lax")
-        row[f"{name} ends sentence"] = final and ends
-        if i > 1:
-            row[f"two after {names[i - 2]}"] = 1.0
-        if not final:
-            row[f"{name} before voiceless"] = onsets[i + 1] not in (None, "lax")
-        if not final and onsets[i + 1]:
-            row[f"next onset {onsets[i + 1]}"] = 1.0
+        if i == 0:
+            row[f"{name} first"] = 1
+        else:
+            row[f"{name} after {names[i - 1]}"] = 1
+            row[f"{name} after break"] = breaks[i - 1]
+            row[f"two after {names[i - 2]}"] = i > 1
+        if i + 1 == len(names):
+            row[f"{name} last"] = 1
+            ends, asks = phrase.stop == len(sentence.words), sentence.type == "yes_no_question"
+            row[f"{name} ends sentence"] = ends and not asks
+            row["question particle"] = ends and asks and word.pos == "PART"
+        else:
+            row[f"{name} before {names[i + 1]}"] = 1
+            row[f"{name} before break"] = breaks[i]
+            row[f"{name} before voiceless"] = syllables[i + 1].phones[0] in _VOICELESS
         rows.append({key: value for key, value in row.items() if value})
     return rows

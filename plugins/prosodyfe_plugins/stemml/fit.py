@@ -13,7 +13,6 @@ from prosodyfe import Floats, Intonation, ProsodyError, Utterance
 from prosodyfe_plugins.stemml.block import Block, Indices
 from prosodyfe_plugins.stemml.parameters import Parameters
 
-CORRELATED_STEPS = 5.0  # Chosen: so many neighbouring errors amount to one independent one.
 LEAST_NOISE_ST = 0.02
 OUTLIER_NOISES = 5.0  # Chosen: the scale of a Cauchy loss, over the usual error,
 LEAST_OUTLIER_ST = 3.0  # but never so small as to discount real movements.
@@ -28,11 +27,12 @@ class Freedom:
 
     word_sd: float
     line_sd_st: float
+    correlated_steps: float  # So many neighbouring errors amount to one independent one.
 
 
-FREE = Freedom(0.7, 4.0)  # The papers' fit: one free strength a word.
+FREE = Freedom(0.7, 4.0, 5)  # The papers' fit: one free strength a word.
 # For generating. Lines keep some freedom, so that a phrase's register does not blur its templates.
-FROM_TEXT = Freedom(1e-6, 0.7)
+FROM_TEXT = Freedom(1e-6, 0.7, 25)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +43,10 @@ class Fit:
     blocks: Sequence[Block]
     own: Sequence[Floats]
 
-    def errors_st(self, from_text: bool = False) -> list[Floats]:
+    def errors_st(self) -> list[Floats]:
         """For each sentence, at every voiced frame within its words."""
         return [
-            block.model_st(self.model, None if from_text else own) - block.pitch_st
+            block.model_st(self.model, own) - block.pitch_st
             for block, own in zip(self.blocks, self.own, strict=True)
         ]
 
@@ -114,7 +114,7 @@ class Problem:
     def __init__(
         self, blocks: Sequence[Block], start: Intonation, freedom: Freedom, contexts: bool
     ) -> None:
-        self.blocks = blocks
+        self.blocks, self.freedom = blocks, freedom
         self.parameters = Parameters(start, [block.score for block in blocks], contexts)
         self.precisions = [
             np.where(np.arange(b.size) < b.words, freedom.word_sd, freedom.line_sd_st) ** -2.0
@@ -159,7 +159,7 @@ class Problem:
         """A sentence that fits much worse than most, as a misaligned one does, has less say."""
         noise_st = 1.48 * np.array([np.median(np.abs(errors)) for errors in state.errors_st])
         usual_st = max(float(np.median(noise_st)), LEAST_NOISE_ST)
-        self.weights = np.maximum(usual_st, noise_st / 1.5) ** -2.0 / CORRELATED_STEPS
+        self.weights = np.maximum(usual_st, noise_st / 1.5) ** -2.0 / self.freedom.correlated_steps
         self.outlier_st = max(OUTLIER_NOISES * usual_st, LEAST_OUTLIER_ST)
 
     def _sentence_cost(self, at: int, own: Floats, errors_st: Floats) -> float:

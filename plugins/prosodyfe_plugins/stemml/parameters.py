@@ -1,4 +1,4 @@
-"""An `Intonation` as a vector of unbounded numbers, and what is expected of each before any data."""
+"""An `Intonation` as a vector of unbounded numbers, with what is expected of each beforehand."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
@@ -18,7 +18,7 @@ RANGES = {
     "onset": (-0.8, 1.0),
     "ctrshift": (-0.4, 0.4),
     "wscale": (0.6, 1.5),
-    "atype": (-0.5, 2.5),
+    "atype": (-0.5, 3.0),
     "add": (-1.0, 1.5),
     "type": (0.02, 0.98),
 }
@@ -28,8 +28,10 @@ GROUPS = {"templates": (0.5, 0.5), "boundaries": (0.0, 1.0)}  # Where on the phr
 # Chosen: how far each parameter is expected to move from the starting model's value. A large
 # corpus overrules these; they keep a small one, or a rare template, sensible.
 POINT_SD_ST, OFFSET_SD_ST, LINE_SD_ST, CONTEXT_SD_ST = 2.0, 3.0, 1.0, 0.8
+BEND_SD_ST = 1.0
 RANGED_SD, METRE_SD, FEATURE_SD, MEAN_STRENGTH_SD = 1.0, 0.2, 0.2, 0.002
 LEAST_CONTEXTS = 10  # A context that has fewer syllables is not weighed.
+POINTS = 5  # Published: in a template, here for one that the starting model lacks.
 LONGEST_METRE = 4  # Longer words are too rare to have a pattern of their own.
 
 Row = tuple[Hashable, float, float, tuple[float, float] | None]  # Key, value, deviation, range.
@@ -39,7 +41,7 @@ class Parameters:
     """`index` gives each parameter's place in the vector, and `start` the starting model's."""
 
     def __init__(self, model: Intonation, scores: Sequence[Score], contexts: bool) -> None:
-        self.model = _extended(model, scores, contexts)
+        self.model = model = _extended(model, scores, contexts)
         keys, values, sds, ranges = zip(*_rows(self.model), strict=True)
         self.index = {key: place for place, key in enumerate(keys)}
         self._ranged = np.flatnonzero([bool(limits) for limits in ranges])
@@ -51,13 +53,16 @@ class Parameters:
 
         # What is expected of a template is its pitch, not its height above the phrase curve. So
         # one that the data lacks keeps its pitch when the curve moves beneath it.
-        moves = np.eye(len(keys))
+        moves, bends = np.eye(len(keys)), []
         phrase = [self.index["phrase", 0], self.index["phrase", 1]]
         for group, place in GROUPS.items():
             for name, template in getattr(model, group).items():
                 first = self.index[group, name, 0]
-                moves[first : first + len(template.points_st), phrase] = place
-        moves /= np.array(sds)[:, None]
+                points = slice(first, first + len(template.points_st))
+                moves[points, phrase] = place
+                # A soft template may zigzag with little effect on the curve, so that is penalised.
+                bends.append(np.diff(moves[points], 2, axis=0) / BEND_SD_ST)
+        moves = np.vstack([moves / np.array(sds)[:, None], *bends])
         # Stronger syllables and smaller templates give the same curves, so the mean is held still.
         mean = sum(self.by_syllable(score).sum(axis=0) for score in scores)
         mean = mean / sum(len(score.word) for score in scores) / MEAN_STRENGTH_SD
@@ -107,7 +112,7 @@ class Parameters:
 
 
 def _extended(model: Intonation, scores: Sequence[Score], contexts: bool) -> Intonation:
-    """The model with a neutral weight for everything new that the scores have."""
+    """The model with a flat template or a neutral weight for everything new in the scores."""
     seen: Counter[str] = Counter()
     for score in scores:
         counts = np.count_nonzero(score.contexts, axis=0)
@@ -116,9 +121,11 @@ def _extended(model: Intonation, scores: Sequence[Score], contexts: bool) -> Int
     shapes = dict.fromkeys(common, (0.0,) * CONTEXT_TERMS) | dict(model.context_weights)
     names = sorted({name for score in scores for row in score.word_features for name in row})
     lengths = sorted({n for score in scores for n, _ in score.metre if 1 < n <= LONGEST_METRE})
+    tones = sorted({name for score in scores for name in score.templates})
     lines = dict.fromkeys(scores[0].phrase_features[0], (0.0, 0.0))
     return replace(
         model,
+        templates=dict.fromkeys(tones, Template((0.0,) * POINTS)) | dict(model.templates),
         metrical_weights={n: (1.0,) * n for n in lengths} | dict(model.metrical_weights),
         strength_weights=dict.fromkeys(names, 0.0) | dict(model.strength_weights),
         phrase_weights={**lines, **model.phrase_weights},

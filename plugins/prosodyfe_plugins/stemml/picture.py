@@ -41,7 +41,7 @@ def _shapes(axes: Axes, model: Intonation, blocks: Sequence[Block]) -> None:
     """Templates as they come out, since a soft one's own points may lie far from the curve."""
     shapes: dict[str, list[Floats]] = {}
     for block in blocks:
-        curve_st = block.steps_st(model)
+        curve_st = block.model_st(model, times_s=block.times_s)
         for name, span_s in zip(block.score.templates, block.score.timing.syllables_s, strict=True):
             times_s = np.interp(PLACES, [0, 1], span_s)
             shapes.setdefault(name, []).append(np.interp(times_s, block.times_s, curve_st))
@@ -65,7 +65,8 @@ def _sentence(axes: Axes, generating: Intonation, free: Fit, at: int, title: str
     block, own = free.blocks[at], free.own[at]
     words_s = block.score.timing.words_s
     spoken = np.searchsorted(words_s.ravel(), block.times_s, "right") % 2 == 1
-    fitted_st, text_st = block.steps_st(free.model, own), block.steps_st(generating)
+    fitted_st = block.model_st(free.model, own, block.times_s)
+    text_st = block.model_st(generating, times_s=block.times_s)
     axes.plot(block.frames * FRAME_S, block.pitch_st, "k.", markersize=3, label="F0")
     axes.plot(block.times_s, np.where(spoken, fitted_st, np.nan), "C3", label="free strengths")
     axes.plot(block.times_s, np.where(spoken, text_st, np.nan), "C0--", label="from the text")

@@ -12,7 +12,7 @@ PHRASE_PAUSE_S = 0.095  # A pause that is heard, which is what ends a phrase in 
 # Chosen: a boundary tone's length, and its strength over that of an ordinary syllable.
 BOUNDARY_S = 0.2
 BOUNDARY_STRENGTH = 2.0
-CONTEXT_TERMS = 3
+CONTEXT_TERMS = 4
 _ABSENT = Template((0.0,))
 
 
@@ -37,16 +37,10 @@ class Score:
         counts = [len(word.syllables) for word in sentence.words]
         self.word = np.repeat(np.arange(len(counts)), counts)  # Each syllable's word,
         self.metre = [(n, i) for n in counts for i in range(n)]  # its length, and the place in it.
-        lengths_s, firsts = np.diff(timing.syllables_s).ravel().tolist(), np.cumsum([0, *counts])
-        rows = [
-            row
-            for p in self.phrases
-            for row in features.of_syllables(
-                sentence.words[p.start : p.stop],
-                lengths_s[firsts[p.start] : firsts[p.stop]],
-                p.stop == len(counts),
-            )
-        ]
+        firsts, rows = np.cumsum([0, *counts]), []
+        for phrase in self.phrases:
+            syllables_s = timing.syllables_s[firsts[phrase.start] : firsts[phrase.stop]]
+            rows += features.of_syllables(sentence, phrase, syllables_s)
         self.context_names = list(dict.fromkeys(name for row in rows for name in row))
         self.contexts = np.array([[row.get(n, 0.0) for n in self.context_names] for row in rows])
 
@@ -129,7 +123,7 @@ def phrases(sentence: Sentence, timing: Timing) -> list[range]:
 
 @cache
 def context_shapes(points: int) -> Floats:
-    """A height, a tilt and a bend, at each of a template's points."""
+    """Legendre's shapes (a height, a tilt, a bend and a twist) at each of a template's points."""
     return np.polynomial.legendre.legvander(np.linspace(-1, 1, points), CONTEXT_TERMS - 1)
 
 

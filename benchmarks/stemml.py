@@ -1,0 +1,173 @@
+"""Stem-ML on real speech: `python -m benchmarks.stemml [cantonese] [mandarin] [held_out]`.
+
+Every frame that the tracker calls voiced, within an aligned word, is scored. None is corrected.
+"""
+
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from benchmarks import stemml_data
+from prosodyfe import FRAME_S, Floats, Intonation, Utterance, st_to_hz
+from prosodyfe_plugins.stemml.block import Block
+from prosodyfe_plugins.stemml.fit import FREE, FROM_TEXT, Fit, fit, rms, usable
+from prosodyfe_plugins.stemml.training import text_errors_st, widened
+from recipes.intonation import STARTS
+
+ENTERING = {1: 7, 3: 8, 6: 9}  # The tones of syllables that end in a stop.
+BINS = 10
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(f"{c:.2f}" if isinstance(c, float) else str(c) for c in cells) + " |")
+
+
+def free_fit(blocks: Sequence[Block], start: Intonation, contexts: bool = True) -> Fit:
+    """As `prosodyfe train` makes it."""
+    from_text = fit(blocks, start, FROM_TEXT, contexts=contexts)
+    return fit(blocks, from_text.model, FREE, contexts=contexts)
+
+
+def nine_tones(utterance: Utterance) -> Utterance:
+    syllables = [
+        tuple(
+            replace(s, tone=ENTERING.get(s.tone, s.tone)) if s.text[-2:-1] in tuple("ptk") else s
+            for s in word.syllables
+        )
+        for word in utterance.sentence.words
+    ]
+    return replace(utterance, sentence=utterance.sentence.with_words(syllables=syllables))
+
+
+def cantonese() -> None:
+    six = STARTS["yue"]
+    entering = {str(new): six.templates[str(old)] for old, new in ENTERING.items()}
+    nine = replace(six, templates={**six.templates, **entering})
+    row("Reader", "Words", "Phrases", "Frames", "Ours, st", "Six tones", "Nine tones", "Over 6 st")
+    fits = []
+    for reader in stemml_data.readers():
+        utterances = stemml_data.hambaanglaang(reader)
+        blocks = usable(utterances)
+        ours = free_fit(blocks, six).errors_st()
+        fits.append(free_fit(blocks, six, contexts=False))
+        row(
+            reader,
+            sum(block.words for block in blocks),
+            sum(len(block.score.phrases) for block in blocks),
+            sum(len(block.frames) for block in blocks),
+            rms(ours),
+            rms(fits[-1].errors_st()),
+            rms(free_fit(usable(map(nine_tones, utterances)), nine, contexts=False).errors_st()),
+            f"{np.mean(np.abs(np.concatenate(ours)) > 6):.1%}",
+        )
+    analyse(fits)
+
+
+def analyse(fits: Sequence[Fit]) -> None:
+    """The paper's analyses. Log strengths are standardised within each fit."""
+    slopes = np.concatenate([found.slopes_st_per_s() for found in fits])
+    print(
+        f"{np.mean(slopes < 0):.0%} of {len(slopes)} phrases decline; mean {slopes.mean():.2f} st/s"
+    )
+    groups = defaultdict(list)
+    for found in fits:
+        # A word's strength is taken as its syllables' mean, since metre and length share a factor.
+        metres = {n: np.log(x).mean() for n, x in found.model.metrical_weights.items()}
+        words = [word for block in found.blocks for word in block.sentence.words]
+        values = np.concatenate(found.log_strengths())
+        values += [metres.get(len(word.syllables), 0.0) for word in words]
+        places = [features for block in found.blocks for features in block.score.word_features]
+        for word, features, value in zip(
+            words, places, (values - values.mean()) / values.std(), strict=True
+        ):
+            names = [f"pos {word.pos}", f"length {min(len(word.syllables), 3)}"]
+            names.append("class content" if word.is_content else "class function")
+            for unit in ("phrase", "sentence"):
+                held = [end for end in ("initial", "final") if features[f"{unit} {end}"]]
+                if len(held) < 2:
+                    names.append(f"{unit} {held[0] if held else 'medial'}")
+            for name in names:
+                groups[name].append(value)
+    for name, values in sorted(groups.items()):
+        if len(values) >= 30:
+            row(name, len(values), np.mean(values), f"± {np.std(values) / len(values) ** 0.5:.2f}")
+    for count in (2, 3):
+        logs = np.log(
+            [f.model.metrical_weights[count] for f in fits if count in f.model.metrical_weights]
+        )
+        print(f"metrical weights: {np.exp(logs.mean(axis=0) - logs.mean()).round(2)}")
+
+
+def explained(found: Fit) -> list[str]:
+    """The share of the speaker's variance, in hertz and in semitones."""
+    heard_st = np.concatenate([block.pitch_st + block.median_st for block in found.blocks])
+    made_st = heard_st + np.concatenate(found.errors_st())
+    pairs = (st_to_hz(made_st), st_to_hz(heard_st)), (made_st, heard_st)
+    return [f"{1 - np.mean((made - heard) ** 2) / heard.var():.1%}" for made, heard in pairs]
+
+
+def mandarin() -> None:
+    blocks, start = usable(stemml_data.casia(300)), STARTS["cmn"]
+    row("Sentences", "Model", "Syllables", "Words", "Variance in Hz", "In st", "RMS, st")
+    # The published fit had 737 syllables, which is about 35 of these sentences.
+    for count, contexts in ((300, True), (300, False), (35, True), (35, False)):
+        found = free_fit(blocks[:count], start, contexts)
+        sizes = np.sum([(len(block.score.word), block.words) for block in found.blocks], axis=0)
+        name = "ours" if contexts else "one template a tone"
+        row(count, name, *sizes, *explained(found), rms(found.errors_st()))
+
+
+def mean_contours(blocks: Sequence[Block]) -> Callable[[Block], Floats]:
+    """The baseline: each tone's, or accent's, mean pitch in each tenth of the syllable."""
+
+    def cells(block: Block) -> list[tuple[str, int]]:
+        times_s, spans_s = block.frames * FRAME_S, block.score.timing.syllables_s
+        rows = np.maximum(np.searchsorted(spans_s[:, 0], times_s + FRAME_S / 2) - 1, 0)
+        places = (times_s - spans_s[rows, 0]) / np.maximum(np.diff(spans_s)[rows, 0], FRAME_S)
+        bins = np.clip(places * BINS, 0, BINS - 1).astype(int)
+        return [(block.score.templates[i], j) for i, j in zip(rows, bins, strict=True)]
+
+    seen = defaultdict(list)
+    for block in blocks:
+        for cell, pitch_st in zip(cells(block), block.pitch_st, strict=True):
+            seen[cell].append(pitch_st)
+    means = {cell: np.mean(values) for cell, values in seen.items()}
+    return lambda block: np.array([means.get(cell, 0.0) for cell in cells(block)])
+
+
+def held_out() -> None:
+    """Fitted on each reader's first two thirds, and scored on the rest from text and timing."""
+    corpora = {
+        "yue": map(stemml_data.hambaanglaang, stemml_data.readers()),
+        "cmn": map(stemml_data.casia, [300]),
+        "en": map(stemml_data.audiobook, stemml_data.AUDIOBOOKS),
+    }
+    row("Language", "Test sentences", "Flat", "Mean contours", "Stem-ML", "Widened, as saved")
+    for lang, readers in corpora.items():
+        train, test = [], []
+        for blocks in map(usable, readers):
+            train += blocks[: len(blocks) * 2 // 3]
+            test += blocks[len(blocks) * 2 // 3 :]
+        model, baseline = fit(train, STARTS[lang], FROM_TEXT).model, mean_contours(train)
+        row(
+            lang,
+            len(test),
+            rms([block.pitch_st for block in test]),
+            rms([baseline(block) - block.pitch_st for block in test]),
+            rms(text_errors_st(model, test)),
+            rms(text_errors_st(widened(model, train), test)),
+        )
+        if lang == "cmn":
+            bundled = stemml_data.frontend(lang).language.intonation
+            print(
+                f"the bundled model, from other speakers: {rms(text_errors_st(bundled, test)):.2f}"
+            )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (cantonese, mandarin, held_out)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -1,0 +1,71 @@
+"""How fast Stem-ML fits, beside numerical differentiation: `python -m benchmarks.stemml_speed`."""
+
+import time
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from benchmarks.stemml_data import casia
+from prosodyfe import FRAME_S, Example, Floats, Utterance
+from prosodyfe_plugins.stemml.fit import FREE, Problem, State, rms, usable
+from prosodyfe_plugins.stemml.training import train
+from recipes.intonation import STARTS
+
+NUDGE = 1e-6
+
+
+class Numerical(Problem):
+    """The same steps, with derivatives from nudging each parameter and making the curves again."""
+
+    sparse = False  # Whether it knows that a sentence's own parameters touch no other sentence.
+
+    def jacobians(self, state: State) -> Iterator[tuple[np.ndarray, Floats]]:
+        nudges = NUDGE * np.eye(len(state.shared))
+        by_shared = [self.state(state.shared + nudge, state.own).errors_st for nudge in nudges]
+        for at, block in enumerate(self.blocks):
+            columns = []
+            for own in state.own[at] + NUDGE * np.eye(block.size):
+                if self.sparse:
+                    columns.append(block.curve(state.model, own).error_st)
+                else:
+                    every = [*state.own[:at], own, *state.own[at + 1 :]]
+                    columns.append(self.state(state.shared, every).errors_st[at])
+            columns += [errors_st[at] for errors_st in by_shared]
+            yield np.arange(len(nudges)), (np.array(columns) - state.errors_st[at]).T / NUDGE
+
+
+class Sparse(Numerical):
+    sparse = True
+
+
+def timed(work: Callable, *args: object) -> tuple[float, object]:
+    start_s = time.process_time()
+    result = work(*args)
+    return time.process_time() - start_s, result
+
+
+def first(utterances: list[Utterance], seconds: float) -> list[Utterance]:
+    ends_s = np.cumsum([len(utterance.track.f0_hz) * FRAME_S for utterance in utterances])
+    return utterances[: np.searchsorted(ends_s, seconds) + 1]
+
+
+def main() -> None:
+    utterances, start = casia(150), STARTS["cmn"]
+    blocks = usable(first(utterances, 90))
+    Problem(blocks[:1], start, FREE, False).minimise(1)  # Loads the compiled code.
+    print("| Derivatives, 90 s of speech | CPU s for two steps | Error after them, st |")
+    for name, kind in {
+        "exact": Problem,
+        "numerical": Numerical,
+        "numerical, sparse": Sparse,
+    }.items():
+        took_s, found = timed(kind(blocks, start, FREE, False).minimise, 2)
+        print(f"| {name} | {took_s:.2f} | {rms(found.errors_st()):.4f} |")
+    print("\n| Speech, s | CPU s for all of `train` |")
+    for seconds in (90, 240, 720):
+        examples = [Example(u.sentence, utterance=u) for u in first(utterances, seconds)]
+        print(f"| {seconds} | {timed(train, examples, start)[0]:.1f} |")
+
+
+if __name__ == "__main__":
+    main()
