@@ -1,6 +1,6 @@
 """Train the bundled focus model on the Helsinki Prosody Corpus.
 
-PROSODYFE_DATA=DIR python -m recipes.focus      # about 7 CPU minutes
+PROSODYFE_DATA=DIR python -m recipes.focus      # about 6 CPU minutes
 """
 
 import tempfile

@@ -99,7 +99,7 @@ def _particle(before: Span, particle: Token, after: Span, earlier: Span) -> list
     if not new:  # It picks one of the things that were on offer.
         picks = echoed and particle.text not in _WEAK and len(scope) <= 4
         return [Cue(nucleus(scope), LIKELY, reason)] if picks else []
-    if particle.text in _WEAK and not echoed:
+    if particle.text in _WEAK and not (echoed and len(scope) <= 4):
         return []
     # Before a verb, it may go with anything that follows, unless the context says which.
     if len(new) == 1 and (echoed or len(scope) <= 3):
@@ -116,7 +116,7 @@ def _emphatic_do(before: Span, do: Token, after: Span) -> list[Cue]:
     bare &= verb.word.tag in ("VB", "VBP") or verb.text == verb.word.lemma
     # In "what they do matters" and "all I did was", it is the main verb.
     main = any(t.text in ("what", "all", "to", "whatever") for t in before[-3:]) or (
-        bool(before) and before[-1].kind == "aux"
+        bool(before) and (before[-1].has_auxiliary or before[-1].kind == "neg")
     )
     return [Cue(do, CERTAIN + 0.1, "emphatic 'do'")] if bare and not main else []
 

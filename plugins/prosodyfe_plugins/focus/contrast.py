@@ -1,7 +1,7 @@
 """Focus from comparing a clause with an earlier one: what differs is stressed."""
 
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from prosodyfe_plugins.focus.relations import (
     ALIKE,
@@ -38,7 +38,7 @@ _DOUBTING = words(
 _ADDING = words("also too either")
 _PAST = words("was were did had")
 _BARE = words("pronoun aux neg filler conj vague demonstrative")  # All that "I can't" leaves.
-_REVERSED = "roles are reversed"
+_REVERSED, _AFFIRMS = "roles are reversed", "affirms it"
 
 
 @dataclass(frozen=True)
@@ -84,14 +84,18 @@ def compare(
     if not new and (echoes or elliptical or small) and chance < 0.8 + 0.4 * len(echoes):
         if crossed := _crossed(clause, earlier, one_speaker):
             return [Cue(crossed[1], CLEAR, _REVERSED), Cue(crossed[0], SECOND, _REVERSED)]
-        return _all_given(claim, rival, pairs, small, opposed)
+        cues = _all_given(claim, rival, pairs, small, opposed)
+        # A writer repeats a clause for many reasons, and insists only by leaving the rest out.
+        if one_speaker and cues and cues[0].reason == _AFFIRMS and cues[0].token is not clause[-1]:
+            return [replace(cues[0], weight=HINT)]
+        return cues
     if (
         flipped
         and len(new) <= 2
         and not (lost or small or chance > 1)
         and _echoes_predicate(clause, echoes)
     ):
-        return _polarity(clause, LIKELY)
+        return _polarity(clause, HINT if one_speaker else LIKELY)
     if not new:
         return []
     # "It isn't X. It's Y": the denial left a gap, if the rest is the same.
@@ -130,7 +134,9 @@ def _small_swaps(clause: Span, earlier: Span, pairs: Pairs, one_speaker: bool) -
         if a.kind == "pronoun":
             own, other = PERSONS[a.text], PERSONS.get(b.text)
             if other is None:
-                differs = own in SPEAKERS and (b.kind == "name" or b.possessive)
+                differs = own in SPEAKERS and (
+                    b.kind == "name" or b.possessive or (one_speaker and b.thing)
+                )
             elif own in SPEAKERS and other in SPEAKERS:
                 differs = one_speaker and "we" not in (own, other)  # A reply turns "you" into "I".
             else:
@@ -215,7 +221,7 @@ def _polarity(clause: Span, weight: float) -> list[Cue]:
     # Someone who insists reaches for an auxiliary, so a plain verb says less.
     finite = [t for t in clause[1:] if t.kind == "aux" and t.text not in ("be", "been", "being")]
     verb = first([*finite, *(t for t in clause if t.kind == "verb")])
-    return [Cue(verb, weight if finite else HINT, "affirms it")] if verb else []
+    return [Cue(verb, weight if finite else HINT, _AFFIRMS)] if verb else []
 
 
 def _differences(

@@ -18,7 +18,7 @@ from prosodyfe_plugins.focus.scorer import Scorer, rows_of
 
 # Chosen on development data.
 COSTS = (0.003, 0.01, 0.03)  # The SVMs' C is whichever of these does best on held-out sentences.
-NETWORKS = 3
+NETWORKS, SMALL_NETWORKS = 3, 6  # On a small set, each is less steady, and cheaper.
 EPOCHS = 8
 FURTHER_EPOCHS = 6  # From networks that are trained already.
 MIN_STEPS, MAX_EPOCHS = 700, 60  # A small set gets more epochs.
@@ -102,7 +102,8 @@ def _fit(data: Data, cost: float, lang: str, start: Scorer | None) -> Scorer:
     svm_keys, svm = _svms(data, cost)
     if start is None:
         keys, rate = _vocabulary(own, 1), network.LEARNING_RATE
-        networks = [network.initial(len(keys) + 1, rng) for _ in range(NETWORKS)]
+        count = SMALL_NETWORKS if len(own) < LARGE else NETWORKS
+        networks = [network.initial(len(keys) + 1, rng) for _ in range(count)]
         epochs = int(np.clip(MIN_STEPS * network.BATCH_WORDS // len(own), EPOCHS, MAX_EPOCHS))
     else:
         keys = np.union1d(_vocabulary(own, 3), start.network_keys)

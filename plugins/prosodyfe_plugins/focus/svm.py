@@ -19,7 +19,7 @@ from prosodyfe import (
 from prosodyfe_plugins.focus.discourse import evidence
 from prosodyfe_plugins.focus.features import features
 from prosodyfe_plugins.focus.scorer import Scorer
-from prosodyfe_plugins.focus.tokens import SECOND, Cue
+from prosodyfe_plugins.focus.tokens import SECOND, Cue, first
 
 BUNDLED = Path(__file__).with_name("svm.npz")
 
@@ -27,7 +27,8 @@ BUNDLED = Path(__file__).with_name("svm.npz")
 SECOND_FOCUS = 0.65  # The lesser word of a double contrast.
 REDUCTION = 0.5  # Of a given word that follows the focus.
 GIVEN_ODDS = 0.6  # What being given does to a word's chance of being the focus.
-HINT_LEAD = 1.1  # A word with some evidence for it leads the guesses, and is hardly surer.
+HINT_ODDS = 20.0  # A word with some evidence leads the guesses, unless it is this far behind,
+HINT_LEAD = 1.02  # but is hardly surer than the guess that it displaces.
 FOCUS_ACCENTED = 0.9
 DOUBT = 0.2  # What clear evidence leaves to the other words.
 
@@ -66,12 +67,16 @@ class Svm:
         clear = [cue for cue in cues if cue.weight >= SECOND]
         guess[list(given)] *= GIVEN_ODDS
         reasons, reduction = [""] * len(guess), np.zeros(len(guess))
-        if not cues:
-            reasons[guess.argmax()] = "guess from the words"
+        best = guess.argmax()
+        # The model has read the sentence, and may know better, but it has not read the context.
+        floor = 0 if context.sentences else guess[best] / HINT_ODDS
+        hint = first(cue for cue in cues if guess[cue.token.index] >= floor)
+        if hint and not clear:
+            at = hint.token.index
+            guess[best], guess[at] = guess[at], guess[best] * HINT_LEAD
+            reasons[at] = f"guess: {hint.reason}"
         elif not clear:
-            hinted, best = cues[0].token.index, guess.argmax()
-            guess[best], guess[hinted] = guess[hinted], guess[best] * HINT_LEAD
-            reasons[hinted] = f"guess: {cues[0].reason}"
+            reasons[best] = "guess from the words"
         focus = MAX_GUESS * guess / guess.sum() * (DOUBT if clear else 1)
         for cue in clear:
             at = cue.token.index
