@@ -16,6 +16,7 @@ from prosodyfe_plugins.f0stats.regressors import Ridge
 
 CHAPTER = "northanger-30.opus"
 OFFSET_ST = 3.0
+DRAWS = 4
 BLOCK = 5  # Neighbouring sentences are resampled together, since they are not independent.
 
 
@@ -65,20 +66,21 @@ def praat_st(audio: Audio, voice_hz: float) -> tuple[float, float]:
     sound = parselmouth.Sound(audio.mono(16_000), 16_000)
     pitch = sound.to_pitch(0.01, pitch_floor=0.55 * voice_hz, pitch_ceiling=2.2 * voice_hz)
     f0_hz = pitch.selected_array["frequency"]
-    pitch_st = hz_to_st(f0_hz[f0_hz > 0])
+    pitch_st = hz_to_st(f0_hz[f0_hz > 0]) if f0_hz.any() else [np.nan]
     return float(np.median(pitch_st)), float(np.median(pitch_st[:50]))
 
 
-def steps(name: str, utterances: Sequence[Utterance], audio: Sequence[Audio]) -> Floats:
-    voice_hz = float(
-        np.median(np.concatenate([u.track.f0_hz[u.track.f0_hz > 0] for u in utterances]))
-    )
-    pitch_st = np.array([praat_st(own, voice_hz) for own in audio])
-    steps_st = np.diff(pitch_st, axis=0)
+def heights_st(utterances: Sequence[Utterance], audio: Sequence[Audio] = ()) -> Floats:
+    """Of the utterances themselves, or of the `audio` that was made from them."""
+    voice_hz = np.median(np.concatenate([u.track.f0_hz[u.track.f0_hz > 0] for u in utterances]))
+    return np.array([praat_st(own, voice_hz) for own in audio or [u.audio for u in utterances]])
+
+
+def row(name: str, utterances: Sequence[Utterance], *runs_st: Floats) -> None:
+    steps_st = np.diff(runs_st, axis=1)
     opens = np.array([u.sentence.opens == "paragraph" for u in utterances[1:]])
-    resets = " | ".join(f"{reset_st:+.2f}" for reset_st in steps_st[opens].mean(axis=0))
-    print(f"| {name} | {np.abs(steps_st[:, 0]).mean():.2f} | {resets} |")
-    return pitch_st[:, 0]
+    resets = " | ".join(f"{step_st:+.2f}" for step_st in np.nanmean(steps_st[:, opens], (0, 1)))
+    print(f"| {name} | {np.nanmean(np.abs(steps_st[..., 0])):.2f} | {resets} |")
 
 
 def corrected(frontend: Frontend, utterances: Sequence[Utterance], recorded: bool) -> list[Audio]:
@@ -100,23 +102,25 @@ def correction(examples: Sequence[Example]) -> None:
     frontend = Frontend(focus="marks", regressor=without(examples, read_speech.CHAPTERS[CHAPTER]))
     human = [example.utterance for example in read_speech.chapter(CHAPTER)]
     piper = [example.utterance for example in read_speech.piper(CHAPTER)]
-    offsets_st = np.random.default_rng(0).uniform(-OFFSET_ST, OFFSET_ST, len(human))
-    offset = [shifted(frontend, *pair) for pair in zip(human, offsets_st, strict=True)]
-    print(
-        f"\n| {len(human)} sentences, st | Mean step | Into a paragraph | The same, at the start |"
-    )
-    own_st = steps("the reader", human, [u.audio for u in human])
-    after_st = steps("the reader, through apply", human, corrected(frontend, human, True))
-    steps(f"with offsets of up to {OFFSET_ST:g} st", offset, [u.audio for u in offset])
-    steps("with offsets, through apply", offset, corrected(frontend, offset, True))
-    steps("Piper", piper, [u.audio for u in piper])
-    steps("Piper, through say", piper, corrected(frontend, piper, False))
-    steps("Piper, as a recording through apply", piper, corrected(frontend, piper, True))
-    kept, alike = after_st.std() / own_st.std(), np.corrcoef(own_st, after_st)[0, 1]
-    print(f"the reader keeps {kept:.0%} of their spread, with a correlation of {alike:.3f}")
-    for name in read_speech.CHAPTERS.keys() - {CHAPTER}:
+    print(f"\n| {len(human)} sentences, st | Mean step | Into a paragraph | At its start |")
+    own_st, after_st = heights_st(human), heights_st(human, corrected(frontend, human, True))
+    row("the reader", human, own_st)
+    row("the reader, through apply", human, after_st)
+    runs_st = []
+    for draw in np.random.default_rng(0).uniform(-OFFSET_ST, OFFSET_ST, (DRAWS, len(human))):
+        offset = [shifted(frontend, *pair) for pair in zip(human, draw, strict=True)]
+        runs_st.append((heights_st(offset), heights_st(offset, corrected(frontend, offset, True))))
+    row(f"with offsets of up to {OFFSET_ST:g} st", human, *(run[0] for run in runs_st))
+    row("with offsets, through apply", human, *(run[1] for run in runs_st))
+    row("Piper", piper, heights_st(piper))
+    row("Piper, through say", piper, heights_st(piper, corrected(frontend, piper, False)))
+    row("Piper, through apply", piper, heights_st(piper, corrected(frontend, piper, True)))
+    for name in sorted(read_speech.CHAPTERS.keys() - {CHAPTER}):
         other = [example.utterance for example in read_speech.chapter(name)]
-        steps(f"for comparison, {name}", other, [u.audio for u in other])
+        row(f"for comparison, {name}", other, heights_st(other))
+    kept = after_st[:, 0].std() / own_st[:, 0].std()
+    alike = np.corrcoef(own_st[:, 0], after_st[:, 0])[0, 1]
+    print(f"the reader keeps {kept:.0%} of their spread, with a correlation of {alike:.3f}")
 
 
 def main() -> None:

@@ -175,7 +175,7 @@ def test_recordings_train_a_model_that_is_chosen_by_path(corpus, tmp_path, kind)
     [
         ("focus missing.tsv -o m.npz", "cannot read missing.tsv"),
         ("focus missing.tsv -o m.pkl", "must end in"),
-        ("focus missing.tsv -o nowhere/m.npz", "no folder nowhere"),
+        ("focus missing.tsv -o nowhere/m.npz", "its folder does not exist"),
         ("regressor missing --regressor none -o m.npz", "cannot be trained (choose from: ridge)"),
         ("regressor missing --plot p.png -o m.npz", "cannot plot"),
         ("regressor . -o m.npz", "no recordings"),

@@ -46,7 +46,7 @@ def test_plain_reading_has_no_clear_accent_whatever_the_marks_say(english, recor
     assert plain == marked and not plain[0].clear
 
 
-def test_times_count_from_the_start_of_the_recording(english, recording):
+def test_times_count_from_the_start_of_the_recording(recording):
     audio = recording.audio
     first, second = detect(np.tile(audio.samples, 2), audio.rate_hz, f"{SAID} {SAID}")
     assert second.words[1].start_s - first.words[1].start_s == pytest.approx(audio.duration_s, 0.02)

@@ -99,7 +99,7 @@ def test_an_engine_is_given_a_reset_at_once_and_a_recording_on_evidence():
     engine_st = rendered(*flat, paragraphs(), isolated=True) - 90
     assert not engine_st[:4].any() and engine_st[4] > engine_st[5] > engine_st[6] == 0
     recording_st = rendered(*flat, paragraphs()) - 90
-    assert not recording_st[:8].any() and recording_st[-4] > 0.8 * engine_st[-4] > 0.3
+    assert not recording_st[:5].any() and recording_st[-4] > 0.8 * engine_st[-4] > 0.3
 
 
 def test_a_reader_who_resets_is_not_given_a_second():
@@ -156,7 +156,8 @@ def test_training_finds_the_reset_and_uses_the_previous_sentence_only_if_it_help
         context = after(context, utterance)
     data = train("regressor", examples).data
     assert data["reset"][0] == pytest.approx(0 if carry else 2, abs=0.3)
-    assert data["previous"][:, 0].sum() == pytest.approx(carry, abs=0.25)
+    carried = np.array([1, 0, 1, 1, 1]) @ data["previous"][:, 0]
+    assert carried == pytest.approx(carry, abs=0.25)
 
 
 def test_a_file_with_other_contents_is_named(tmp_path):

@@ -3,6 +3,7 @@ import json
 from dataclasses import asdict
 
 from prosodyfe.audiofile import read_audio
+from prosodyfe.chapter.paths import check_inputs
 from prosodyfe.cli import common
 from prosodyfe.detection import Heard, detect
 
@@ -15,6 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    check_inputs([args.input, args.text_file, args.plan])
     text, frontend = common.text_or_plan(args), common.frontend(args)
     audio = read_audio(args.input)
     found = detect(audio.samples, audio.rate_hz, text, frontend=frontend)

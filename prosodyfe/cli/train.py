@@ -2,6 +2,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from prosodyfe.chapter.paths import check_outputs
 from prosodyfe.cli import common
 from prosodyfe.errors import ProsodyError
 from prosodyfe.training import KINDS, train
@@ -26,9 +27,7 @@ def run(args: argparse.Namespace) -> None:
     # Found out now, and not after an hour's alignment.
     if Path(args.output).suffix not in (".json", ".npz"):
         raise ProsodyError(f"{args.output}: a model's name must end in .json or .npz")
-    for path in filter(None, (args.output, args.plot)):
-        if not Path(path).parent.is_dir():
-            raise ProsodyError(f"cannot write {path}: there is no folder {Path(path).parent}")
+    check_outputs([args.output, args.plot], args.data)
     model = train(
         args.kind,
         args.data,

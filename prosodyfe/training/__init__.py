@@ -86,4 +86,6 @@ def _trainer(kind: str, frontend: Frontend) -> Frontend:
         raise ProsodyError(
             f"the {kind} '{frontend.stages.choice(kind)}' cannot be trained ({choices})"
         )
-    return Frontend(**frontend.settings | {kind: able[0]})
+    settings = dict(frontend.settings)
+    settings[kind] = able[0]
+    return Frontend(**settings)

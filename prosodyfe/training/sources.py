@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
@@ -29,7 +30,7 @@ def read_examples(
     Every file is listed and checked before the slow work starts. `progress` reports on standard
     error, with the annotators' agreement.
     """
-    paths = [paths] if isinstance(paths, str | Path) else paths
+    paths = [paths] if isinstance(paths, str | PathLike) else paths
     read = _recordings if audio else _texts
     sources = [read(Path(path), frontend, progress) for path in paths]
     return examples.on_disk(example for source in sources for example in source)

@@ -1,7 +1,9 @@
 """Training examples as rows of features and targets."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +17,13 @@ MIN_SENTENCES = 3
 PLAIN_SHARE = 0.35  # Of the simulated sentences,
 MOST_SIMULATED = 30_000  # of which more than this add nothing.
 MOST_REPEATS = 20
+FOLDS = 3
 
-Case = tuple[Floats, Floats]  # Each word's features, and its share of the sentence's stress.
+
+class Case(NamedTuple):
+    rows: Floats  # Each word's features,
+    targets: Floats  # and its share of the sentence's stress.
+    fold: int  # The same for one speaker, if there are enough, and for copies of one sentence.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +56,13 @@ def gather(examples: Sequence[Example], start: norms.Norms, copies: int) -> Case
     top = np.fmax.reduce([0.0, *(label for _, labels in spoken for label in labels)])
     cases, rng = Cases(table, [], [], []), np.random.default_rng(0)
     copies = min(copies, MOST_SIMULATED // len(spoken) + 1)
-    for reading, labels in spoken:
+    speakers = [example.speaker for example in examples if example.utterance]
+    ranks = {name: rank for rank, (name, _) in enumerate(Counter(speakers).most_common())}
+    for number, (reading, labels) in enumerate(spoken):
+        fold = (ranks[speakers[number]] if len(ranks) >= FOLDS else number) % FOLDS
         target = _target(np.nan_to_num(labels or [0.0] * len(reading.sentence.words)), top)
-        (cases.stressed if target.any() else cases.plain).append((features(reading, table), target))
+        own = cases.stressed if target.any() else cases.plain
+        own.append(Case(features(reading, table), target, fold))
         for _ in range(0 if target.any() else copies):
             part = simulate.excerpt(reading, rng)
             indices = np.arange(len(part.sentence.words))
@@ -59,8 +70,8 @@ def gather(examples: Sequence[Example], start: norms.Norms, copies: int) -> Case
                 part, index = simulate.plain(part, rng), -1
             else:
                 part, index = simulate.stressed(part, table, rng)
-            cases.simulated.append((features(part, table), 1.0 * (indices == index)))
-    if not any(target.any() for _, target in cases.stressed + cases.simulated):
+            cases.simulated.append(Case(features(part, table), 1.0 * (indices == index), fold))
+    if not any(case.targets.any() for case in cases.stressed + cases.simulated):
         raise ProsodyError("no word is stressed: put *marks* in the texts, or give word labels")
     return cases
 

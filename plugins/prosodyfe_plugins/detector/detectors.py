@@ -10,15 +10,18 @@ import numpy as np
 
 from prosodyfe import Example, Floats, Model, ProsodyError, Utterance
 from prosodyfe_plugins.detector import network, norms
-from prosodyfe_plugins.detector.cases import Case, Cases, gather
-from prosodyfe_plugins.detector.features import COLUMNS, LEXICAL, features
+from prosodyfe_plugins.detector.cases import FOLDS, Case, Cases, gather
+from prosodyfe_plugins.detector.features import COLUMNS, LEXICAL, TONED, features
 from prosodyfe_plugins.detector.reading import read
 
 Data = Mapping[str, Any]
 
 # Chosen. The host takes a probability of CLEAR for a deliberate accent, so it is kept rare.
 CLEAR = 0.7
-CLEAR_IN_PLAIN = 0.03
+CLEAR_IN_PLAIN = 0.04
+LEAST_PLAIN = 25
+USUAL_WORDS = 8
+EPOCHS = 8
 UNKNOWN_TONES = 0.5  # To a model that has not met it, a high tone sounds like an accent.
 
 
@@ -89,7 +92,7 @@ class Cart(_Detector):
     def _fit(self, cases: Cases) -> Data:
         from sklearn.tree import DecisionTreeRegressor
 
-        rows, targets = map(np.concatenate, zip(*cases.mixed(), strict=True))
+        rows, targets = map(np.concatenate, zip(*(case[:2] for case in cases.mixed()), strict=True))
         least = max(3, round(len(rows) ** 0.5 / 4))  # Chosen: words in a leaf.
         tree = DecisionTreeRegressor(min_samples_leaf=least, max_depth=14, random_state=0)
         tree = tree.fit(rows if self.acoustic else rows[:, :LEXICAL], targets).tree_
@@ -104,35 +107,35 @@ class Cart(_Detector):
 
 
 class Network(_Detector):
-    """A few small networks on the same features, whose scores are averaged."""
+    """The mean score of three small networks, each fitted without a third of the speakers."""
 
     name = "network"
-    MEMBERS = 3
 
     def _probabilities(self, rows: Floats, data: Data) -> Floats:
-        return network.probabilities(_logits(_members(data), rows) + data["bias"], [len(rows)])
+        logits = _logits(_members(data), rows) + data["biases"][_is_toned(rows)]
+        return network.probabilities(logits, [len(rows)])
 
     def _fit(self, cases: Cases) -> Data:
         rng, mixed = np.random.default_rng(0), cases.mixed()
         if self.fresh:
-            before, rate = [network.initial(COLUMNS, rng) for _ in range(self.MEMBERS)], 0.01
+            before, rate = [network.initial(COLUMNS, rng) for _ in range(FOLDS)], 0.01
         else:
             before, rate = _members(self.data), 0.002
-        steps = min(20 * len(mixed) // network.BATCH + 20, 3000)
-        after = [network.fit(layers, mixed, steps, rate, rng) for layers in before]
-        plain = [case for case in mixed if not case[1].any()]
-        if plain:
-            # All words' odds fall alike: no ranking changes, and "none" gains what they lose.
-            biases = np.linspace(0, -8, 81)
-            logits = np.concatenate([_logits(after, rows) for rows, _ in plain])
-            bias = next((b for b in biases if _clear(logits + b, plain) <= CLEAR_IN_PLAIN), -8.0)
-        elif self.fresh:
-            bias = 0.0
-        else:  # The data cannot say how rare stress is, so the model is no surer than it was.
-            drift = [_logits(before, rows).max() - _logits(after, rows).max() for rows, _ in mixed]
-            bias = self.data["bias"] + min(np.mean(drift), 0)
+        steps = min(EPOCHS * len(mixed) // network.BATCH + 30, 2000)
+        after = [
+            network.fit(layers, [case[:2] for case in mixed if case.fold != fold], steps, rate, rng)
+            for fold, layers in enumerate(before)
+        ]
+        biases = np.zeros(2)
+        if not self.fresh:  # Without plain speech to say otherwise, it is no surer than it was.
+            drift = [_logits(before, c.rows).max() - _logits(after, c.rows).max() for c in mixed]
+            biases += np.add(self.data["biases"], min(np.mean(drift), 0))
+        for toned in (0, 1):
+            plain = [case for case in cases.plain if _is_toned(case.rows) == toned]
+            if len(plain) >= LEAST_PLAIN:
+                biases[toned] = _cautious_bias(after, plain)
         layers = {f"layer{at}": np.stack(own) for at, own in enumerate(zip(*after, strict=True))}
-        return {"bias": float(bias), **layers}
+        return {"biases": biases.round(3).tolist(), **layers}
 
 
 def _members(data: Data) -> list[network.Layers]:
@@ -141,10 +144,25 @@ def _members(data: Data) -> list[network.Layers]:
 
 
 def _logits(members: Sequence[network.Layers], rows: Floats) -> Floats:
-    return np.mean([network.scores(layers, rows) for layers in members], axis=0)
+    # Most long sentences have a lively word somewhere, so it takes more for one to be the focus.
+    length = np.log(max(len(rows) / USUAL_WORDS, 1))
+    return np.mean([network.scores(layers, rows) for layers in members], axis=0) - length
 
 
-def _clear(logits: Floats, cases: Sequence[Case]) -> float:
-    """The share of sentences with a clear accent, of which each can have only one."""
-    found = network.probabilities(logits, [len(targets) for _, targets in cases])
-    return float(np.sum(found >= CLEAR) / len(cases))
+def _is_toned(rows: Floats) -> int:
+    return int(rows[:, TONED].any())
+
+
+def _cautious_bias(members: Sequence[network.Layers], plain: Sequence[Case]) -> float:
+    """Lower all words' odds until few plain sentences seem clear to the member that never met them.
+
+    No ranking changes, and "none" gains what the words lose.
+    """
+    logits = np.concatenate([_logits([members[case.fold]], case.rows) for case in plain])
+    sizes = [len(case.rows) for case in plain]
+    for bias in np.arange(0, -8, -0.1):
+        if np.sum(network.probabilities(logits + bias, sizes) >= CLEAR) <= CLEAR_IN_PLAIN * len(
+            plain
+        ):
+            break
+    return float(bias)

@@ -12,6 +12,7 @@ from prosodyfe_plugins.detector.reading import Reading
 
 CLASSES = (("NOUN", "PROPN"), ("VERB",), ("ADJ", "ADV", "NUM"), ("PRON", "AUX"))
 LEXICAL = 15  # The first columns, which come from the text alone.
+TONED = LEXICAL - 1
 COLUMNS = 59
 REACH = 8  # Chosen: the words on each side that a word is compared with.
 

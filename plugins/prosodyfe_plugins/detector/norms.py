@@ -20,7 +20,8 @@ def phrase_ends(sentence: Sentence) -> list[bool]:
 
 
 def _traits(reading: Reading) -> list[list[str]]:
-    sentence, rows = reading.sentence, []
+    sentence = reading.sentence
+    rows: list[list[str]] = []
     for word, ends in zip(sentence.words, phrase_ends(sentence), strict=True):
         count = len(word.syllables)
         ends = ends or reading.pause_s[len(rows) + count - 1] > 0.15

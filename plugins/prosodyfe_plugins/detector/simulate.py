@@ -16,6 +16,7 @@ from prosodyfe_plugins.detector.reading import POINTS, Reading
 FUNCTION_WORD_WEIGHT = {"PRON": 0.6, "AUX": 0.3, "PART": 0.2}  # Against 1 for a content word.
 OTHER_WORD_WEIGHT = 0.12
 QUESTION_SHARE = 0.2
+JITTER = np.array([[0.6], [1.2], [0.1]])  # In semitones, decibels and log duration.
 
 
 def excerpt(reading: Reading, rng: np.random.Generator) -> Reading:
@@ -31,11 +32,13 @@ def excerpt(reading: Reading, rng: np.random.Generator) -> Reading:
     # A lively speaker starts high and comes down, which stresses nothing.
     fading = np.exp(-np.arange(pitch_st.size) / (POINTS * rng.uniform(1.5, 6)))
     pitch_st += (rng.random() < 0.4) * rng.uniform(0, 8) * fading.reshape(-1, POINTS)
+    # Every copy differs a little in every syllable, or a model would learn the readings by heart.
+    jitter = rng.normal(size=(3, len(pitch_st))) * JITTER
     return Reading(
         replace(sentence, words=words, text=sentence.text[: words[-1].end]),
-        pitch_st,
-        reading.level_db[rows],
-        reading.duration_s[rows] * rng.uniform(0.8, 1.2),
+        pitch_st + jitter[0, :, None],
+        reading.level_db[rows] + jitter[1],
+        reading.duration_s[rows] * rng.uniform(0.8, 1.2) * np.exp(jitter[2]),
         np.append(reading.pause_s[rows][:-1], 0.0),
     )
 
@@ -96,8 +99,8 @@ def stressed(reading: Reading, table: norms.Norms, rng: np.random.Generator) -> 
     for row in (first - 1, stop - 1):
         pause_s[row] += (0 <= row < place[-1] and rng.random() < 0.12) * rng.uniform(0.03, 0.25)
 
-    pitch_st, middle_st = reading.pitch_st.copy(), np.median(reading.pitch_st)
-    floor_st = middle_st if toned else np.percentile(pitch_st, 20)
+    pitch_st, middle_st = reading.pitch_st.copy(), float(np.median(reading.pitch_st))
+    floor_st = middle_st if toned else float(np.percentile(pitch_st, 20))
     pitch_st[before] -= weak * rng.uniform(0, 0.6) * (pitch_st[before] - middle_st)
     narrowing = (0.6 * weak if toned else weak**0.5) * rng.uniform(0.7, 1)
     pitch_st[after] -= narrowing * (pitch_st[after] - floor_st) + weak * rng.uniform(0, 2)

@@ -35,7 +35,7 @@ def fit(examples: Sequence[Example], start: Reader | None = None) -> Reader:
     text += _validated(rows - rows.mean(axis=0), stats - usual - rows @ text, TEXT_RIDGE, doubt=0)
     departures = _tamed(departures)
     strength = PREVIOUS_RIDGE * departures.var(axis=0) + 1e-6
-    previous = _validated(departures, stats - usual - rows @ text, strength, doubt=1)
+    previous = _validated(departures, stats - usual - rows @ text, strength, doubt=2)
 
     steps, opens = _steps(used, stats)
     reset = _mean(steps[opens], trust * start.reset if start else np.zeros(len(OFFSET)))

@@ -12,7 +12,7 @@ from prosodyfe_plugins.f0stats.model import Reader
 from prosodyfe_plugins.f0stats.voices import OFFSET, as_rows
 
 BUNDLED = Path(__file__).with_name("ridge.json")
-LEAST_CHANGE_ST = 0.15  # Chosen: nobody hears less, and what is not changed is not touched.
+LEAST_CHANGE_ST = 0.3  # Chosen: nobody hears less, and what is not changed is not touched.
 LEAST_EDIT_ST = 0.45  # Chosen: a plan made in another context may differ by less.
 
 
