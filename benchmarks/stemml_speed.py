@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -52,6 +53,8 @@ def first(utterances: list[Utterance], seconds: float) -> list[Utterance]:
 def main() -> None:
     utterances, start = casia(150), STARTS["cmn"]
     blocks = usable(first(utterances, 90))
+    # Tags start off the grid of steps, where a derivative is the same from either side.
+    start = replace(start, ctrshift=0.1013)
     Problem(blocks[:1], start, FREE, False).minimise(1)  # Loads the compiled code.
     print("| Derivatives, 90 s of speech | CPU s for two steps | Error after them, st |")
     for name, kind in {

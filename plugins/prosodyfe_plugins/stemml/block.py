@@ -63,9 +63,11 @@ class Block:
         self, model: Intonation, own: Floats | None = None, times_s: Floats | None = None
     ) -> Floats:
         """The model's pitch, by default at `frames`. Without `own`, it is from the text alone."""
-        curve = self.curve(model, np.zeros(self.size) if own is None else own)
+        own = np.zeros(self.size) if own is None else own
         times_s = self.frames * FRAME_S if times_s is None else times_s
-        return warp_st(np.interp(times_s, self.times_s, curve.unwarped_st), model.add)
+        curve_st = np.interp(times_s, self.times_s, self.curve(model, own).system.curve_st)
+        line_st = self.score.phrase_curve_st(self.lines_st(model, own), times_s)
+        return warp_st(curve_st + line_st, model.add)
 
     def jacobian(
         self, parameters: Parameters, model: Intonation, own: Floats

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from prosodyfe import Floats
-from prosodyfe_plugins.stemml.solve import BEND, STEP_S, System
+from prosodyfe_plugins.stemml.solve import BEND, STEP_S, WARP_FLOOR, System
 
 # A tag's fields, in the order in which `chain` holds them. Its points follow.
 LOG_STRENGTH, TYPE, START_S, END_S, POINTS = range(5)
@@ -36,8 +36,8 @@ def warp_derivatives(pitch_st: Floats, add: float) -> tuple[Floats, Floats]:
     unit = np.log(2) / 12
     if abs(add) < 1e-6:
         return np.ones(len(pitch_st)), -unit * pitch_st**2 / 2
-    base = np.maximum(1 + add * unit * pitch_st, 0.05)
-    slope = (base > 0.05) / base
+    base = 1 + np.maximum(add * unit * pitch_st, WARP_FLOOR)
+    slope = (base > 1 + WARP_FLOOR) / base
     return slope, (slope * pitch_st - np.log(base) / add / unit) / add
 
 
@@ -59,7 +59,8 @@ def _field_forces(system: System) -> Floats:
     for sign, inside, lever in zip(
         (-1, 1), system.inside, (1 - system.place, system.place), strict=True
     ):
-        covered = sign * ((inside < 0.5) & (system.cover > 0))
+        # An edge that lies just between two steps is taken to be in the inner one.
+        covered = sign * ((inside < 0.5 + 1e-9) & (system.cover > 1e-9))
         mean_moves_st = (covered * shape_st).sum(axis=1, keepdims=True)
         edges.append(
             system.force(slope_st * lever)

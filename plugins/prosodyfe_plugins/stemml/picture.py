@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -76,7 +77,12 @@ def _sentence(axes: Axes, generating: Intonation, free: Fit, at: int, title: str
             axes.axvline(from_s, color="0.85", linewidth=0.6, zorder=0)
             # The default font has no Chinese characters, so those words show their syllables.
             label = word.text if word.text.isascii() else "\n".join(s.text for s in word.syllables)
-            style = {"ha": "center", "fontsize": 7, "parse_math": False, "clip_on": True}
+            style: dict[str, Any] = {
+                "ha": "center",
+                "fontsize": 7,
+                "parse_math": False,
+                "clip_on": True,
+            }
             axes.text(
                 (from_s + to_s) / 2, 0.02, label, transform=axes.get_xaxis_transform(), **style
             )

@@ -21,6 +21,7 @@ STEP_S = 0.01
 # Chosen: with derivatives per second, this makes a strength of 1 a compromise, as published.
 STRENGTH_HZ = 10.0
 MAX_TAG_S = 0.8  # The longest tag sets the width of the band.
+WARP_FLOOR = -0.95  # Values that add in hertz could otherwise reach no pitch at all.
 SLOPE = np.array([-1.0, 1.0]) / STEP_S
 BEND = np.array([1.0, -2.0, 1.0]) * np.pi / 2 / STEP_S**2  # For each second of `smooth`.
 
@@ -112,6 +113,5 @@ class System:
 
 def warp_st(pitch_st: Floats, add: float) -> Floats:
     """Stem-ML's map to pitch: values add in semitones at `add` = 0, and in hertz at 1."""
-    if abs(add) < 1e-6:
-        return pitch_st
-    return 12 / add * np.log2(np.maximum(1 + add * np.log(2) * pitch_st / 12, 0.05))
+    bend = add * np.log(2) / 12
+    return np.log1p(np.maximum(bend * pitch_st, WARP_FLOOR)) / bend if add else pitch_st
