@@ -14,7 +14,9 @@ from prosodyfe.stageset import Stages
 # Every spoken sentence is brought to this level, which leaves headroom for emphasis. Scaling each
 # to its peak, as engines do, is what makes loudness uneven.
 SPEECH_LEVEL_DB = -20.0
-CLEAR_ACCENT = 0.7  # From this probability on, a reader's accent counts as deliberate.
+CLEAR_ACCENT = 0.7  # From this probability on, a reader's accent counts as deliberate,
+LIKELY_ACCENT = 0.3  # and from this one it outweighs a mere guess, which costs nothing to drop.
+SEAM_S = 0.004
 
 _MARKED_FOCUS = {"strong": STRONG, "moderate": MODERATE}
 
@@ -67,6 +69,8 @@ def realise(
         )
     edit = controls.with_controls(edit, utterance, voice)
     audio = stages.render(utterance, edit)
+    if recorded and not voice.volume_db:  # At another volume, its neighbours have changed too.
+        audio = _seamed(audio, utterance.audio)
     audio, timing = pauses.place(audio, utterance, edit, context, voice.rate, recorded=recorded)
     return Speech(audio.samples, audio.rate_hz, Plan((sentence,)), timing, following)
 
@@ -77,6 +81,16 @@ def _levelled(audio: Audio) -> Audio:
     speech_rms = np.sqrt(power[power >= power.max() / 300].mean())
     gain = min(10 ** (SPEECH_LEVEL_DB / 20) / speech_rms, 0.95 / np.abs(audio.samples).max())
     return Audio(audio.samples * float(gain), audio.rate_hz)
+
+
+def _seamed(audio: Audio, source: Audio) -> Audio:
+    """Start and end on the source's samples, so that a cut in mid-sound joins without a step."""
+    samples = audio.samples.copy()
+    count = min(round(SEAM_S * audio.rate_hz), len(samples), len(source.samples))
+    fade = np.linspace(1, 0, count, dtype=samples.dtype)
+    for new, old in ((samples, source.samples), (samples[::-1], source.samples[::-1])):
+        new[:count].T[...] += fade * (old[:count] - new[:count]).T
+    return Audio(samples, audio.rate_hz)
 
 
 def _unedited(sentence: Sentence, audio: Audio) -> tuple[Sentence, Timing]:
@@ -115,7 +129,9 @@ def _respect_reader(stages: Stages, utterance: Utterance) -> Sentence:
         return sentence
     heard = stages.detect(utterance)
     chosen = int(np.argmax(heard))
-    if heard[chosen] < CLEAR_ACCENT or sentence.words[chosen].focus > MAX_GUESS:
+    guessed = max(word.focus for word in sentence.words) <= MAX_GUESS
+    needed = LIKELY_ACCENT if guessed else CLEAR_ACCENT
+    if heard[chosen] < needed or sentence.words[chosen].focus > MAX_GUESS:
         return sentence
     indices = range(len(sentence.words))
     return sentence.with_words(

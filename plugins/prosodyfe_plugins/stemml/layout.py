@@ -56,6 +56,8 @@ def lay_out(utterance: Utterance, pitch_st: Floats) -> Layout:
         near = np.maximum(_spread(reach, ends), _spread(reach[::-1], [*ends[-2::-1], False])[::-1])
         ahead = salience - salience[reach == reach.max()].max()
         rivalry = near * np.clip((ahead + RIVAL_MARGIN) / 0.5, 0, 1)
+        # An accent can be given up, but a tone is part of its word.
+        rivalry *= [word.syllables[0].tone is None for word in sentence.words]
     word, from_stress = [], []
     for index, member in enumerate(sentence.words):
         stresses = [s.stress or 3 for s in member.syllables]
