@@ -57,35 +57,28 @@ def apply_file(
     source_sha256 = file_digest(audiofile.local_path(source)) if long or report else ""
     heard = timingfile.read_timings(timings) if timings else None
     records: list[Record] = []
-    shown_s = 0.0  # A plot starts with the first sentence that was heard.
+    to_show_s = plotting.MAX_PLOT_S if plot else 0.0  # From the first sentence that was heard.
     shown: list[tuple[Speech, Speech]] = []
     saving: AbstractContextManager[Work] = nullcontext(Work())
     if long and is_file(output):
-        saving = resumable(
-            output, digest(fingerprint(frontend), source_sha256, text, before, heard)
-        )
+        key = digest(fingerprint(frontend), source_sha256, text, before, heard)
+        saving = resumable(output, key)
     with saving as work:
         pieces = _pieces(frontend, tape, text, before, heard, work)
+        results = edited(frontend, pieces, before, work, isinstance(text, Plan), long)
         form = opened.rate_hz, opened.channels, opened
         with (
             work.staged(output) as staged,
             audiofile.audio_writer(staged, *form, peak=tape.peak) as write,
-            closing(
-                edited(frontend, pieces, before, work, isinstance(text, Plan), long)
-            ) as results,
+            closing(results),
             _bar(tape.audio.duration_s, progress and long) as bar,
         ):
             for piece, record, samples in results:
                 write(samples)
                 records.append(record)
-                if (
-                    plot
-                    and (record.sentence or shown)
-                    and len(samples)
-                    and shown_s < plotting.MAX_PLOT_S
-                ):
+                if to_show_s > 0 and (record.sentence or shown) and len(samples):
                     shown.append(_pair(piece, record, samples))
-                    shown_s += len(samples) / opened.rate_hz
+                    to_show_s -= len(samples) / opened.rate_hz
                 bar.update(piece.audio.duration_s)
             # Inside the writer's block, so that a failure here leaves no audio either.
             result = Report(opened.rate_hz, tuple(records))

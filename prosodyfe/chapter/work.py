@@ -83,7 +83,9 @@ class Work:
                     np.savez(file, **arrays)
                 partial.replace(partial.with_suffix(".npz"))
             except OSError as error:
-                raise ProsodyError(f"cannot write {self._folder}: {error.strerror}") from error
+                raise ProsodyError(
+                    f"cannot write {self._folder.parent}: {error.strerror}"
+                ) from error
 
     @contextmanager
     def staged(self, output: StrPath) -> Iterator[StrPath]:

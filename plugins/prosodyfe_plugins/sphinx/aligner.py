@@ -15,7 +15,7 @@ from prosodyfe_plugins.sphinx.spotting import spot
 MAX_S = 120.0  # The search takes time and memory in proportion to audio times text.
 
 # All chosen. Per frame, a wrong text scores about -0.5, right Mandarin 2 and right English 4.
-LEAST_SCORE = 0.7
+LEAST_SCORE, LEAST_TONAL_SCORE = 0.7, 0.4  # Tone languages fit the English model less well.
 MOST_ASTRAY = 0.2  # The share of the text, or of the speech, that may lack its counterpart.
 
 
@@ -101,8 +101,10 @@ def _timing(words: Sequence[Word], labels: Ints, heard_s: Floats, audio: Audio) 
 def _fault(path: Path, phones: int, words: Sequence[Word], timing: Timing) -> str:
     heard_s = float(np.diff(path.phones_s).sum())
     unsaid, extra = 1 - len(path.labels) / phones, path.other_s / (path.other_s + heard_s + 0.5)
+    tonal = any(syllable.tone for word in words for syllable in word.syllables)
+    least_score = LEAST_TONAL_SCORE if tonal else LEAST_SCORE
     # Under a second is too little to learn the voice from, so right text scores less there.
-    least_score = LEAST_SCORE - min(5.0, 0.5 / max(heard_s, STEP_S) ** 2)
+    least_score -= min(5.0, 0.5 / max(heard_s, STEP_S) ** 2)
     if path.score < least_score or min(unsaid, extra) > MOST_ASTRAY / 2:
         return "it sounds like other words, or another language"
     if unsaid > MOST_ASTRAY:

@@ -33,7 +33,7 @@ def spot(model: Acoustics, features: Floats, words: Sequence[Phones]) -> tuple[I
     if sum(lengths) > SKIM_PHONES:
         chosen = _skim(model, features, words)
     places = np.flatnonzero(np.repeat(chosen, lengths))
-    likely = [words[index] for index in np.flatnonzero(chosen)]
+    likely = [phones for phones, wanted in zip(words, chosen, strict=True) if wanted]
     # Without a cost of its own, other speech would take the weak word next to each skip.
     match = Match(model, features, text_network(model, likely, edge_cost=30.0, other_cost=35.0))
     frames = features.shape[1]
