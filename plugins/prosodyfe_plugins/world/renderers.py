@@ -25,7 +25,7 @@ class World:
     F0 is sought between `floor_hz` and `ceiling_hz`; within them, the speaker's range is found.
     """
 
-    _block_s = 1.0  # Of voiced sound made at once.
+    _block_s = 0.45  # Every cycle of a block costs as much as its longest, so they are short.
 
     def __init__(self, floor_hz: float = 50.0, ceiling_hz: float = 1000.0) -> None:
         if not 25 <= floor_hz < ceiling_hz <= 1600:
