@@ -31,6 +31,7 @@ def top(plan):
         ("You ordered the large salad.", "I ordered the small salad.", "small", "'large'"),
         ("The keys are on the desk.", "No, they're in the desk.", "in", "'on'"),
         ("Nina gave it to him.", "No, she gave it to them.", "them", "'him'"),
+        ("Did Tom break the window?", "No, I broke it.", "I", "'Tom'"),
         ("We can finish by Friday.", "We must finish by Friday.", "must", "'can'"),
         ("He can't swim.", "He can swim.", "can", "affirms"),
         ("Pluto is a planet.", "Pluto is not a planet.", "not", "denies"),

@@ -52,8 +52,13 @@ class Claim:
 
     @staticmethod
     def of(whole: Span, said: Container[Token]) -> "Claim":
+        tokens = [token for token in whole if token in said]
+        if len(tokens) > 2 and tokens[0].kind == "aux" and "?" in whole[-1].gap:
+            # Put the subject first, as the reply will have it.
+            subject = first(i for i, token in enumerate(tokens) if token.thing) or 0
+            tokens.insert(subject, tokens.pop(0))
         return Claim(
-            tokens=[token for token in whole if token in said],
+            tokens=tokens,
             negative=any(token.negative for token in whole),
             asked="?" in whole[-1].gap,
             doubted=any(token.among(_DOUBTING) for token in whole),
@@ -134,9 +139,7 @@ def _small_swaps(clause: Span, earlier: Span, pairs: Pairs, one_speaker: bool) -
         if a.kind == "pronoun":
             own, other = PERSONS[a.text], PERSONS.get(b.text)
             if other is None:
-                differs = own in SPEAKERS and (
-                    b.kind == "name" or b.possessive or (one_speaker and b.thing)
-                )
+                differs = own in SPEAKERS and b.nominal
             elif own in SPEAKERS and other in SPEAKERS:
                 differs = one_speaker and "we" not in (own, other)  # A reply turns "you" into "I".
             else:
@@ -146,6 +149,7 @@ def _small_swaps(clause: Span, earlier: Span, pairs: Pairs, one_speaker: bool) -
         else:
             differs = (a.kind == b.kind or likeness(a, b) >= RELATED) and not repeated(a, earlier)
             differs &= a.kind != "conj" or {a.text, b.text} == {"and", "or"}
+            differs &= a.text.removesuffix("to") != b.text.removesuffix("to")  # "In" and "into".
             differs &= "PART" not in (a.word.pos, b.word.pos) and "of" not in (a.text, b.text)
         if differs:
             found[a] = b
@@ -181,6 +185,10 @@ def _all_given(claim: Claim, rival: Claim, pairs: Pairs, small: Pairs, opposed: 
     before = first(t for t in rival.tokens if t.is_be)
     if echoes and copula and before and (copula.text in _PAST) != (before.text in _PAST):
         return [against(copula, before, LIKELY if opposed or not rival.doubted else HINT + 0.1)]
+    # After "no", with nothing else to correct, "she" cannot be the one who was named.
+    other = first(t for t in subjects if pairs[t].nominal and t.text != "it")
+    if other and opposed and not (flipped or rival.negative):
+        return [against(other, pairs[other], HINT + 0.1)]
     if (rival.asked or rival.doubted) and not claim.asked:
         sure = opposed or rival.negative or (not rival.asked and len(clause) <= 6)
         return _polarity(clause, LIKELY if sure else HINT)

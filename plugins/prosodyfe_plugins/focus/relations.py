@@ -75,6 +75,8 @@ def likeness(a: Token, b: Token) -> float:
         return ALIKE if modifiers else ALIKE / 2 if a.content and b.content else UNLIKE
     if a.kind in ("number", "quantifier") or x.parents & y.parents:
         return RELATED
+    if a.kind == "pronoun" and a.possessive != b.possessive:
+        return ALIKE / 2
     if a.kind == "name":
         return RELATED if x.supersense == y.supersense else SIMILAR
     if a.kind == "noun" and x.near & y.near:

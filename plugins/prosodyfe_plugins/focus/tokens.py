@@ -172,7 +172,7 @@ def _kind(word: Word, text: str, after: Word | None) -> str:
         return "filler"
     if text in _KINDS:
         return _KINDS[text]
-    if word.pos == "PROPN":
+    if word.pos == "PROPN" or (word.pos == "NOUN" and word.offset > 1 and word.text.istitle()):
         return "name"
     if word.pos in ("ADP", "SCONJ", "CCONJ", "PART"):
         return "prep"
