@@ -71,7 +71,7 @@ def toned(
     spans_s: ArrayLike,
     rhymes_s: ArrayLike | None = None,
 ) -> tuple[Sentence, Timing]:
-    """A sentence with just these readings, word by word, and its timing from that of its syllables."""
+    """A sentence with just these readings, word by word, and its timing."""
     made, offset = [], 0
     for readings in words:
         text = "".join(readings)

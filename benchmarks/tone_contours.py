@@ -7,7 +7,16 @@ for focus-labelled recordings. Every number here is chosen, after textbook descr
 import numpy as np
 
 from benchmarks.chinese_data import silent, toned
-from prosodyfe import FRAME_S, STRONG, Example, Language, frame_count, frame_times_s, st_to_hz
+from prosodyfe import (
+    FRAME_S,
+    STRONG,
+    Example,
+    FocusStyle,
+    Language,
+    frame_count,
+    frame_times_s,
+    st_to_hz,
+)
 from prosodyfe_plugins.stemml.solve import STEP_S, Tag, solve
 from prosodyfe_plugins.tones.common import SONORANTS
 
@@ -15,8 +24,8 @@ from prosodyfe_plugins.tones.common import SONORANTS
 # A speaker blends the first two shapes. A third is the form that may end a phrase.
 TONES = {
     "cmn": {
-        1: (0.22, [(3, 3.5, 3.5, 3.5, 3.5), (2.5, 2.5, 2.3, 2.2, 2.2)]),
-        2: (0.24, [(-0.5, -2.5, -2.5, 0, 3.5), (0, -2, -3, -2.5, -0.5), (-1, -3, -2.5, 0, 3)]),
+        1: (0.22, [(3, 3.5, 3.5, 3.5, 3.5), (2.5, 2.5, 2.5, 2.5, 2.7)]),
+        2: (0.24, [(-0.5, -2.5, -2.5, 0, 3.5), (-0.5, -2.5, -3, -2, 0.5), (-1, -3, -2.5, 0, 3)]),
         3: (0.15, [(-1, -3.5, -5.5, -6.5, -5.5), (0.5, -2, -4, -5.5, -6), (-2, -5.5, -7, -5, -1)]),
         4: (0.32, [(4, 4.5, 2.5, -0.5, -3), (4, 3, 1, -1.5, -3), (4.5, 4, 1, -3.5, -7)]),
         5: (0.07, [(0, -1, -1.5, -2, -2.5), (0, -1, -2, -3, -3.5)]),
@@ -30,15 +39,30 @@ TONES = {
         6: (0.17, [(-1, -1.5, -2, -2, -2.5), (-1, -1.5, -1.5, -2, -2)]),
     },
 }
+# The same tones in Chao's five levels, with the variants that textbooks give.
+CHAO = {
+    "cmn": ("55", "35", "21 211 214", "51", "33 22 32 11"),
+    "yue": ("55", "35 25", "33", "21 11", "13 23", "22"),
+}
+# How people's focus is described, which is stronger than what we dare to add to a recording.
+FOCUS = {
+    "cmn": FocusStyle(raise_st=1, expansion=1.5, length=1.35, post_range=0.55, post_shift_st=-3),
+    "yue": FocusStyle(raise_st=0.5, expansion=1.1, length=1.5, post_range=1, post_shift_st=0),
+}
 PARTICLES = (
     ("de",) * 10 + ("le",) * 4 + ("zhe", "men", "zi", "ge", "me", "ma", "ne", "ba", "a", "la")
 )
 
 
-def simulate(language: Language, count: int, seed: int, focus: float = 0.3) -> list[Example]:
-    """`focus` is the share of sentences that have a strong focus, in the language's style."""
+def simulate(
+    language: Language, count: int, seed: int, focus: float = 0.3, recited: float = 0.0
+) -> list[Example]:
+    """`focus` is the share of sentences that have a focus.
+
+    `recited` is the share said as a drill or a formant synthesiser would: each tone in full.
+    """
     rng = np.random.default_rng(seed)
-    return [_sentence(language, rng, rng.random() < focus) for _ in range(count)]
+    return [_sentence(language, rng, *(rng.random(2) < (focus, recited))) for _ in range(count)]
 
 
 def _tones(code: str, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -63,8 +87,10 @@ def _syllables(language: Language, tones: np.ndarray, rng: np.random.Generator) 
     return list(map(draw, tones))
 
 
-def _sentence(language: Language, rng: np.random.Generator, focused: bool) -> Example:
-    code, style = language.code, language.focus_style
+def _sentence(
+    language: Language, rng: np.random.Generator, focused: bool, recited: bool
+) -> Example:
+    code, style = language.code, FOCUS[language.code]
     sizes = rng.choice([1, 2, 3], rng.integers(1, 13), p=[0.35, 0.55, 0.1])
     words, count = np.repeat(np.arange(len(sizes)), sizes), sizes.sum()
     tones = _tones(code, count, rng)
@@ -100,11 +126,14 @@ def _sentence(language: Language, rng: np.random.Generator, focused: bool) -> Ex
         )
         for i in range(count)
     ]
+    if recited:
+        shapes_st = _recited_st(code, tones, rng)
+        tags = [Tag(*row, 30.0) for row in zip(onsets_s, ends_s, shapes_st, strict=True)]
     times_s = frame_times_s(frame_count(ends_s[-1] + 0.1))
     steps = int(times_s[-1] / STEP_S) + 2
     curve_st = solve(tags, steps, smooth_s=rng.uniform(0.02, 0.06), adroop_hz=1.0)
     pitch_st = np.interp(times_s, np.arange(steps) * STEP_S, curve_st)
-    f0_hz = _as_tracked(pitch_st, onsets_s, ends_s, voiceless, rng)
+    f0_hz = _as_tracked(pitch_st, onsets_s, ends_s, voiceless & (not recited), rng)
     # Some corpora join pitch across consonants, and do not say where rhymes start.
     if held := rng.random() < 0.15 and f0_hz.any():
         f0_hz = np.interp(times_s, times_s[f0_hz > 0], f0_hz[f0_hz > 0])
@@ -140,7 +169,17 @@ def _shapes_st(
         shapes_st[(tones == 5) & (before == 4)] -= 2
         shapes_st[(tones != 3) & (after == 3)] += 0.8  # Anticipatory raising.
     slopes = np.linspace(-1, 1, 5) * rng.normal(0, 0.5, (len(tones), 1))
-    return (shapes_st + slopes) * rng.lognormal(-0.1, 0.3)
+    return (shapes_st + slopes) * rng.lognormal(-0.2, 0.35)
+
+
+def _recited_st(code: str, tones: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+    step_st, shapes_st = rng.uniform(0.7, 2.0), []
+    for tone in tones:
+        levels = np.array(list(rng.choice(CHAO[code][tone - 1].split())), dtype=float)
+        points = np.interp(np.linspace(0, len(levels) - 1, 5), range(len(levels)), levels)
+        points[0] -= rng.exponential(0.3)  # The voice takes a moment to get there.
+        shapes_st.append((points - 3 + rng.normal(0, 0.12)) * step_st)
+    return shapes_st
 
 
 def _register_st(
@@ -173,7 +212,9 @@ def _as_tracked(
     voiced = (since_s >= 0) & (times_s < (ends_s - early_s)[syllable])
     bumps_st = voiceless * rng.normal(1, 1, len(ends_s)) * rng.uniform(0, 2)
     knots = len(times_s) // round(0.04 / FRAME_S) + 2
-    jitter_st = np.interp(times_s, np.linspace(0, times_s[-1], knots), rng.normal(0, 0.2, knots))
+    jitter_st = np.interp(
+        times_s, np.linspace(0, times_s[-1], knots), rng.normal(0, rng.uniform(0.1, 0.3), knots)
+    )
     floor_st = rng.uniform(-11, -3.5)
     creak = pitch_st < floor_st
     pitch_st = np.where(creak, floor_st + 0.4 * (pitch_st - floor_st), pitch_st)

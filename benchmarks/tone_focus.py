@@ -2,7 +2,8 @@
 
 Each sentence is rendered with a strong mark on one content word, and then aligned, tracked and
 recognised afresh. One judge is the bundled recogniser; for Cantonese, its recipe less the test
-readers. The other has been trained on real speech of other speakers, and knows no spelling.
+readers. The others have been trained on real speech of other speakers, and know no spelling; one
+of them is deaf to loudness.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,9 +12,9 @@ import numpy as np
 
 from benchmarks import chinese_data
 from benchmarks.tones import aishell_speakers, cantonese_readers, loaded, trained
-from prosodyfe import Example, Frontend, Plan, Utterance
+from prosodyfe import Example, Frontend, MismatchError, Plan, Utterance
 from prosodyfe_plugins.tones.common import tones
-from recipes.tones import fit
+from recipes.tones import fit, without_level
 
 
 def focused(
@@ -25,10 +26,17 @@ def focused(
     for index in rng.permutation(len(content))[:takes]:
         word, text = content[index], sentence.text
         marked = f"{text[: word.offset]}**{word.text}**{text[word.end :]}"
-        speech = frontend.apply(audio.samples, audio.rate_hz, marked)
+        speech = frontend.apply(
+            audio.samples, audio.rate_hz, marked, timing=example.utterance.timing
+        )
         if max(other.focus for other in speech.plan.words) < 1:
             raise SystemExit(f"the mark was lost in {marked}")
-        (after,) = frontend.listen(speech.samples, speech.rate_hz, Plan((sentence,)))
+        recording = speech.samples, speech.rate_hz, Plan((sentence,))
+        try:
+            (after,) = frontend.listen(*recording)
+        except MismatchError:
+            print(f"not aligned again, so timed by apply: {marked}")
+            (after,) = frontend.listen(*recording, speech.timing)
         places = [w.offset for w in sentence.words for _ in w.syllables]
         yield after, np.sign(np.array(places) - word.offset)
 
@@ -62,24 +70,24 @@ def report(lang: str, *runs: Mapping[str, np.ndarray]) -> None:
         )
 
 
+def real_judges(lang: str, train: Sequence[Example], epochs: int) -> dict[str, object]:
+    sets = {"real speech": train, "real speech, no loudness": list(map(without_level, train))}
+    return {k: trained(lang, "best", v, spelling="none", epochs=epochs) for k, v in sets.items()}
+
+
 def main() -> None:
     cmn, runs = Frontend("cmn"), []
     one, other = aishell_speakers(cmn).values()
     casia = chinese_data.casia(cmn.language)[::4]
     for train, test in ((one, other), (other, one)):
-        real = trained("cmn", "best", train * 4 + casia, spelling="none", epochs=8)
-        runs.append(
-            compare(cmn, test, {"bundled": cmn.stage("tones"), "real speech only": real}, 1)
-        )
+        judges = {"bundled": cmn.stage("tones"), **real_judges("cmn", train * 4 + casia, 8)}
+        runs.append(compare(cmn, test, judges, 1))
     report("cmn", *runs)
 
     yue = Frontend("yue")
     train, test = cantonese_readers(chinese_data.hambaanglaang(yue))
-    judges = {
-        "bundled": loaded("yue", fit(yue.language, train)[0]),
-        "real speech only": trained("yue", "best", train, spelling="none"),
-    }
-    report("yue", compare(yue, test, judges, 3))
+    judges = {"bundled": loaded("yue", fit(yue.language, train)[0])}
+    report("yue", compare(yue, test, judges | real_judges("yue", train, 25), 3))
 
 
 if __name__ == "__main__":

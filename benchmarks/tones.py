@@ -95,7 +95,8 @@ def casia() -> None:
         stage = trained("cmn", "best", train, spelling=spelling)
         report(f"casia best, spelling={spelling}", outcomes(stage, test))
         print(
-            f"  {caught(stage, test):.0%} of wrong tones flagged; {time.process_time() - start_s:.0f} CPU s"
+            f"  {caught(stage, test):.0%} of wrong tones flagged;"
+            f" {time.process_time() - start_s:.0f} CPU s"
         )
     for name in ("tree", "focus-svm", "best"):
         report(f"casia bundled {name}", outcomes(Frontend("cmn", tones=name).stage("tones"), test))
@@ -122,7 +123,7 @@ def focus() -> None:
 
 
 def aishell_speakers(frontend: Frontend) -> dict[str, list[Example]]:
-    """Our own alignment, with the corpus's tones after our sandhi, since it gives dictionary ones."""
+    """Our own alignment, and the corpus's dictionary tones with our sandhi."""
     speakers: dict[str, list[Example]] = {}
     for path, speaker, rows in chinese_data.aishell():
         found = chinese_data.heard(frontend, path, "".join(row["char"] for row in rows), speaker)

@@ -38,7 +38,7 @@ def _pinyin() -> dict[str, str]:
 
 
 def gcin(frontend: Frontend, folder: Path) -> list[Example]:
-    """Syllables said alone, joined into lists. A folder's name is zhuyin; neutral tones are skipped."""
+    """Full-toned syllables said alone, joined into lists. A folder's name is zhuyin."""
     paths = [p for p in sorted(folder.glob("*/5.ogg")) if p.parent.name.rstrip("234") in _pinyin()]
     if not paths:
         raise SystemExit(f"no gcin-voice recordings in {folder}")
@@ -60,7 +60,7 @@ def gcin(frontend: Frontend, folder: Path) -> list[Example]:
     return examples
 
 
-def _without_level(example: Example) -> Example:
+def without_level(example: Example) -> Example:
     """Simulated contours have no level, which would tell the network that they are not real."""
     f0_hz = example.utterance.track.f0_hz
     return replace(example, utterance=replace(example.utterance, track=Track(f0_hz, 0 * f0_hz)))
@@ -69,8 +69,8 @@ def _without_level(example: Example) -> Example:
 def fit(
     language: Language, speech: Sequence[Example], lists: Sequence[Example] = ()
 ) -> list[Model]:
-    speech, lists = ([_without_level(example) for example in real] for real in (speech, lists))
-    made = simulate(language, SIMULATED[language.code], seed=0)
+    speech, lists = ([without_level(example) for example in real] for real in (speech, lists))
+    made = simulate(language, SIMULATED[language.code], seed=0, recited=0.2)
     few = [*speech, *speech, *made[: len(made) // 4]]
     # Simulated contours have no voicing level either.
     models = [

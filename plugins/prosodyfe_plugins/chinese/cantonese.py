@@ -26,14 +26,15 @@ class Cantonese(Chinese):
     # Chosen after Wu and Xu (2010): length and loudness, and no compression after the focus.
     focus_style = FocusStyle(
         raise_st=0.0,
-        expansion=1.1,
-        length=1.5,
-        gain_db=6.0,
+        expansion=1.0,
+        length=1.4,
+        gain_db=5.0,
         tilt_db=4.0,
         post_shift_st=0.0,
         post_question_shift_st=0.0,
         post_range=1.0,
         post_gain_db=0.0,
+        reduced_length=0.9,
         question_rise_st=3.0,
     )
 

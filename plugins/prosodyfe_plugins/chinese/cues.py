@@ -75,7 +75,7 @@ class Text:
 
     def __init__(self, sentence: Sentence) -> None:
         self.words = sentence.words
-        self.type = sentence.type
+        self.type, self.lang = sentence.type, sentence.lang
         self.chars = ""
         self._owners: list[int] = []
         for i, (word, gap) in enumerate(zip(sentence.words, sentence.gaps, strict=True)):
@@ -120,7 +120,7 @@ def answer(text: Text, question: Text) -> Iterator[Cue]:
     candidates = text.candidates(0, len(text.chars))
     wh = grammar.WH.search(asked)
     if not wh:
-        if choice := grammar.CHOICE.search(asked):
+        if choice := grammar.CHOICE.get(question.lang, grammar.CHOICE["cmn"]).search(asked):
             once = [i for i in candidates if asked.count(text.words[i].lemma) == 1]
             places = {i: asked.index(text.words[i].lemma) for i in once}
             gaps = {
@@ -158,7 +158,8 @@ def _replacements(
         theirs = theirs.translate(_SPEAKERS)
     matcher = SequenceMatcher(None, ours, theirs)
     same = sum(block.size for block in matcher.get_matching_blocks())
-    if same < 2 or same < 0.4 * max(len(ours), len(theirs)):
+    # Shared letters are no sign that two clauses in pinyin are alike.
+    if ours.isascii() or same < 2 or same < 0.4 * max(len(ours), len(theirs)):
         return []
     found = []
     for kind, a, b, c, d in matcher.get_opcodes():

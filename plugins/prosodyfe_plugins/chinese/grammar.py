@@ -58,18 +58,22 @@ ROMANISED_TAGS = by_word(
     {
         "r": "wo3 ni3 nin2 ta1 wo3men5 ni3men5 ta1men5 ngo5 nei5 keoi5 ngo5dei6 nei5dei6 keoi5dei6",
         "u": "de5 le5 zhe5 men5 ge3 zo2 dei6",
-        "y": "ma5 ne5 ba5 a5 ya5 la5 aa3 aa4 maa3 me1 ne1 laa1 laa3 gaa3 wo3",
+        "y": "ma5 ne5 ba5 a5 ya5 la5 aa3 aa4 maa3 me1 ne1 laa1 laa3 gaa3",
         "d": "bu4 bu2 hen3 m4",
     }
 )
 
 WH = re.compile(
     "谁|什么|甚么|啥|哪(?!怕)|怎|咋(?=.)|为何|如何|何[时处地人]|干[吗嘛]|多[少久]|多[大高长远重](?!数)"
-    "|(?<![十好茶])几(?!乎)|乜|咩(?=.)|边[个度位间啲条只本样种日]|[喺去]边|点[解样算]|(?<![一十两三几])点(?=[去做讲写知会])"
+    "|(?<![十好茶])几(?!乎)|乜|咩(?=[^，])|[做为]咩|边[个度位间啲条只本样种日]|[喺去]边|点[解样算]|(?<![一十两三几])点(?=[去做讲写知会])"
 )
 # "Go or not go", in its several forms, and a choice between two things.
 A_NOT_A = re.compile("(.).?[不没唔]\\1|有冇|是否|能否|可否|系咪")
-CHOICE = re.compile("还是|定系|抑或|(?<![一决肯确规固稳约指])定(?=.)")
+CHOICE = {
+    "cmn": re.compile("还是"),
+    "yue": re.compile("还是|抑或|(?<![一决肯确规固稳约指])定系?(?=[^，])"),
+}
+FINAL_PARTICLES = frozenset("吗呢吧啊呀啦嘛咩㗎喇喎㖞啫咋嘅啩吖呵")
 _ROMANISED_OPEN = re.compile(
     r"shei2|shui2|shen2me|zen3me|na[23]li|nar3|duo1shao|bin1go3|bin1dou6|mat1je5|dim2gaai2"
     r"|dim2joeng2|gei2(?:do1|si4|dim2)|jau5mou5|([a-z]+)\d(?:bu[245]|mei2|m4)\1\d"
@@ -96,6 +100,6 @@ def sentence_type(sentence: Sentence) -> SentenceType:
             return "exclamation"
         asks = particle and particle[0] in ("吗", "ma5") and not re.search("[,，、;；]", ending)
         return "yes_no_question" if asks else "statement"
-    forms = (WH, A_NOT_A, CHOICE, _OPEN_ENDING, _ROMANISED_OPEN)
+    forms = (WH, A_NOT_A, CHOICE[sentence.lang], _OPEN_ENDING, _ROMANISED_OPEN)
     is_open = not particle and any(form.search(lemmas) for form in forms)
     return "wh_question" if is_open else "yes_no_question"

@@ -1,4 +1,4 @@
-"""What Mandarin and Cantonese share: the script, its punctuation, and the way from text to words."""
+"""What Mandarin and Cantonese share: the script, and the way from text to words."""
 
 import re
 import unicodedata
@@ -162,7 +162,8 @@ class Chinese(ABC):
         # Few voices read romanised Chinese, and all read characters.
         spoken = token.han or "".join(map(self._homophone, token.readings)) or fold(token.text)
         lemma = token.simple or "".join(token.readings) or fold(token.text).lower()
-        pos = grammar.universal_pos(lemma, token.tag)
+        ends = token.pause and lemma in grammar.FINAL_PARTICLES
+        pos = "PART" if ends else grammar.universal_pos(lemma, token.tag)
         return Word(token.text, token.offset, spoken, syllables, pos, token.tag, lemma)
 
     def _tokens(self, text: str) -> Iterator[Token]:
@@ -193,7 +194,7 @@ class Chinese(ABC):
 
     def _toned(self, word: str) -> list[str]:
         """The readings of a romanised word that shows a tone. A4 and café are not such words."""
-        marked = not word.isascii() or word[-1].isdigit() or bool(re.search(r"\d", word))
+        marked = not word.isascii() or re.search(r"\d", word)
         return self.parse(word) if marked and not re.fullmatch(r"[A-Z]\d|[Cc]afé", word) else []
 
     def _han_tokens(self, text: str, plain: str, simple: str, at: int, end: int) -> Iterator[Token]:

@@ -15,17 +15,20 @@ class Mandarin(Chinese):
     dollar = "美元"
     phone_one = "幺"
     voices: ClassVar[Mapping[str, str]] = {"espeak": "cmn-latn-pinyin"}
+    # Chosen after Liu and Xu (2005): focused tones expand, and later ones shrink and fall.
+    # People shrink them further, but tones are then misheard more often.
     focus_style = FocusStyle(
-        raise_st=0.5,
-        expansion=1.4,
+        raise_st=0.0,
+        expansion=1.5,
         length=1.35,
         gain_db=4.0,
         tilt_db=3.0,
-        post_shift_st=-1.0,
+        post_shift_st=-0.7,
         post_question_shift_st=0.0,
-        post_range=0.8,
-        post_gain_db=-3.0,
-        question_rise_st=0.0,
+        post_range=0.85,
+        post_gain_db=-2.5,
+        reduced_length=0.9,
+        question_rise_st=2.0,
     )
 
     def __init__(self) -> None:
@@ -80,7 +83,7 @@ class Mandarin(Chinese):
 
 
 def _only_colours(token: Token, i: int, before: str) -> bool:
-    """Whether the 儿 at `i` is an r on the syllable before, as in 花儿 and not in 女儿 or a name."""
+    """Whether the 儿 at `i` is an r on the syllable before: 花儿, but not 女儿 or a name."""
     word = token.simple
     if word[i - 1] in "点会块玩哪这那":
         return True

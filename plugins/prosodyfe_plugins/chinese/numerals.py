@@ -119,9 +119,9 @@ def read_number(match: re.Match[str], before: str, after: str, dollar: str, one:
     if match["fraction"]:
         top, bottom = re.split("[/⁄]", unicodedata.normalize("NFKC", text))
         return f"{cardinal(bottom)}分之{cardinal(top)}"
-    if text.isdecimal() and (len(text) >= 11 or (len(text) > 2 and _CODE_BEFORE.search(before))):
-        if not _COUNTED.match(after):
-            return digits(text, one)
+    is_code = len(text) >= 11 or (len(text) > 2 and _CODE_BEFORE.search(before))
+    if text.isdecimal() and is_code and not _COUNTED.match(after):
+        return digits(text, one)
     unit = _UNITS.get(match["unit"], "")
     if match["currency"]:
         unit = match["scale"].translate(str.maketrans("萬億", "万亿"))

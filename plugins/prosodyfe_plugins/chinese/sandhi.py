@@ -21,7 +21,7 @@ class Slot:
 
 def apply(slots: Sequence[Slot], tokens: Sequence[Token], is_word: Callable[[str], bool]) -> None:
     """Change the tones of one stretch of syllables between pauses."""
-    for i, slot in enumerate(slots):
+    for slot in slots:
         if slot.char in ("一", "不") and slot.tone != 5:
             slot.tone = 1 if slot.char == "一" else 4
     for i in reversed(range(len(slots) - 1)):

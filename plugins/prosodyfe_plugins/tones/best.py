@@ -87,6 +87,7 @@ def features(utterance: Utterance, spelling: bool) -> Floats:
         pause,
         shifted(pause, -1, 1),
         last,
+        np.full_like(length, np.log(heard.spread_st / 3)),
         np.array([_sounds(syllable, spelling) for syllable in utterance.sentence.syllables]),
     ]
     return np.hstack(columns).astype(np.float32)

@@ -15,7 +15,7 @@ Labels = NDArray[np.intp]  # One for each syllable: its tone less 1, or -1 if it
 
 # Chosen: a short utterance shows little of a voice's range, so it is taken to be near the usual.
 USUAL_SPREAD_ST = 3.0
-USUAL_SPREAD_WEIGHT_S = 0.7
+USUAL_SPREAD_WEIGHT_S = 0.3
 MAX_STEP_ST, MIN_RUN_S = 0.8, 0.025  # Chosen.
 SONORANTS = frozenset(("M", "N", "NG", "L", "R", "W", "Y", *VOWELS))
 
@@ -68,6 +68,7 @@ class Melody:
     """The part of a pitch track that carries tones."""
 
     pitch: Floats  # In standard deviations from the mean, joined across untrusted frames.
+    spread_st: float
     trusted: NDArray[np.bool_]
     spans_s: Floats  # Each syllable from its first trusted frame to its last; else all of it.
 
@@ -80,12 +81,12 @@ def melody(utterance: Utterance) -> Melody:
     trusted = _steady(pitch_st, utterance.track.f0_hz > 0) & _in_rhymes(utterance)
     frames = np.flatnonzero(trusted)
     if not len(frames):
-        return Melody(np.zeros(len(pitch_st)), trusted, spans_s)
+        return Melody(np.zeros(len(pitch_st)), USUAL_SPREAD_ST, trusted, spans_s)
     # Creak and octave errors would swamp the spread.
     median_st = np.median(pitch_st[frames])
     heard_st = np.clip(pitch_st[frames], median_st - 9, median_st + 9)
     share = len(frames) / (len(frames) + USUAL_SPREAD_WEIGHT_S / FRAME_S)
-    spread_st = np.sqrt(share * heard_st.var() + (1 - share) * USUAL_SPREAD_ST**2)
+    spread_st = max(heard_st.std(), 0.7) ** share * USUAL_SPREAD_ST ** (1 - share)
     joined_st = np.interp(np.arange(len(pitch_st)), frames, pitch_st[frames])
 
     times_s = np.append(frames * FRAME_S, np.inf)
@@ -93,6 +94,7 @@ def melody(utterance: Utterance) -> Melody:
     found_s = np.column_stack([times_s[first], times_s[stop - 1]])
     return Melody(
         np.clip((joined_st - heard_st.mean()) / spread_st, -4, 4),
+        spread_st,
         trusted,
         np.where((stop - first > 3)[:, None], found_s, spans_s),
     )

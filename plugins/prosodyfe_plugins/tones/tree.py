@@ -34,7 +34,7 @@ FEATURES = ("voicing", "left", "right", "tones", "phones")
 SEGMENTS = 4  # Published.
 _POINTS = 4  # In each segment.
 _RATE_HZ, _WINDOW = 8000, 200  # For the voicing level: 25 ms.
-_LEAF = 15  # Chosen: the fewest syllables in a leaf.
+_LEAF, _GAIN_BITS = 5, 12  # Chosen: the fewest syllables in a leaf, and the least gain of a split.
 # The paper has seven classes and does not list them. Ours are five of initials and two of finals.
 _INITIALS = {
     **dict.fromkeys(("M", "N", "NG", "L", "R"), 1),
@@ -135,7 +135,10 @@ def _grow(
     x, y = np.concatenate(rows), np.concatenate(labels)
     leaf = int(np.clip(len(y) // 100, 1, _LEAF))
     fitted = DecisionTreeClassifier(
-        criterion="entropy", min_samples_leaf=leaf, min_impurity_decrease=6 / len(y), random_state=0
+        criterion="entropy",
+        min_samples_leaf=leaf,
+        min_impurity_decrease=min(_GAIN_BITS / len(y), 0.05),
+        random_state=0,
     ).fit(x[y >= 0], y[y >= 0])
     tree = fitted.tree_
     counts = np.full((tree.node_count, count), 0.5)  # No leaf is ever certain.
