@@ -103,7 +103,7 @@ def boundaries():
 
 
 def mismatch():
-    """On recordings that had no part in choosing the thresholds."""
+    """The thresholds were chosen on other recordings, but for one aishell-sample speaker."""
     english = [(audio, text) for audio, text, _ in timit()]
     lines = data("en/librispeech-speakers/transcripts.tsv").read_text().splitlines()[1::2]
     folder = data("en/librispeech-speakers")

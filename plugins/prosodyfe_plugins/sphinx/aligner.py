@@ -15,7 +15,7 @@ from prosodyfe_plugins.sphinx.spotting import spot
 MAX_S = 120.0  # The search takes time and memory in proportion to audio times text.
 
 # All chosen. Per frame, a wrong text scores about -0.5, right Mandarin 2 and right English 4.
-LEAST_SCORE, LEAST_TONAL_SCORE = 0.7, 0.4  # Tone languages fit the English model less well.
+LEAST_SCORE, LEAST_TONAL_SCORE = 0.7, 0.55  # Tone languages fit the English model less well.
 MOST_ASTRAY = 0.2  # The share of the text, or of the speech, that may lack its counterpart.
 
 
