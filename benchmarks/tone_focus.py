@@ -2,8 +2,7 @@
 
 Each sentence is rendered with a strong mark on one content word, and then aligned, tracked and
 recognised afresh. One judge is the bundled recogniser; for Cantonese, its recipe less the test
-readers. The others have been trained on real speech of other speakers, and know no spelling; one
-of them is deaf to loudness.
+readers. The other has been trained on real speech of other speakers, and knows no spelling.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +13,7 @@ from benchmarks import chinese_data
 from benchmarks.tones import aishell_speakers, cantonese_readers, loaded, trained
 from prosodyfe import Example, Frontend, MismatchError, Plan, Utterance
 from prosodyfe_plugins.tones.common import tones
-from recipes.tones import fit, without_level
+from recipes.tones import fit
 
 
 def focused(
@@ -70,24 +69,21 @@ def report(lang: str, *runs: Mapping[str, np.ndarray]) -> None:
         )
 
 
-def real_judges(lang: str, train: Sequence[Example], epochs: int) -> dict[str, object]:
-    sets = {"real speech": train, "real speech, no loudness": list(map(without_level, train))}
-    return {k: trained(lang, "best", v, spelling="none", epochs=epochs) for k, v in sets.items()}
-
-
 def main() -> None:
     cmn, runs = Frontend("cmn"), []
     one, other = aishell_speakers(cmn).values()
     casia = chinese_data.casia(cmn.language)[::4]
     for train, test in ((one, other), (other, one)):
-        judges = {"bundled": cmn.stage("tones"), **real_judges("cmn", train * 4 + casia, 8)}
+        real = trained("cmn", "best", train * 4 + casia, spelling="none", epochs=8)
+        judges = {"bundled": cmn.stage("tones"), "real speech only": real}
         runs.append(compare(cmn, test, judges, 1))
     report("cmn", *runs)
 
     yue = Frontend("yue")
     train, test = cantonese_readers(chinese_data.hambaanglaang(yue))
     judges = {"bundled": loaded("yue", fit(yue.language, train)[0])}
-    report("yue", compare(yue, test, judges | real_judges("yue", train, 25), 3))
+    judges["real speech only"] = trained("yue", "best", train, spelling="none")
+    report("yue", compare(yue, test, judges, 3))
 
 
 if __name__ == "__main__":

@@ -60,7 +60,7 @@ def gcin(frontend: Frontend, folder: Path) -> list[Example]:
     return examples
 
 
-def without_level(example: Example) -> Example:
+def _without_level(example: Example) -> Example:
     """Simulated contours have no level, which would tell the network that they are not real."""
     f0_hz = example.utterance.track.f0_hz
     return replace(example, utterance=replace(example.utterance, track=Track(f0_hz, 0 * f0_hz)))
@@ -69,7 +69,7 @@ def without_level(example: Example) -> Example:
 def fit(
     language: Language, speech: Sequence[Example], lists: Sequence[Example] = ()
 ) -> list[Model]:
-    speech, lists = ([without_level(example) for example in real] for real in (speech, lists))
+    speech, lists = ([_without_level(example) for example in real] for real in (speech, lists))
     made = simulate(language, SIMULATED[language.code], seed=0, recited=0.2)
     few = [*speech, *speech, *made[: len(made) // 4]]
     # Simulated contours have no voicing level either.

@@ -278,8 +278,8 @@ def edit_for(frontend, text):
 
 @needs_espeak
 def test_only_mandarin_compresses_after_the_focus(fe):
-    edit, words = edit_for(fe["cmn"], "**妈妈**今天开车。")
-    assert edit.shift_st[words[0]].mean() > 0 and edit.shift_st[words[-1]].mean() < -0.5
+    edit, words = edit_for(fe["cmn"], "**今天**我也想买很多书。")
+    assert edit.shift_st[words[0]].max() > 0.3 and edit.shift_st[words[-1]].mean() < -0.5
     edit, words = edit_for(fe["yue"], "**媽媽**今日開車。")
     assert np.abs(edit.shift_st[words[-1]]).max() < 0.1
     assert edit.stretch[words[0]].mean() > 1.25 and edit.gain_db[words[0]].mean() > 2
