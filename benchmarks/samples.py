@@ -27,9 +27,7 @@ STYLE = "body{font:16px sans-serif;max-width:60em;margin:auto}img{width:100%}"
 def main() -> None:
     folder = Path(sys.argv[1] if len(sys.argv) > 1 else "samples")
     folder.mkdir(parents=True, exist_ok=True)
-    page = [
-        f'<!doctype html><meta charset="utf-8"><title>prosodyfe samples</title><style>{STYLE}</style>'
-    ]
+    page = [f'<!doctype html><meta charset="utf-8"><title>Samples</title><style>{STYLE}</style>']
     for voice in VOICES:
         frontend = prosodyfe.Frontend(voice=voice)
         page.append(f"<h1>{voice}</h1>")

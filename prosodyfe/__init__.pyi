@@ -9,7 +9,11 @@ from .frontend import Frontend
 from .hookspecs import hookimpl
 from .intonation import FocusStyle, Intonation, Template
 from .models import Model
-from .plan import (
+from .plan import Plan
+from .reading import say_file
+from .registry import Registry
+from .retuning import retune
+from .sentence import (
     MAX_GUESS,
     MODERATE,
     STRONG,
@@ -18,15 +22,11 @@ from .plan import (
     Control,
     F0Stats,
     Pitched,
-    Plan,
     Sentence,
     SentenceType,
     Syllable,
     Word,
 )
-from .reading import say_file
-from .registry import Registry
-from .retuning import retune
 from .sound import Audio, Edit, Example, Speech, Timing, Track, Utterance
 from .stages import Language
 from .tonecheck import hear_tones

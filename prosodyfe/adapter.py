@@ -6,7 +6,7 @@ from typing import Any
 
 from prosodyfe.audiofile import as_audio
 from prosodyfe.errors import ProsodyError
-from prosodyfe.plan import Sentence
+from prosodyfe.sentence import Sentence
 from prosodyfe.sound import Audio, TimedWord, Timing
 
 

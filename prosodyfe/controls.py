@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from prosodyfe.checks import MAX_SHIFT_ST, MAX_STRETCH
-from prosodyfe.plan import Control, F0Stats
+from prosodyfe.sentence import Control, F0Stats
+from prosodyfe.sentence_checks import MAX_SHIFT_ST, MAX_STRETCH
 from prosodyfe.sound import Edit, Track, Utterance
 from prosodyfe.units import FRAME_S, Floats, frame_slice, hz_to_st, st_to_hz
 

@@ -10,7 +10,8 @@ import numpy as np
 from prosodyfe import controls, pauses
 from prosodyfe.errors import ProsodyError
 from prosodyfe.frontend import Frontend
-from prosodyfe.plan import MAX_GUESS, MODERATE, STRONG, Control, Plan, Sentence, Word
+from prosodyfe.plan import Plan
+from prosodyfe.sentence import MAX_GUESS, MODERATE, STRONG, Control, Sentence, Word
 from prosodyfe.sound import Audio, Timing, Track, Utterance
 from prosodyfe.units import Floats, frame_count, frame_slice, st_to_hz
 

@@ -9,13 +9,15 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from prosodyfe import checks, markup, pipeline, script, ssml, streaming
+from prosodyfe import checks, markup, pipeline, script, sentence_checks, ssml, streaming
 from prosodyfe.adapter import FunctionEngine
 from prosodyfe.audiofile import as_audio
 from prosodyfe.errors import PluginError, ProsodyError
+from prosodyfe.locating import locate
 from prosodyfe.pieces import Piece, cut, join
-from prosodyfe.plan import Context, Control, Opening, Plan, Sentence
+from prosodyfe.plan import Plan, check_plan
 from prosodyfe.registry import Registry
+from prosodyfe.sentence import Context, Control, Opening, Sentence
 from prosodyfe.sound import Audio, Speech, Timing, Utterance
 from prosodyfe.stages import Language
 from prosodyfe.stageset import Stages
@@ -111,8 +113,6 @@ class Frontend:
     def sentences(self, text: Text, context: Preceding = None) -> Iterator[Sentence]:
         """The plan, one sentence at a time."""
         if isinstance(text, Plan):
-            from prosodyfe.planfile import check_plan
-
             check_plan(text)
             return iter(text.sentences)
         return _some(self._planned([(text, "paragraph")], self.context(context)))
@@ -254,8 +254,6 @@ class Frontend:
         """Cut a recording into its sentences and whatever lies between them."""
         sentences = self.sentences(text, context)
         if timing is None and audio.duration_s > MAX_UTTERANCE_S:
-            from prosodyfe.chapter import locate
-
             return locate(self.stage("aligner"), audio, sentences)
         plan = Plan(tuple(sentences))
         if timing is None:
@@ -275,7 +273,7 @@ class Frontend:
     def _control(self) -> Control:
         control = Control(0, 0, **{name: self.settings[name] for name in _CONTROLS})
         try:
-            checks.check_control(control, 1)
+            sentence_checks.check_control(control, 1)
         except (ValueError, TypeError) as error:
             raise ProsodyError(f"bad voice control: {error}") from error
         return control

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from unicodedata import east_asian_width
 
-from prosodyfe.plan import Opening
 from prosodyfe.script import Run, checked_pause_s, clean
+from prosodyfe.sentence import Opening
 
 DEFAULT_PAUSE_S = 0.5
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prosodyfe.plan import Context, Sentence
+from prosodyfe.sentence import Context, Sentence
 from prosodyfe.sound import Audio, Edit, Timing, Utterance
 from prosodyfe.units import FRAME_S, Floats, frame_slice
 

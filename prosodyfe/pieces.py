@@ -6,7 +6,8 @@ from itertools import accumulate
 
 import numpy as np
 
-from prosodyfe.plan import Context, Plan, Sentence
+from prosodyfe.plan import Plan
+from prosodyfe.sentence import Context, Sentence
 from prosodyfe.sound import Audio, Speech, Timing
 
 MARGIN_S = 1.0  # Audio further than this from a sentence's words is not part of it.

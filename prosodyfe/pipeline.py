@@ -7,7 +7,8 @@ import numpy as np
 
 from prosodyfe import controls, pauses
 from prosodyfe.errors import MismatchError, ProsodyError, ProsodyWarning
-from prosodyfe.plan import MAX_GUESS, MODERATE, STRONG, Context, Control, Pitched, Plan, Sentence
+from prosodyfe.plan import Plan
+from prosodyfe.sentence import MAX_GUESS, MODERATE, STRONG, Context, Control, Pitched, Sentence
 from prosodyfe.sound import Audio, Speech, Timing, Utterance
 from prosodyfe.stageset import Stages
 

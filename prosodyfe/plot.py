@@ -9,7 +9,7 @@ import numpy as np
 from prosodyfe.errors import ProsodyError
 from prosodyfe.files import atomic_path
 from prosodyfe.frontend import Frontend
-from prosodyfe.plan import MAX_GUESS
+from prosodyfe.sentence import MAX_GUESS
 from prosodyfe.sound import Audio, Speech, Timing
 
 ROW_S = 8.0

@@ -14,7 +14,8 @@ from prosodyfe.chapter.work import Work, digest, fingerprint, resumable
 from prosodyfe.files import StrPath
 from prosodyfe.frontend import Frontend, Preceding, Text
 from prosodyfe.pieces import Piece, join
-from prosodyfe.plan import Plan, Sentence
+from prosodyfe.plan import Plan
+from prosodyfe.sentence import Sentence
 from prosodyfe.sound import Audio, Speech, Timing, Utterance
 
 LONG_CHARACTERS = 1000  # About a minute of speech: from here on, work is kept and progress shown.

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from prosodyfe.audiofile import as_audio
-from prosodyfe.checks import MAX_SHIFT_ST, check_rendering, check_track
+from prosodyfe.checks import check_rendering, check_track
 from prosodyfe.errors import PluginError, ProsodyError, ProsodyWarning
 from prosodyfe.registry import Registry
+from prosodyfe.sentence_checks import MAX_SHIFT_ST
 from prosodyfe.sound import Audio, Edit
 from prosodyfe.stages import Renderer
 from prosodyfe.units import Floats, hz_to_st

@@ -12,9 +12,9 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from prosodyfe.checks import MAX_PAUSE_S
 from prosodyfe.errors import ProsodyError
-from prosodyfe.plan import Control, Mark, Opening, Sentence
+from prosodyfe.sentence import Control, Mark, Opening, Sentence
+from prosodyfe.sentence_checks import MAX_PAUSE_S
 from prosodyfe.stageset import Stages
 
 # Engines and the parser slow down and lose their way on longer sentences. In UTF-8 bytes, since

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from prosodyfe.plan import VOWELS, Context, F0Stats, Plan, Sentence, Word
+from prosodyfe.plan import Plan
+from prosodyfe.sentence import VOWELS, Context, F0Stats, Sentence, Word
 from prosodyfe.units import FRAME_S, Floats, frame_times_s, hz_to_st
 
 

@@ -9,8 +9,8 @@ from xml.parsers import expat
 
 from prosodyfe import ssml_values
 from prosodyfe.errors import PluginError, ProsodyError, ProsodyWarning
-from prosodyfe.plan import Control, Mark, Opening
 from prosodyfe.script import Run, checked_pause_s, clean
+from prosodyfe.sentence import Control, Mark, Opening
 from prosodyfe.stageset import Stages
 
 MAX_DEPTH = 32

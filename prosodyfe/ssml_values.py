@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from prosodyfe.checks import check_control
-from prosodyfe.plan import Control
+from prosodyfe.sentence import Control
+from prosodyfe.sentence_checks import check_control
 
 PROSODY = {"pitch", "contour", "range", "rate", "duration", "volume"}
 

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from prosodyfe.intonation import FocusStyle, Intonation
-from prosodyfe.plan import Context, F0Stats, Sentence, Word
+from prosodyfe.sentence import Context, F0Stats, Sentence, Word
 from prosodyfe.sound import Audio, Edit, Timing, Track, Utterance
 from prosodyfe.units import Floats
 
@@ -69,6 +69,8 @@ class Generator(Protocol):
 
 
 class Aligner(Protocol):
+    """For chapters it also needs `spot`, and for tones without a text `find_syllables`."""
+
     def align(self, audio: Audio, words: Sequence[Word]) -> Timing:
         """Time the words, or raise `MismatchError` if the audio does not say them."""
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from prosodyfe import checks
+from prosodyfe import checks, sentence_checks
 from prosodyfe.errors import PluginError, ProsodyError
 from prosodyfe.models import Model
-from prosodyfe.plan import Context, F0Stats, Sentence, Word
 from prosodyfe.registry import Registry, check_members
+from prosodyfe.sentence import Context, F0Stats, Sentence, Word
 from prosodyfe.sound import Audio, Edit, Timing, Track, Utterance
 from prosodyfe.stages import KINDS, Language
 from prosodyfe.units import Floats
@@ -101,7 +101,7 @@ class Stages:
     def split(self, text: str) -> Sequence[int]:
         with self.using("language") as language:
             starts = language.split(text)
-            checks.check_starts(starts, text)
+            sentence_checks.check_starts(starts, text)
         return starts
 
     def analyse(self, text: str, changes: Sequence[int] = ()) -> Sentence:
@@ -110,25 +110,25 @@ class Stages:
             sentence = language.analyse(text)
             if changes and hasattr(language, "divide"):
                 sentence = language.divide(sentence, changes)
-            checks.check_sentence(sentence, text)
+            sentence_checks.check_sentence(sentence, text)
         return replace(sentence, lang=self.language.code)
 
     def predict_focus(self, sentence: Sentence, context: Context) -> Sentence:
         with self.using("focus") as predictor:
             predicted = predictor.predict(sentence, context)
-            checks.check_prediction(predicted, sentence)
+            sentence_checks.check_prediction(predicted, sentence)
         return predicted
 
     def predict_f0(self, sentence: Sentence, context: Context) -> F0Stats:
         with self.using("regressor") as regressor:
             stats = regressor.predict(sentence, context)
-            checks.check_stats(stats)
+            sentence_checks.check_stats(stats)
         return stats
 
     def correct_f0(self, sentence: Sentence, heard: F0Stats, context: Context) -> F0Stats:
         with self.using("regressor") as regressor:
             stats = regressor.correct(sentence, heard, context)
-            checks.check_stats(stats)
+            sentence_checks.check_stats(stats)
         return stats
 
     def speak(self, sentence: Sentence) -> tuple[Audio, Timing | None]:

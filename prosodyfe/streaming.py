@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from prosodyfe import markup, ssml
 from prosodyfe.errors import ProsodyError
-from prosodyfe.plan import Opening
 from prosodyfe.script import MAX_SENTENCE_BYTES
+from prosodyfe.sentence import Opening
 
 BLANK = re.compile(r"[^\S\n]*\n[^\S\n]*\n")
 # Text is not held back for longer than this, waiting for a full stop or a closing mark.

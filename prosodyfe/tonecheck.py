@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from prosodyfe.audiofile import as_audio
 from prosodyfe.errors import MismatchError, PluginError, ProsodyError
 from prosodyfe.frontend import Frontend, Text
-from prosodyfe.plan import Sentence, Word
+from prosodyfe.sentence import Sentence, Word
 from prosodyfe.sound import Audio, Utterance
 
 # Without a text, a long recording is cut at its quietest moment between these two lengths.

@@ -15,11 +15,12 @@ from hypothesis import strategies as st
 
 from prosodyfe import Audio, Frontend, MismatchError, ProsodyError, ProsodyWarning
 from prosodyfe.audiofile import open_audio, read_audio, write_audio
-from prosodyfe.chapter import align_file, apply_file, fingerprint, locate, redo_file
-from prosodyfe.chapter.parts import part
+from prosodyfe.chapter import align_file, apply_file, fingerprint, redo_file
 from prosodyfe.chapter.tape import Tape
-from prosodyfe.checks import check_sentence
 from prosodyfe.cli import main
+from prosodyfe.locating import locate
+from prosodyfe.parts import part
+from prosodyfe.sentence_checks import check_sentence
 
 RATE_HZ = 16000
 PREAMBLE = "This recording is in the public domain. For more information, please visit our website."

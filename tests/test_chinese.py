@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prosodyfe import Frontend, ProsodyWarning
-from prosodyfe.checks import check_sentence, check_starts
+from prosodyfe.sentence_checks import check_sentence, check_starts
 from prosodyfe_plugins.chinese import numerals, spelling
 
 needs_espeak = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")

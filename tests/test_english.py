@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from prosodyfe import Frontend, ProsodyError, checks
+from prosodyfe import Frontend, ProsodyError, sentence_checks
 from prosodyfe_plugins.english import numbers
 from prosodyfe_plugins.english.grammar import BUNDLED, _by_word
 from prosodyfe_plugins.english.language import English
@@ -182,7 +182,7 @@ def test_grammar_belongs_to_written_words():
 @given(texts | st.text(max_size=12))
 def test_any_text_gives_a_valid_tree_and_loses_nothing(text):
     sentence = en.analyse(f"so {text}")
-    checks.check_sentence(sentence, f"so {text}")
+    sentence_checks.check_sentence(sentence, f"so {text}")
     assert not [c for c in "".join(sentence.gaps) if unicodedata.category(c) in ("Ll", "Lu", "Nd")]
     assert [word.head for word in sentence.words].count(-1) == 1
     for word in sentence.words:

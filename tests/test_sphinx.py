@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from prosodyfe import Audio, Frontend, MismatchError, ProsodyError, Syllable, Word
 from prosodyfe.audiofile import read_audio
-from prosodyfe.checks import PHONES, check_timing
+from prosodyfe.checks import check_timing
+from prosodyfe.sentence_checks import PHONES
 from prosodyfe_plugins.sphinx.aligner import SphinxAligner
 from prosodyfe_plugins.sphinx.search import JUNCTION, Network
 

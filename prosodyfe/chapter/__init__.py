@@ -1,7 +1,6 @@
-"""Recordings of any length: finding their text, and editing them from file to file."""
+"""Recordings of any length: editing them from file to file."""
 
 from prosodyfe.chapter.job import align_file, apply_file
-from prosodyfe.chapter.locating import locate
 from prosodyfe.chapter.redoing import redo_file
 from prosodyfe.chapter.report import Passage, Report
 from prosodyfe.chapter.work import file_digest, fingerprint
@@ -13,6 +12,5 @@ __all__ = [
     "apply_file",
     "file_digest",
     "fingerprint",
-    "locate",
     "redo_file",
 ]

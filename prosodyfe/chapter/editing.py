@@ -15,7 +15,7 @@ from prosodyfe.chapter.work import Work
 from prosodyfe.errors import ProsodyError, ProsodyWarning
 from prosodyfe.frontend import Frontend
 from prosodyfe.pieces import Piece
-from prosodyfe.plan import Context
+from prosodyfe.sentence import Context
 from prosodyfe.sound import Utterance
 from prosodyfe.units import Floats
 

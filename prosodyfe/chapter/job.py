@@ -10,15 +10,16 @@ from tqdm import tqdm
 
 from prosodyfe import audiofile, timingfile
 from prosodyfe.chapter.editing import edited, warn_unheard
-from prosodyfe.chapter.locating import locate
 from prosodyfe.chapter.paths import check_outputs, is_file, portable, relative, report_path
 from prosodyfe.chapter.report import Origin, Record, Report, as_timing
 from prosodyfe.chapter.tape import Tape
 from prosodyfe.chapter.work import Remembering, Work, digest, file_digest, fingerprint, resumable
 from prosodyfe.files import StrPath
 from prosodyfe.frontend import MAX_UTTERANCE_S, Frontend, Preceding, Text
+from prosodyfe.locating import locate
 from prosodyfe.pieces import Piece, join
-from prosodyfe.plan import Context, Plan
+from prosodyfe.plan import Plan
+from prosodyfe.sentence import Context
 from prosodyfe.sound import Speech
 from prosodyfe.units import Floats
 

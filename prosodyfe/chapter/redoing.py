@@ -13,7 +13,8 @@ from prosodyfe.chapter.work import Work, file_digest
 from prosodyfe.errors import ProsodyError
 from prosodyfe.files import StrPath
 from prosodyfe.frontend import Frontend
-from prosodyfe.plan import Plan, Sentence
+from prosodyfe.plan import Plan
+from prosodyfe.sentence import Sentence
 from prosodyfe.sound import Audio
 
 BLOCK = 1 << 18  # Samples copied at a time.

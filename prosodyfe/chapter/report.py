@@ -8,11 +8,12 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from prosodyfe.chapter.locating import NO_TEXT, NOT_READ, PAUSE
 from prosodyfe.errors import ProsodyError
 from prosodyfe.files import StrPath, atomic_path, read_text
+from prosodyfe.locating import NO_TEXT, NOT_READ, PAUSE
 from prosodyfe.pieces import Piece
-from prosodyfe.plan import Context, Pitched, Plan, Sentence
+from prosodyfe.plan import Plan
+from prosodyfe.sentence import Context, Pitched, Sentence
 from prosodyfe.sound import Speech, Timing
 from prosodyfe.timingfile import write_timings
 

@@ -17,7 +17,7 @@ import numpy as np
 from prosodyfe.errors import MismatchError, ProsodyError
 from prosodyfe.files import StrPath, atomic_path
 from prosodyfe.frontend import Frontend
-from prosodyfe.plan import Word
+from prosodyfe.sentence import Word
 from prosodyfe.sound import Audio, Timing
 
 

@@ -6,7 +6,8 @@ from prosodyfe import exports
 from prosodyfe.chapter.paths import check_outputs
 from prosodyfe.cli import common
 from prosodyfe.files import write_text
-from prosodyfe.plan import Plan, Word
+from prosodyfe.plan import Plan
+from prosodyfe.sentence import Word
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

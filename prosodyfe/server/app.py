@@ -21,7 +21,7 @@ from starlette.exceptions import HTTPException
 
 from prosodyfe.errors import ProsodyError, ProsodyWarning
 from prosodyfe.frontend import Frontend
-from prosodyfe.plan import Mark
+from prosodyfe.sentence import Mark
 from prosodyfe.server.encoding import MEDIA_TYPES, encode
 from prosodyfe.server.errors import Refusal
 from prosodyfe.server.guard import Guard

@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from prosodyfe.errors import PluginError, ProsodyError
 from prosodyfe.frontend import Frontend
-from prosodyfe.plan import Context, Mark, Sentence
+from prosodyfe.sentence import Context, Mark, Sentence
 from prosodyfe.server.errors import Refusal, log
 from prosodyfe.sound import Speech, Utterance
 from prosodyfe.ssml import is_ssml

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from prosodyfe.audiofile import read_audio
 from prosodyfe.frontend import Frontend
-from prosodyfe.plan import MODERATE, STRONG, Sentence, Syllable, Word
+from prosodyfe.sentence import MODERATE, STRONG, Sentence, Syllable, Word
 from prosodyfe.sound import Audio, Timing, Track, Utterance
 from prosodyfe.units import FRAME_S, frame_count, frame_slice, frame_times_s, st_to_hz
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from prosodyfe.checks import need
 from prosodyfe.errors import MismatchError, ProsodyError
-from prosodyfe.plan import STRONG
+from prosodyfe.sentence import STRONG
+from prosodyfe.sentence_checks import need
 from prosodyfe.sound import Audio, Edit, Timing, Utterance
 from prosodyfe.testing import builders
 from prosodyfe.testing.text_checks import Check, Trial, need_repeatable

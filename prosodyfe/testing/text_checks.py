@@ -11,10 +11,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from prosodyfe.checks import need
 from prosodyfe.errors import PluginError, ProsodyError
 from prosodyfe.intonation import FocusStyle, Intonation
-from prosodyfe.plan import Context, F0Stats, Pitched, Sentence
+from prosodyfe.sentence import Context, F0Stats, Pitched, Sentence
+from prosodyfe.sentence_checks import need
 from prosodyfe.stages import KINDS
 from prosodyfe.stageset import Stages
 

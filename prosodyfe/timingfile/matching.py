@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from prosodyfe.errors import MismatchError
-from prosodyfe.plan import VOWELS, Word
+from prosodyfe.sentence import VOWELS, Word
 from prosodyfe.sound import TimedWord, Timing
 from prosodyfe.timingfile.mending import mended_times
 from prosodyfe.timingfile.pairing import pair

@@ -12,7 +12,8 @@ import numpy as np
 
 from prosodyfe.errors import ProsodyError
 from prosodyfe.files import StrPath, write_text
-from prosodyfe.plan import Plan, Sentence
+from prosodyfe.plan import Plan
+from prosodyfe.sentence import Sentence
 from prosodyfe.sound import TimedWord, Timing
 from prosodyfe.timingfile.praat import textgrid
 from prosodyfe.units import Floats

@@ -14,7 +14,8 @@ from prosodyfe.audiofile import read_audio
 from prosodyfe.corpus import Item
 from prosodyfe.errors import PluginError, ProsodyError, ProsodyWarning
 from prosodyfe.frontend import MAX_UTTERANCE_S, Frontend
-from prosodyfe.plan import Context, Pitched, Plan, Sentence
+from prosodyfe.plan import Plan
+from prosodyfe.sentence import Context, Pitched, Sentence
 from prosodyfe.sound import Audio, Example, Utterance
 from prosodyfe.training.labels import Labelled
 

@@ -6,8 +6,8 @@ from prosodyfe import FRAME_S, Edit, Floats, FocusStyle, Track, frame_slice
 from prosodyfe_plugins.stemml.layout import Layout
 
 # Chosen: how readily each kind of sound takes extra time. Closures and bursts take none.
-STRESSED_VOWEL, OTHER_VOWEL, VOICED_CONSONANT, FRICATIVE = 1.0, 0.5, 0.35, 0.3
-MOST_STRETCH = 2.6
+STRESSED_VOWEL, OTHER_VOWEL, VOICED_CONSONANT, FRICATIVE = 1.0, 0.4, 0.15, 0.1
+LEAST_STRETCH, MOST_STRETCH = 0.6, 3.0
 POST_SHARE = 0.4  # After a focus every word is reduced at least this far.
 UNSTRESSED_EFFORT = 0.8
 RAMP_FRAMES = 7
@@ -31,6 +31,7 @@ def edit(layout: Layout, track: Track, style: FocusStyle) -> Edit:
         frames = frame_slice(*layout.timing.syllables_s[row])
         result.gain_db[frames] *= UNSTRESSED_EFFORT  # The effort is on the stressed syllable.
         result.tilt_db[frames] *= UNSTRESSED_EFFORT
+    result.tilt_db[track.f0_hz == 0] = 0  # Effort tilts the voice, and not the hiss around it.
     return Edit(result.shift_st, result.stretch, _ramped(result.gain_db), _ramped(result.tilt_db))
 
 
@@ -55,7 +56,7 @@ def _stretch(give: Floats, length: float) -> Floats:
     """Share a word's change of length among its frames."""
     if length == 1 or not give.any():
         return np.ones(len(give))
-    return np.clip(1 + (length - 1) * give / give.mean(), 0.6, MOST_STRETCH)
+    return np.clip(1 + (length - 1) * give / give.mean(), LEAST_STRETCH, MOST_STRETCH)
 
 
 def _ramped(values: Floats) -> Floats:

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from prosodyfe import checks
-from prosodyfe.chapter.parts import part
 from prosodyfe.errors import MismatchError, PluginError
+from prosodyfe.parts import part
 from prosodyfe.pieces import MARGIN_S, Piece, cut
-from prosodyfe.plan import Plan, Sentence, Word
+from prosodyfe.plan import Plan
+from prosodyfe.sentence import Sentence, Word
 from prosodyfe.sound import Audio, Timing
 
 Indices = NDArray[np.intp]

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from prosodyfe.plan import MAX_GUESS, Sentence
+from prosodyfe.sentence import MAX_GUESS, Sentence
 
 
 def part(sentence: Sentence, first: int, stop: int) -> Sentence:

@@ -1,0 +1,199 @@
+"""What to say and how: a sentence, its parts, and the context that it leaves."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+SentenceType = Literal["statement", "yes_no_question", "wh_question", "exclamation"]
+Opening = Literal["sentence", "clause", "paragraph", "heading", "chapter"]
+Mark = Literal["strong", "moderate", "none", "reduced"]
+
+# The scale of `Word.focus`. A guess is worth MAX_GUESS times its calibrated confidence.
+STRONG = 1.0
+MODERATE = 0.8
+MAX_GUESS = 0.45
+
+VOWELS = frozenset("AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW".split())  # noqa: SIM905
+
+# Engines read stray symbols aloud, and some take brackets as commands.
+_UNSPOKEN = re.compile(r"[^.,;:!?…—–()。，、；：！？（）]")
+_BREAK = re.compile(r"…|\.\s?\.|—|--|\s[-–]\s")
+_QUOTES = re.compile("[\"'“”‘’«»「」『』]")
+
+
+@dataclass(frozen=True)
+class Syllable:
+    """`phones` are the nearest ARPAbet phones, without stress digits, whatever the language.
+
+    `stress` is 1 for primary, 2 for secondary, else 0. `tone` is the spoken tone, after sandhi.
+    """
+
+    text: str
+    phones: tuple[str, ...]
+    stress: int = 0
+    tone: int | None = None
+
+    @property
+    def nucleus(self) -> tuple[int, int]:
+        """Indices of the first and last vowel; of all phones if there is none."""
+        found = [i for i, phone in enumerate(self.phones) if phone in VOWELS]
+        return (found[0], found[-1]) if found else (0, len(self.phones) - 1)
+
+
+@dataclass(frozen=True)
+class Word:
+    """One written word, with at least one syllable."""
+
+    text: str  # As written, without punctuation or marks.
+    offset: int  # Where `text` starts in its sentence's text.
+    spoken: str  # "$5" is "five dollars".
+    syllables: tuple[Syllable, ...]
+    pos: str = "X"  # Universal Dependencies part of speech.
+    tag: str = ""  # The language's own, finer tag.
+    lemma: str = ""
+    dep: str = ""  # Universal Dependencies relation to word `head` of the sentence,
+    head: int = -1  # which is -1 for the root.
+    prominence: float = 0.0  # The probability that the word is accented.
+    focus: float = 0.0  # 0..1; see `Sentence.emphasis`.
+    reduction: float = 0.0  # 0..1: how far the word loses its accent.
+    reason: str = ""  # Why it has that focus or reduction, in a few words.
+    mark: Mark | None = None  # What the writer asked for.
+    pause_s: float | None = None  # Silence after the word; None leaves it to the voice.
+
+    @property
+    def end(self) -> int:
+        return self.offset + len(self.text)
+
+    @property
+    def is_content(self) -> bool:
+        return self.pos in ("NOUN", "PROPN", "VERB", "ADJ", "ADV", "NUM", "INTJ")
+
+
+@dataclass(frozen=True)
+class Control:
+    """A direct request, as in SSML's `prosody`, over words `first` to `last` inclusive.
+
+    Controls apply in order, each on top of those before it, so outer ones come first.
+    """
+
+    first: int
+    last: int
+    pitch_st: float = 0.0
+    pitch_add_hz: float = 0.0
+    pitch_hz: float | None = None  # Moves the median F0 here.
+    pitch_range: float = 1.0  # Scales the excursions about the median.
+    range_add_hz: float = 0.0
+    range_hz: float | None = None
+    rate: float = 1.0  # 2 is twice as fast.
+    duration_s: float | None = None  # Overrides `rate`.
+    volume_db: float = 0.0
+    # (position 0..1, value, unit): "st" and "+hz" are relative to the pitch just before the
+    # span, and "hz" is absolute. Overrides the pitch and the range.
+    contour: tuple[tuple[float, float, Literal["st", "+hz", "hz"]], ...] = ()
+
+
+@dataclass(frozen=True)
+class F0Stats:
+    """A sentence's pitch in semitones, relative to its speaker's usual sentence mean."""
+
+    mean_st: float = 0.0
+    range_st: float = 0.0  # The standard deviation.
+    max_st: float = 0.0
+    start_st: float = 0.0
+    end_st: float = 0.0
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """The unit of work. `text` keeps its punctuation and has no marks."""
+
+    text: str
+    words: tuple[Word, ...]
+    type: SentenceType = "statement"
+    lang: str = ""
+    # What it opens. A "heading" is one itself, as is a "chapter" (a top-level heading); both
+    # reset the context. A "clause" carries on a sentence that was cut for its length or language.
+    opens: Opening = "sentence"
+    quoted: bool = False  # Most of it is inside quotation marks.
+    f0: F0Stats = F0Stats()
+    controls: tuple[Control, ...] = ()
+    bookmarks: tuple[tuple[str, int], ...] = ()  # SSML marks: name, and the word that follows.
+    pause_before_s: float | None = None
+
+    @property
+    def syllables(self) -> tuple[Syllable, ...]:
+        return tuple(syllable for word in self.words for syllable in word.syllables)
+
+    @property
+    def is_heading(self) -> bool:
+        return self.opens in ("heading", "chapter")
+
+    @property
+    def gaps(self) -> tuple[str, ...]:
+        """The punctuation and space after each word."""
+        starts = [*(word.offset for word in self.words[1:]), len(self.text)]
+        return tuple(self.text[w.end : start] for w, start in zip(self.words, starts, strict=True))
+
+    @property
+    def spoken(self) -> str:
+        """The text for an engine: spoken forms, and the punctuation that shapes a phrase."""
+        parts = []
+        for word, gap in zip(self.words, self.gaps, strict=True):
+            plain = _UNSPOKEN.sub(" ", _QUOTES.sub("", gap) or gap)
+            # Engines run on through a dash or an ellipsis, as through a pause they know nothing of.
+            if word is not self.words[-1] and (
+                _BREAK.search(gap) or (word.pause_s and not plain.strip())
+            ):
+                plain = ", "
+            parts.append(word.spoken + plain)
+        return " ".join("".join(parts).split())
+
+    @property
+    def emphasis(self) -> tuple[float, ...]:
+        """The strength that each word is rendered with, from -1 (reduced) to 1 (strong).
+
+        Every focus beyond a guess is realised. Of the guesses, only the sentence's best is.
+        """
+        best = max(self.words, key=lambda word: word.focus)
+        return tuple(
+            word.focus
+            if word.focus > MAX_GUESS or (word is best and not word.reduction)
+            else -word.reduction
+            for word in self.words
+        )
+
+    def with_words(self, **columns: Iterable[Any]) -> Sentence:
+        """Set fields of every word at once: `sentence.with_words(focus=[0.1, 0.8])`."""
+        rows = zip(self.words, *columns.values(), strict=True)
+        words = (replace(word, **dict(zip(columns, row, strict=True))) for word, *row in rows)
+        return replace(self, words=tuple(words))
+
+
+@dataclass(frozen=True)
+class Pitched:
+    """How one sentence was pitched. Its statistics are in semitones above 1 Hz."""
+
+    planned: F0Stats  # Relative to the speaker, as in the plan.
+    heard: F0Stats  # The voice's own, before any edit.
+    rendered: F0Stats
+    opens: Opening = "sentence"
+    quoted: bool = False
+
+
+@dataclass(frozen=True)
+class Context:
+    """What was said before, and how it was pitched, oldest first and of bounded length."""
+
+    sentences: tuple[Sentence, ...] = ()
+    pitched: tuple[Pitched, ...] = ()
+    isolated: bool = False  # The voice reads each sentence alone, as an engine does.
+
+    def after(self, sentence: Sentence) -> Context:
+        kept = () if sentence.is_heading else self.sentences[-3:]
+        return replace(self, sentences=(*kept, sentence))
+
+    def after_pitch(self, pitched: Pitched) -> Context:
+        return replace(self, pitched=(*self.pitched[-59:], pitched))
