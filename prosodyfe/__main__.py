@@ -1,6 +1,4 @@
-import sys
-
-from prosodyfe.cli import main
+from prosodyfe.cli import console
 
 if __name__ == "__main__":
-    sys.exit(main())
+    console()

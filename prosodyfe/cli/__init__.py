@@ -1,6 +1,7 @@
 """The command line. Each command is a module with `configure(parser)` and `run(args)`."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -29,6 +30,16 @@ COMMANDS = {
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message} (see --help)\n")
+
+
+def console() -> NoReturn:
+    """The installed command."""
+    # Loading spaCy makes many lasting objects. Sweeping them, again and again as they are
+    # made and once more at exit, would be a fifth of a short run.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

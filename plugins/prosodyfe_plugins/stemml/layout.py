@@ -12,9 +12,9 @@ from prosodyfe import MAX_GUESS, MODERATE, Floats, Timing, Utterance, frame_slic
 STRENGTHS = (0.0, MAX_GUESS, MODERATE, 1.0)
 SIZES = (0.0, 0.2, 0.68, 1.0)
 # A word is given up to this much more effort when others stand out over it,
-EXTRA_EFFORT = 0.7
+EXTRA_EFFORT = 1.0
 # and any word within this of its salience is a rival, to be toned down.
-RIVAL_MARGIN = 0.85
+RIVAL_MARGIN = 0.6
 CLAUSE_ENDS = set(",;:—–()，；：、")
 
 

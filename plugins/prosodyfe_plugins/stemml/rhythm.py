@@ -10,7 +10,7 @@ STRESSED_VOWEL, OTHER_VOWEL, VOICED_CONSONANT, FRICATIVE = 1.0, 0.4, 0.15, 0.1
 LEAST_STRETCH, MOST_STRETCH = 0.6, 3.0
 POST_SHARE = 0.4  # After a focus every word is reduced at least this far.
 UNSTRESSED_EFFORT = 0.8
-RAMP_FRAMES = 7
+RAMP_FRAMES = 11
 
 
 def edit(layout: Layout, track: Track, style: FocusStyle) -> Edit:
