@@ -13,10 +13,8 @@ import numpy as np
 import parselmouth
 import pyworld
 import soundfile
-from huggingface_hub import hf_hub_download
 from parselmouth.praat import call
 from pesq import pesq
-from piper import PiperVoice
 
 import prosodyfe
 from benchmarks import data
@@ -39,8 +37,8 @@ HELD_OUT = {
     "woman 3080, creaky": "en/librispeech-speakers/3080-*.flac",
     "woman, Mandarin": "cmn/baker/*.flac",
     "three more, Mandarin": "cmn/aishell3/SSB02*.flac",
-    "Piper ljspeech": "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
-    "Piper cori": "en/en_GB/cori/high/en_GB-cori-high.onnx",
+    "Piper ljspeech": "en_US-ljspeech-medium",
+    "Piper cori": "en_GB-cori-high",
 }
 TUNING = {
     "man 1688": "en/librispeech-speakers/1688-*.flac",
@@ -48,7 +46,7 @@ TUNING = {
     "woman 367": "en/librispeech-speakers/367-*.flac",
     "woman LJ": "en/ljspeech/*.flac",
     "woman, creaky": "en/audiobooks/northanger-01.flac",
-    "Piper john": "en/en_US/john/medium/en_US-john-medium.onnx",
+    "Piper john": "en_US-john-medium",
 }
 
 # A system takes audio, the sine's depth, and the F0 that the sine is about (None: the voice's own).
@@ -56,11 +54,10 @@ System = Callable[[Audio, float, float | None], Audio]
 
 
 def load(source: str) -> list[Audio]:
-    if source.endswith(".onnx"):
-        paths = [hf_hub_download("rhasspy/piper-voices", source + end) for end in ("", ".json")]
-        voice = PiperVoice.load(*paths)
-        chunks = [next(iter(voice.synthesize(text))) for text in TEXTS]
-        return [Audio(c.audio_float_array.astype(float) / 2, c.sample_rate) for c in chunks]
+    if "/" not in source:
+        frontend = prosodyfe.Frontend(voice=source)
+        said = map(frontend.synthesise, frontend.plan(" ".join(TEXTS)).sentences)
+        return [Audio(utterance.audio.mono(), utterance.audio.rate_hz) for utterance in said]
     paths = sorted(data("").glob(source))[:CLIPS]
     clips = [Audio(*soundfile.read(path, frames=10**6)) for path in paths]
     if len(clips) == 1:  # A whole chapter.
@@ -182,17 +179,21 @@ def report_pitch(clips: list[Audio]) -> None:
     errors: dict[str, dict[str, list[Floats]]] = {}
     for audio in clips:
         before = {name: judge(audio.mono(16000), 16000) for name, judge in judges.items()}
-        # A frame counts if the judges agree on its F0 in the source. Else there is no target.
-        before = {name: agreed(track, *before.values()) for name, track in before.items()}
-        middle_hz = float(np.median([hz for hz in before["swift-f0"][1] if hz]))
+        # Where the judges disagree about the source, the target itself is in doubt.
+        sure = {name: agreed(track, *before.values()) for name, track in before.items()}
+        middle_hz = float(np.median([hz for hz in sure["swift-f0"][1] if hz]))
+        frames = [(name, "agreed frames", track) for name, track in sure.items()]
+        frames += [(name, "all frames", track) for name, track in before.items()]
         for curve, about_hz in (("shift", None), ("drawn curve", middle_hz)):
             for name, (system, _) in SYSTEMS.items():
                 heard = system(audio, DEPTH_ST, about_hz)
-                for judge, (times_s, f0_hz) in before.items():
+                for judge, which, (times_s, f0_hz) in frames:
                     base_hz = about_hz * (f0_hz > 0) if about_hz else f0_hz
                     target_hz = base_hz * st_to_hz(sine_st(times_s, DEPTH_ST))
                     cents = error_cents(judges[judge], heard, times_s, target_hz)
-                    errors.setdefault(f"{curve}, by {judge}", {}).setdefault(name, []).append(cents)
+                    errors.setdefault(f"{curve}, by {judge}, {which}", {}).setdefault(
+                        name, []
+                    ).append(cents)
 
     def cell(parts: list[Floats]) -> str:
         cents = np.concatenate(parts)
