@@ -25,7 +25,7 @@ def rise_st(audio: prosodyfe.Audio) -> float:
 def main() -> None:
     frontend, rows = prosodyfe.Frontend(focus="marks"), []
     for _, _, utterance in cases.utterances("test"):
-        sentence = frontend.plan(utterance.sentence.text.rstrip(".?!,") + "?").sentences[0]
+        sentence = frontend.plan(utterance.sentence.text.rstrip('.?!,;:"') + "?").sentences[0]
         sentence = replace(sentence, type="yes_no_question")
         speech = frontend.realise(replace(utterance, sentence=sentence), prosodyfe.Context())
         rows.append((rise_st(utterance.audio), rise_st(speech.audio)))

@@ -8,9 +8,9 @@ from typing import Literal
 
 import numpy as np
 
-from prosodyfe import Edit, Example, Floats, Intonation, Language, Model, Utterance
+from prosodyfe import Edit, Example, Floats, Intonation, Language, Model, Track, Utterance
 from prosodyfe_plugins.stemml import melody, rhythm
-from prosodyfe_plugins.stemml.layout import Layout, lay_out
+from prosodyfe_plugins.stemml.layout import lay_out
 from prosodyfe_plugins.stemml.solve import STEP_S, Tag, solve, warp_st
 from prosodyfe_plugins.stemml.tags import boundary_tags, phrase_curve_st, syllable_tags
 
@@ -19,6 +19,7 @@ CHANGE_STRENGTH = 8.0
 CHANGE_SMOOTH_S = 0.02
 LEAST_SHIFT_ST = 0.1  # Nobody hears less, and a frame that is not shifted is not touched.
 MOST_SHIFT_ST = 12.0
+RISE_LEAD_S = 0.08
 
 
 class StemMl:
@@ -43,9 +44,20 @@ class StemMl:
         neutral_st = own_st if self.mode == "blend" else self.neutral_st(utterance)
         layout = lay_out(utterance, neutral_st)
         edit = rhythm.edit(layout, track, style)
-        shift_st = neutral_st - own_st + self._change_st(layout, utterance, neutral_st)
+        spans_s = melody.voiced_spans_s(layout, track)
+        points_s = np.linspace(spans_s[:, 0], spans_s[:, 1], melody.POINTS, axis=1)
+        before_st = np.interp(points_s, track.times_s, neutral_st)
+        after_st = melody.planned_st(before_st, layout, utterance.sentence, style)
+        shift_st = neutral_st - own_st + self._change_st(after_st - before_st, spans_s, track)
+        shift_st = np.clip(shift_st, -MOST_SHIFT_ST, MOST_SHIFT_ST)
+        if rise := melody.rise_st(after_st, spans_s, layout, utterance.sentence, style):
+            # Imposed on the exact pitch: a falling voice often ends in creak an octave down.
+            rows, points_st = rise
+            target_st = np.interp(track.times_s, points_s[rows].ravel(), points_st.ravel())
+            share = np.clip((track.times_s - spans_s[rows[0], 0]) / RISE_LEAD_S + 1, 0, 1)
+            shift_st += share * (target_st - melody.exact_st(track) - shift_st)
         shift_st *= np.clip(np.abs(shift_st) / LEAST_SHIFT_ST - 1, 0, 1)
-        return replace(edit, shift_st=np.clip(shift_st, -MOST_SHIFT_ST, MOST_SHIFT_ST))
+        return replace(edit, shift_st=np.clip(shift_st, -2 * MOST_SHIFT_ST, 2 * MOST_SHIFT_ST))
 
     def train(self, examples: Sequence[Example], progress: bool = False) -> Model:
         """Fit the neutral melody to recordings, starting from this stage's own."""
@@ -67,18 +79,13 @@ class StemMl:
         curve_st = self._curve_st(tags, times_s, model.smooth_s)
         return warp_st(curve_st + phrase_curve_st(sentence, timing, model, times_s), model.add)
 
-    def _change_st(self, layout: Layout, utterance: Utterance, neutral_st: Floats) -> Floats:
+    def _change_st(self, change_st: Floats, spans_s: Floats, track: Track) -> Floats:
         """The model is linear in its templates, so the two curves' difference is one solve."""
-        track = utterance.track
-        spans_s = melody.voiced_spans_s(layout, track)
-        points_s = np.linspace(spans_s[:, 0], spans_s[:, 1], melody.POINTS, axis=1)
-        before_st = np.interp(points_s, track.times_s, neutral_st)
-        after_st = melody.planned_st(before_st, layout, utterance, self.language.focus_style)
-        if np.array_equal(after_st, before_st):
-            return np.zeros(len(neutral_st))
+        if not change_st.any():
+            return np.zeros(len(track.f0_hz))
         tags = [
             Tag(start_s, end_s, points_st, CHANGE_STRENGTH)
-            for (start_s, end_s), points_st in zip(spans_s, after_st - before_st, strict=True)
+            for (start_s, end_s), points_st in zip(spans_s, change_st, strict=True)
             if end_s > start_s
         ]
         return self._curve_st(tags, track.times_s, CHANGE_SMOOTH_S)

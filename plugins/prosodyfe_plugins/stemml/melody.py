@@ -5,7 +5,7 @@ Templates are rows of `POINTS` values, in semitones about the sentence's median.
 
 import numpy as np
 
-from prosodyfe import FRAME_S, Floats, FocusStyle, Track, Utterance, frame_slice
+from prosodyfe import FRAME_S, Floats, FocusStyle, Sentence, Track, frame_slice
 from prosodyfe_plugins.stemml.layout import Layout
 from prosodyfe_plugins.stemml.solve import MAX_TAG_S
 
@@ -22,10 +22,15 @@ PEAK_AND_FALL = np.array([0.65, 0.9, 1.0, 0.95, 0.6])  # The stress is on the wo
 TAIL = (0.95, 0.5)  # From the end of the stressed syllable to the end of the word.
 
 
-def steady_st(track: Track) -> Floats:
-    """The voice's melody about its median, without jitter, and with creak held at a floor."""
+def exact_st(track: Track) -> Floats:
+    """The voice's pitch about its median."""
     pitch_st = track.pitch_st()
-    pitch_st = np.clip(pitch_st - np.median(pitch_st[track.f0_hz > 0]), -8, 16)
+    return pitch_st - np.median(pitch_st[track.f0_hz > 0])
+
+
+def steady_st(track: Track) -> Floats:
+    """The voice's melody: without jitter, and with creak held at a floor."""
+    pitch_st = np.clip(exact_st(track), -8, 16)
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(pitch_st, 3, mode="edge"), 7)
     return windows.mean(axis=1)
 
@@ -42,10 +47,8 @@ def voiced_spans_s(layout: Layout, track: Track) -> Floats:
     return spans_s
 
 
-def planned_st(
-    neutral_st: Floats, layout: Layout, utterance: Utterance, style: FocusStyle
-) -> Floats:
-    question = utterance.sentence.type == "yes_no_question"
+def planned_st(neutral_st: Floats, layout: Layout, sentence: Sentence, style: FocusStyle) -> Floats:
+    question = sentence.type == "yes_no_question"
     points_st = _compressed(neutral_st, layout, style, question)
     for index in np.flatnonzero(layout.size):
         rows = layout.word == index
@@ -57,12 +60,36 @@ def planned_st(
             points_st[rows] = _accented(
                 neutral_st[rows], from_stress, size, effort, style, question
             )
-    last = utterance.sentence.words[-1]
-    goes_on = utterance.sentence.gaps[-1].startswith((",", "，"))
-    # A question particle with a tone of its own does the asking, and a clause is not the end.
-    if question and not (goes_on or (last.pos == "PART" and layout.tonal[-1])):
-        _end_in_a_rise(points_st, layout, utterance.track, style)
     return points_st
+
+
+def rise_st(
+    points_st: Floats, spans_s: Floats, layout: Layout, sentence: Sentence, style: FocusStyle
+) -> tuple[np.ndarray, Floats] | None:
+    """The syllables of a question's final rise, and their templates; None if it needs none."""
+    voiced = np.flatnonzero(spans_s[:, 1] > spans_s[:, 0])
+    goes_on = sentence.gaps[-1].strip() in (",", "，")
+    # A question particle with a tone of its own does the asking.
+    particle = sentence.words[-1].pos == "PART" and layout.tonal[-1]
+    asks = sentence.type == "yes_no_question" and not (goes_on or particle)
+    if not (asks and len(voiced) and style.question_rise_st):
+        return None
+    last, least_st = voiced[-1], style.question_rise_st
+    if layout.tonal[last]:  # The tone keeps its shape, on a rising line.
+        lacking_st = min(least_st - points_st[last, -1], least_st)
+        raised_st = points_st[[last]] + lacking_st * np.linspace(0.4, 1, POINTS)
+        return (voiced[-1:], raised_st) if lacking_st > 0 else None
+    # The rise runs from the last word's stressed syllable, over at most three syllables.
+    rows = voiced[voiced >= last - min(max(layout.from_stress[last], 0), 2)]
+    own_st = points_st[rows].ravel()
+    end_st = own_st[-1]
+    lowest_st = points_st[voiced[voiced >= rows[0] - 1]].min()
+    if end_st - lowest_st >= least_st and end_st >= max(own_st.max() - 1.5, 1.0):
+        return None
+    start_st = np.clip(own_st[:2].mean(), -5, 4 + 3 * layout.size[layout.word[last]])
+    top_st = max(start_st + 1.25 * least_st, end_st, 1.5)
+    rise = np.interp(np.linspace(0, 1, len(own_st)), [0, 0.25, 0.85, 1], [0, 0.05, 0.9, 1])
+    return rows, (start_st + (top_st - start_st) * rise).reshape(-1, POINTS)
 
 
 def _compressed(neutral_st: Floats, layout: Layout, style: FocusStyle, question: bool) -> Floats:
@@ -113,28 +140,3 @@ def _accented(
         *np.linspace(*TAIL, following * POINTS).reshape(-1, POINTS),
     ]
     return word_st + rise_st * np.array(shares)
-
-
-def _end_in_a_rise(points_st: Floats, layout: Layout, track: Track, style: FocusStyle) -> None:
-    """Make up what the last syllables lack of the question's rise."""
-    voiced = np.flatnonzero(np.diff(voiced_spans_s(layout, track)).ravel())
-    if not len(voiced) or not style.question_rise_st:
-        return
-    last = voiced[-1]
-    if layout.tonal[last]:  # The tone keeps its shape, on a rising line.
-        lacking_st = np.clip(
-            style.question_rise_st - points_st[last, -1], 0, style.question_rise_st
-        )
-        points_st[last] += lacking_st * np.linspace(0.4, 1, POINTS)
-        return
-    # The rise runs from the last word's stressed syllable, over at most three syllables.
-    rows = voiced[voiced >= last - min(max(layout.from_stress[last], 0), 2)]
-    own_st = points_st[rows].ravel()
-    end_st = own_st[-2:].max()
-    lowest_st = points_st[voiced[voiced >= rows[0] - 1]].min()
-    if end_st - lowest_st >= style.question_rise_st and end_st >= max(own_st.max() - 1, 1.0):
-        return
-    start_st = np.clip(own_st[:2].mean(), -5, 4 + 3 * layout.size[layout.word[last]])
-    top_st = max(start_st + 1.25 * style.question_rise_st, end_st, 1.5)
-    rise = np.interp(np.linspace(0, 1, len(own_st)), [0, 0.25, 0.85, 1], [0, 0.05, 0.9, 1])
-    points_st[rows] = (start_st + (top_st - start_st) * rise).reshape(-1, POINTS)
