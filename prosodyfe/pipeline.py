@@ -36,7 +36,8 @@ def synthesise(stages: Stages, sentence: Sentence) -> Utterance:
     audio = _levelled(audio)
     if timing is None:
         try:
-            timing = stages.align(audio, sentence.words)
+            known = getattr(stages.get("engine"), "faithful", False)
+            timing = stages.align(audio, sentence.words, known=known)
         except MismatchError as error:
             # An engine may misread one odd sentence, which must not cost a book its reading.
             warnings.warn(

@@ -84,7 +84,10 @@ class Renderer(Protocol):
 
 class Engine(Protocol):
     def speak(self, sentence: Sentence) -> tuple[Audio, Timing | None]:
-        """Say `sentence.spoken`. Without a timing, the host runs the aligner."""
+        """Say `sentence.spoken`. Without a timing, the host runs the aligner.
+
+        An engine that never skips or invents a word may set `faithful = True`, to be trusted.
+        """
 
 
 class FocusDetector(Protocol):

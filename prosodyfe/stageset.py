@@ -139,9 +139,11 @@ class Stages:
                 checks.check_timing(timing, sentence.words, audio)
         return audio, timing
 
-    def align(self, audio: Audio, words: Sequence[Word]) -> Timing:
+    def align(self, audio: Audio, words: Sequence[Word], *, known: bool = False) -> Timing:
+        """`known`: the audio is sure to say the words, so the aligner need not judge that."""
         with self.using("aligner") as aligner:
-            timing = aligner.align(audio, words)
+            align = aligner.force if known and hasattr(aligner, "force") else aligner.align
+            timing = align(audio, words)
             checks.check_timing(timing, words, audio)
         return timing
 

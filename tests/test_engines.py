@@ -129,3 +129,15 @@ def test_openai_failures(server, monkeypatch, reply, message):
     with pytest.raises(ProsodyError, match=message):
         server.speak()
     assert [key for _, key, _ in server.requests] == ["Bearer sesame"]
+
+
+@pytest.mark.parametrize(
+    "text", ["四是四，*十*是十。", "事实*是*这样。", "*四十四*只石狮子。", "*是*。"]
+)
+def test_espeak_is_edited_even_where_it_sounds_unlike_the_aligners_model(espeak, text):
+    frontend = Frontend("cmn")
+    speech = frontend.say(text)
+    before = frontend.synthesise(speech.plan.sentences[0]).timing
+    ratios = np.diff(speech.timing.words_s)[:, 0] / np.diff(before.words_s)[:, 0]
+    marked = np.array([bool(word.mark) for word in speech.plan.words])
+    assert ratios[marked].min() > max(1.1, ratios[~marked].max(initial=0))

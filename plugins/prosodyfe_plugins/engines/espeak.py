@@ -8,6 +8,8 @@ from prosodyfe_plugins.engines.common import decode, default_voice, text_for
 
 
 class Espeak:
+    faithful = True  # It reads by rule, so it neither skips nor invents a word.
+
     def __init__(
         self, language: Language, voice: str | None = None, words_per_minute: int = 160
     ) -> None:

@@ -9,7 +9,7 @@ from prosodyfe_plugins.sphinx import acoustics
 from prosodyfe_plugins.sphinx.acoustics import STATES, Ints
 from prosodyfe_plugins.sphinx.features import RATE_HZ, STEP_S, band_power, features
 from prosodyfe_plugins.sphinx.matching import LENIENT, Match, Path
-from prosodyfe_plugins.sphinx.networks import loop_network, text_network
+from prosodyfe_plugins.sphinx.networks import FORCED_COST, LEAVE_COST, loop_network, text_network
 from prosodyfe_plugins.sphinx.spotting import spot
 
 MAX_S = 120.0  # The search takes time and memory in proportion to audio times text.
@@ -26,6 +26,18 @@ class SphinxAligner:
         self._model = acoustics.load()
 
     def align(self, audio: Audio, words: Sequence[Word]) -> Timing:
+        path = self._path(audio, words, LEAVE_COST)
+        timing = _timing(words, path.labels, path.phones_s, audio)
+        if fault := _fault(path, words, timing):
+            raise MismatchError(f"the audio does not say the text: {fault}")
+        return timing
+
+    def force(self, audio: Audio, words: Sequence[Word]) -> Timing:
+        """Time words that the audio is known to say, however unlike the model's they sound."""
+        path = self._path(audio, words, FORCED_COST)
+        return _timing(words, path.labels, path.phones_s, audio)
+
+    def _path(self, audio: Audio, words: Sequence[Word], leave_cost: float) -> Path:
         heard, text = _listen(audio), self._phones(words)
         count = sum(map(len, text))
         if not count:
@@ -34,12 +46,8 @@ class SphinxAligner:
             raise MismatchError(
                 f"the audio does not say the text: {audio.duration_s:.2f} s is too short for it"
             )
-        network = text_network(self._model, text)
-        path = Match(self._model, heard, network).path(LENIENT)
-        timing = _timing(words, path.labels, path.phones_s, audio)
-        if fault := _fault(path, count, words, timing):
-            raise MismatchError(f"the audio does not say the text: {fault}")
-        return timing
+        network = text_network(self._model, text, leave_cost, leave_cost=leave_cost)
+        return Match(self._model, heard, network).path(LENIENT)
 
     def spot(self, audio: Audio, words: Sequence[Word]) -> Timing:
         """Time those of the words that the audio says, in order, whatever else it holds."""
@@ -98,7 +106,8 @@ def _timing(words: Sequence[Word], labels: Ints, heard_s: Floats, audio: Audio) 
     return Timing.from_phones(words, np.maximum.accumulate(phones_s.ravel()))
 
 
-def _fault(path: Path, phones: int, words: Sequence[Word], timing: Timing) -> str:
+def _fault(path: Path, words: Sequence[Word], timing: Timing) -> str:
+    phones = sum(len(syllable.phones) for word in words for syllable in word.syllables)
     heard_s = float(np.diff(path.phones_s).sum())
     unsaid, extra = 1 - len(path.labels) / phones, path.other_s / (path.other_s + heard_s + 0.5)
     tonal = any(syllable.tone for word in words for syllable in word.syllables)

@@ -9,6 +9,7 @@ PAUSE, OTHER = -2, -3  # Models and labels, besides the phones. OTHER is any spe
 
 # Costs are log likelihoods, and chosen.
 LEAVE_COST = 80.0
+FORCED_COST = 10_000.0  # In its place: the text is left only if it cannot fit in the time.
 PAUSE_COST = 10.0
 SKIP_COST = 0.05  # For each word, so that the nearer of two like passages wins.
 SYLLABLE_COST = 30.0
@@ -22,11 +23,12 @@ def text_network(
     words: Sequence[Phones],
     edge_cost: float = LEAVE_COST,
     other_cost: float = 0.0,
+    leave_cost: float = LEAVE_COST,
 ) -> Network:
     """The words in order, each unit labelled with its phone's place in the text.
 
     Between any two words a path may leave the text, to skip words, to hear other speech or both.
-    At either end of the audio that costs `edge_cost`; other speech adds `other_cost`.
+    That costs `leave_cost`, or `edge_cost` at either end; other speech adds `other_cost`.
     """
     network, silence, label = Network(), model.phones["SIL"], 0
     # The last units of the word before: those that expect a pause, and those that run on.
@@ -35,7 +37,7 @@ def text_network(
     for index, phones in enumerate([*words, ()]):
         pause = network.add(PAUSE, _arcs(stopping, PAUSE_COST * bool(index and phones)), PAUSE)
         astray = network.add(
-            JUNCTION, [(astray, SKIP_COST), *_arcs([*stopping, pause], LEAVE_COST)]
+            JUNCTION, [(astray, SKIP_COST), *_arcs([*stopping, pause], leave_cost)]
         )
         network.arcs[astray].append((network.add(OTHER, [(astray, other_cost)], OTHER), 0.0))
         if not phones:
@@ -54,7 +56,7 @@ def text_network(
             ]
             entries, label = [(phone, _arcs(units[0]))], label + 1
         stopping, running = units
-    network.add(JUNCTION, [*_arcs([*stopping, pause]), (astray, edge_cost - LEAVE_COST)])
+    network.add(JUNCTION, [*_arcs([*stopping, pause]), (astray, edge_cost - leave_cost)])
     return network
 
 
