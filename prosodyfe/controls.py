@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from prosodyfe.pauses import silence_s
 from prosodyfe.sentence import Control, F0Stats
 from prosodyfe.sentence_checks import MAX_SHIFT_ST, MAX_STRETCH
 from prosodyfe.sound import Edit, Track, Utterance
@@ -51,8 +52,15 @@ def with_controls(edit: Edit, utterance: Utterance, voice: Control) -> Edit:
     for control, start_s, end_s in reversed(spans):
         frames = frame_slice(start_s, end_s)
         if control.duration_s is not None and free[frames].any():
+            wanted = control.duration_s / FRAME_S
+            for index in range(control.first, control.last):
+                # A pause that was asked for will replace this silence, and is part of the time.
+                if (pause_s := utterance.sentence.words[index].pause_s) is not None:
+                    gap = frame_slice(*silence_s(utterance, index + 1))
+                    wanted -= pause_s / FRAME_S - stretch[gap].sum()
+                    free[gap] = False
             span, loose = stretch[frames], free[frames]
-            span[loose] *= (control.duration_s / FRAME_S - span[~loose].sum()) / span[loose].sum()
+            span[loose] *= (wanted - span[~loose].sum()) / (span[loose].sum() or 1)
             free[frames] = False
     return Edit(
         np.clip(shift_st, -MAX_SHIFT_ST, MAX_SHIFT_ST),

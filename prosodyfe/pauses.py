@@ -28,7 +28,7 @@ def place(
     for index in reversed(range(len(wanted_s))):  # Backwards, so that earlier times stay true.
         if (length_s := wanted_s[index]) is None:
             continue
-        gap = np.minimum(np.round(edit.output_s(_gap_s(source, index)) * rate_hz), len(samples))
+        gap = np.minimum(np.round(edit.output_s(silence_s(source, index)) * rate_hz), len(samples))
         start, end = gap.astype(int).tolist()
         length = round(length_s * rate_hz)
         keep = min(end - start, length)
@@ -63,7 +63,7 @@ def gap_before_s(sentence: Sentence, previous: Sentence) -> float:
     return max(GAP_S[sentence.opens], AFTER_HEADING_S * previous.is_heading)
 
 
-def _gap_s(source: Utterance, index: int) -> tuple[float, float]:
+def silence_s(source: Utterance, index: int) -> tuple[float, float]:
     """The silence before word `index`. Timings are only near its edges, so the level decides."""
     level_db, words_s, end_s = source.track.level_db, source.timing.words_s, source.audio.duration_s
     quiet = level_db < max(level_db.max() - QUIET_DB, min(level_db.min() + 6, level_db.max() - 25))

@@ -12,6 +12,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from prosodyfe import durations
 from prosodyfe.errors import ProsodyError
 from prosodyfe.sentence import Control, Mark, Opening, Sentence
 from prosodyfe.sentence_checks import MAX_PAUSE_S
@@ -51,8 +52,14 @@ def checked_pause_s(pause_s: float) -> float:
 
 
 def sentences(runs: Iterable[Run], stages_for: Callable[[str], Stages]) -> Iterator[Sentence]:
+    return durations.shared(_analysed(runs, stages_for))
+
+
+def _analysed(
+    runs: Iterable[Run], stages_for: Callable[[str], Stages]
+) -> Iterator[durations.Covered]:
     """Analyse lazily. A sentence is held until the next word, since a pause may follow it."""
-    held: Sentence | None = None
+    held: durations.Covered | None = None
     events: list[Run] = []
     opens: Opening | None = None
     for origin, block in _blocks(runs):
@@ -74,20 +81,24 @@ def sentences(runs: Iterable[Run], stages_for: Callable[[str], Stages]) -> Itera
                 slots.append([*events, *block[passed:reached]])
                 events, passed = [], reached
             inside = [bisect_left(quotes, start + word.offset) % 2 for word in sentence.words]
+            if held:
+                # A bookmark that comes before a pause belongs to the end of the sentence before.
+                paused = [i for i, run in enumerate(slots[0]) if run.pause_s is not None]
+                stop = max(paused, default=-1) + 1
+                yield _closed(held, slots[0][:stop])
+                del slots[0][:stop]
+            sentence, wholes = _with_marks(sentence, block, starts, start, origin)
             sentence = replace(
-                _with_marks(sentence, block, starts, start, origin),
+                sentence,
                 opens=opens or within,
                 quoted=2 * sum(inside) > len(inside),
                 bookmarks=tuple(b for i, slot in enumerate(slots) for b in _bookmarks(slot, i)),
-                pause_before_s=None if held else _pause_s(slots[0]),
+                pause_before_s=_pause_s(slots[0]),
             ).with_words(pause_s=[*map(_pause_s, slots[1:]), None])
-            if held:
-                yield _closed(held, _pause_s(slots[0]))
-            held, opens = sentence, None
+            held, opens = (sentence, wholes), None
         events += block[passed:]
     if held:
-        last = _bookmarks(events, len(held.words))
-        yield _closed(replace(held, bookmarks=(*held.bookmarks, *last)), _pause_s(events))
+        yield _closed(held, events)
 
 
 _RANK: tuple[Opening, ...] = ("clause", "sentence", "paragraph", "heading", "chapter")
@@ -127,7 +138,7 @@ def _spans(text: str, stages: Stages) -> Iterator[tuple[int, int, Opening]]:
 
 def _with_marks(
     sentence: Sentence, block: Sequence[Run], starts: Sequence[int], start: int, origin: int
-) -> Sentence:
+) -> durations.Covered:
     """Give each word the mark of any run that it touches, and the controls of its first run."""
     marks: list[Mark | None] = []
     covered: dict[int, tuple[Control, list[int]]] = {}
@@ -142,7 +153,8 @@ def _with_marks(
         _share(control, offset, offset + len(sentence.text), indices)
         for control, indices in covered.values()
     )
-    return replace(sentence.with_words(mark=marks), controls=tuple(controls))
+    wholes = [control for control, _ in covered.values()]
+    return replace(sentence.with_words(mark=marks), controls=tuple(controls)), wholes
 
 
 def _share(control: Control, start: int, end: int, words: Sequence[int]) -> Control:
@@ -152,8 +164,7 @@ def _share(control: Control, start: int, end: int, words: Sequence[int]) -> Cont
     if high - low < 1:
         # Points outside this sentence still set the slope inside it.
         points = tuple(((at - low) / max(high - low, 1e-6), to, unit) for at, to, unit in points)
-    duration_s = control.duration_s and control.duration_s * (high - low)
-    return replace(control, first=words[0], last=words[-1], duration_s=duration_s, contour=points)
+    return replace(control, first=words[0], last=words[-1], contour=points)
 
 
 def _pause_s(runs: Iterable[Run]) -> float | None:
@@ -165,6 +176,7 @@ def _bookmarks(runs: Iterable[Run], index: int) -> list[tuple[str, int]]:
     return [(run.bookmark, index) for run in runs if run.bookmark is not None]
 
 
-def _closed(sentence: Sentence, pause_s: float | None) -> Sentence:
-    *words, last = sentence.words
-    return replace(sentence, words=(*words, replace(last, pause_s=pause_s)))
+def _closed(held: durations.Covered, events: Sequence[Run]) -> durations.Covered:
+    sentence, wholes = held
+    bookmarks = (*sentence.bookmarks, *_bookmarks(events, len(sentence.words)))
+    return replace(sentence, bookmarks=bookmarks).with_final_pause(_pause_s(events)), wholes

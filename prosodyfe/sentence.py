@@ -171,6 +171,9 @@ class Sentence:
         words = (replace(word, **dict(zip(columns, row, strict=True))) for word, *row in rows)
         return replace(self, words=tuple(words))
 
+    def with_final_pause(self, pause_s: float | None) -> Sentence:
+        return replace(self, words=(*self.words[:-1], replace(self.words[-1], pause_s=pause_s)))
+
 
 @dataclass(frozen=True)
 class Pitched:

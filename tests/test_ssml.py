@@ -153,3 +153,23 @@ def test_espeak_obeys_ssml_out(english, espeak):
     plain = length("I like the red one.")
     assert length("I like the **red** one.") > plain
     assert (length("I like [pause 1s] the red one.") - plain) / 44_100 == pytest.approx(1, abs=0.3)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'one <break time="1s"/> two three',
+        "One two. Three four five. Six.",
+        'One <break time="300ms"/> two. <break time="1s"/> Three.<p>Four five.</p>',
+        'One <prosody duration="1.5s">two. Three</prosody> four.',
+    ],
+)
+def test_a_duration_includes_its_pauses(humming, body):
+    words = say(humming, f'Zero. <prosody duration="3s">{body}</prosody>').words
+    assert words[-1].end_s - words[1].start_s == pytest.approx(3, abs=0.04)
+
+
+def test_marks_keep_to_their_side_of_a_break_between_sentences(humming):
+    speech = say(humming, 'One.<mark name="a"/> <break time="1s"/> <mark name="b"/>Two.')
+    one, two = speech.words
+    assert speech.bookmarks == (("a", one.end_s), ("b", two.start_s))
