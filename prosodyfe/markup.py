@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from unicodedata import east_asian_width
 
+from prosodyfe import tags
 from prosodyfe.script import Run, checked_pause_s, clean
 from prosodyfe.sentence import Opening
 
@@ -17,8 +18,12 @@ _BULLET = re.compile(r"[-*+•·‣◦]\s+(\[[ xX]\]\s+)?")
 _NUMBERED = re.compile(r"\d{1,3}[.)]\s")
 _TITLE = re.compile(r"\w+ (\d+|[IVXLC]+)\.")  # "Chapter 12."
 _CODE = r"`+(?P<code>[^`]{1,300})`+"
-_LINK = re.compile(r"!?\[([^\[\]]{0,300})\]\([^()\s]{1,2000}(?: \"[^\"]{0,300}\")?\)")
-PAUSE = re.compile(r"\[pause(?:[ :=]\s?(?P<length>\d*\.?\d+)\s?(?P<unit>ms|s)?)?\]", re.IGNORECASE)
+_ADDRESS = r"(?:[^()\s]|\([^()\s]{0,200}\)){1,2000}+"
+_LINK = re.compile(rf'!?\[([^\[\]]{{0,300}})\]\({_ADDRESS}(?: "[^"]{{0,300}}")?\)')
+PAUSE = re.compile(
+    r"\[pause(?:[ :=]\s?(?P<length>\d*\.\d+|\d+)\s?(?P<unit>ms|milliseconds?|s|sec(?:ond)?s?)?)?\]",
+    re.IGNORECASE,
+)
 _INLINE = re.compile(
     rf"\\(?P<escaped>[*_\[\]`#\\])|{_CODE}|(?P<pause>{PAUSE.pattern})|(?P<marks>\*+|_+)",
     re.IGNORECASE,
@@ -30,7 +35,7 @@ def parse(text: str, opens: Opening = "paragraph") -> Iterator[Run]:
     first = True
     for kind, block in _blocks(clean(text)):
         yield Run(opens=opens if first and kind == "paragraph" else kind)
-        yield from _runs(_LINK.sub(r"\1", block))
+        yield from _runs(_LINK.sub(r"\1", tags.as_marks(block)))
         first = False
 
 
@@ -148,7 +153,7 @@ def _runs(text: str) -> Iterator[Run]:
         at = match.end()
         if match["pause"]:
             pause_s = float(match["length"] or DEFAULT_PAUSE_S)
-            pause_s /= 1000 if (match["unit"] or "").lower() == "ms" else 1
+            pause_s /= 1000 if (match["unit"] or "").lower().startswith("m") else 1
             yield replace(run(" "), pause_s=checked_pause_s(pause_s))
         elif match.start() in paired:
             depth += paired[match.start()]

@@ -15,7 +15,9 @@ from prosodyfe.stageset import Stages
 
 MAX_DEPTH = 32
 
-_START = re.compile(r"[\s\ufeff]*<(\?xml|!DOCTYPE|!--|(\w+:)?speak[\s>/])")
+_START = re.compile(
+    r"[\s\ufeff]*+(?><!--.*?-->\s*)*+<(\?xml|!DOCTYPE|(\w+:)?speak[\s>/])", re.DOTALL
+)
 _STRUCTURE: dict[str, Opening] = {"p": "paragraph", "s": "sentence"}
 _SILENT = ("desc", "meta", "metadata", "lexicon")  # SSML says that their content is not spoken.
 

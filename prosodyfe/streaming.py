@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from prosodyfe import markup, ssml
+from prosodyfe import markup, ssml, tags
 from prosodyfe.errors import ProsodyError
 from prosodyfe.script import MAX_SENTENCE_BYTES
 from prosodyfe.sentence import Opening
@@ -50,7 +50,8 @@ def _complete_length(text: str, split: Callable[[str], Sequence[int]]) -> int:
         (m.end() for p in (_PARAGRAPH_END, _LINE_END) for m in p.finditer(text)), default=0
     )
     rest = text[closed:]
-    plain = _MARKS.sub(" ", markup.PAUSE.sub(lambda match: " " * len(match[0]), rest))
+    marked = tags.masked(rest)
+    plain = _MARKS.sub(" ", markup.PAUSE.sub(lambda match: " " * len(match[0]), marked))
     if not plain.strip():
         return closed
     starts = list(split(plain)[1:])
@@ -61,8 +62,14 @@ def _complete_length(text: str, split: Callable[[str], Sequence[int]]) -> int:
     for start in reversed(starts):
         # Back over the space, and over the marks that open the next sentence.
         end = len(plain[:start].rstrip())
-        end += len(re.match(r"[*_`]*", rest[end:])[0]) if rest[end:start].strip("*_`") else 0  # type: ignore[index]
+        between = marked[end:start]
+        end += len(between) - len(between.lstrip("*_`")) if between.strip("*_`") else 0
         whole = not markup.pair_marks(rest[:end])[1] and all(at >= end for at in unclosed)
-        if end and whole and not re.fullmatch(r"\s*\d+\.", rest[:end]):
+        if (
+            end
+            and whole
+            and tags.are_closed(rest[:end])
+            and not re.fullmatch(r"\s*\d+\.", rest[:end])
+        ):
             return closed + end
     return closed

@@ -26,6 +26,8 @@ def marked(frontend, text):
         ("It is un*believ*able.", {"unbelievable": "moderate"}),
         ("It is *John*'s.", {"John's": "moderate"}),
         ("a *wrapped\nline* here", {"wrapped": "moderate", "line": "moderate"}),
+        ("I said <b>red</b>, <EM>not</EM> blue.", {"red": "strong", "not": "moderate"}),
+        ('I said <emphasis level="strong">red</emphasis>.', {"red": "strong"}),
         ("A lone * and another * here.", {}),
         ("* first\n* second", {}),
         ("Take 2*3 and 4*5.", {}),
@@ -112,7 +114,8 @@ def test_any_text_is_planned_or_refused(english, text):
 
 STORY = (
     "A Title\n\nMr. Smith paid $3.50 for *it.* **Nobody** else did! *One. Two.* “Is it you?” he "
-    "asked. Wait. [pause 1s] Go.\n\n- milk\n- eggs\n\nThe end."
+    "asked. Wait. [pause 1s] Go. <b>Up. Down.</b> <i>Out.</i> <break time='1.5s'/> In."
+    "\n\n- milk\n- eggs\n\nThe end."
 )
 
 
@@ -126,3 +129,27 @@ def test_text_in_pieces_is_planned_as_the_whole_is(english, cuts):
     texts = streaming.complete(pieces, english.stages.split)
     found = english._planned(texts, prosodyfe.Context())
     assert outline(found) == outline(english.plan(STORY).sentences)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("<!-- draft -->\nFish &amp; chips<br>today[^1].", "Fish & chips today"),
+        ('<p>See <a href="http://x.org/a">this</a>.</p>', "See this"),
+        ("See [Mercury](https://x.org/wiki/Mercury_(planet)) now.", "See Mercury now"),
+        ("The <b> tag, `<br>` and List<String>.", "The b tag br and List String"),
+    ],
+)
+def test_html_in_markdown_is_not_read_out(english, text, words):
+    assert " ".join(word.text for word in english.plan(text).words) == words
+
+
+def test_pauses_as_people_write_them(english):
+    plan = english.plan('One [pause 2 seconds] two <break time="250ms"/> three.')
+    assert [word.pause_s for word in plan.words] == [2, 0.25, None]
+
+
+def test_other_ssml_without_speak_is_reported(english):
+    with pytest.warns(prosodyfe.ProsodyWarning, match="does not start with <speak>"):
+        plan = english.plan('One <prosody rate="slow">two</prosody>.')
+    assert [word.text for word in plan.words] == ["One", "two"]
