@@ -34,12 +34,9 @@ class _Parser(argparse.ArgumentParser):
 
 def console() -> NoReturn:
     """The installed command."""
-    # Loading spaCy makes many lasting objects. Sweeping them, again and again as they are
-    # made and once more at exit, would be a fifth of a short run.
+    # Loading spaCy makes many lasting objects, which the collector would sweep again and again.
     gc.set_threshold(200_000)
-    status = main()
-    gc.freeze()
-    sys.exit(status)
+    sys.exit(main())
 
 
 def main(argv: Sequence[str] | None = None) -> int:
