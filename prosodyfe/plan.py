@@ -1,6 +1,7 @@
 """A plan, and its JSON form."""
 
 import json
+import re
 from dataclasses import dataclass
 
 from prosodyfe.errors import ProsodyError
@@ -29,6 +30,10 @@ class Plan:
         return _load(text)
 
 
+def is_plan(text: str) -> bool:
+    return bool(re.match(r"\s*\{", text) and re.search(rf'"format"\s*:\s*"{FORMAT}"', text))
+
+
 def _dump(plan: Plan) -> str:
     """One line for each word, so that a person can find and edit it."""
 
@@ -49,6 +54,7 @@ def _load(text: str | bytes) -> Plan:
 
     try:
         document = json.loads(text.lstrip("\ufeff") if isinstance(text, str) else text)
+        json.dumps(document, ensure_ascii=False).encode()  # Half a surrogate pair is no text.
     except (ValueError, RecursionError) as error:
         raise ProsodyError(f"the plan is not valid JSON: {error}") from error
     if not isinstance(document, dict) or document.pop("format", None) != FORMAT:

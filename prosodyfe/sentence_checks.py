@@ -24,7 +24,8 @@ def need_instance(value: object, kind: type) -> None:
 
 def need_within(name: str, value: float | None, low: float, high: float) -> None:
     if value is not None and not low <= value <= high:
-        raise ValueError(f"{name} is {value:g}, outside {low:g} to {high:g}")
+        shown = f"{value:g}" if isinstance(value, float) else f"{value!s:.20}"
+        raise ValueError(f"{name} is {shown}, outside {low:g} to {high:g}")
 
 
 def check_starts(starts: Sequence[int], text: str) -> None:

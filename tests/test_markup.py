@@ -153,3 +153,9 @@ def test_other_ssml_without_speak_is_reported(english):
     with pytest.warns(prosodyfe.ProsodyWarning, match="does not start with <speak>"):
         plan = english.plan('One <prosody rate="slow">two</prosody>.')
     assert [word.text for word in plan.words] == ["One", "two"]
+
+
+def test_a_long_run_of_backticks_is_kept():
+    # This took minutes while each backtick began a new search through the rest.
+    text = "a " + "`" * 300_000
+    assert "".join(run.text for run in markup.parse(text)) == text

@@ -20,7 +20,7 @@ MAX_WORDS = 400  # A longer sentence means that the blank rows between sentences
 
 _UNLABELLED = ("", "na", "n/a", "nan", "-", "?")
 _WORD_HEADINGS = ("word", "words", "token", "text")
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)")
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)")
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def read_lines(path: StrPath) -> list[str]:
 
 def is_table(path: StrPath, lines: list[str]) -> bool:
     """Whether a file holds word labels, and not running text."""
-    labelled = sum(bool(re.search(r"\S[\s,;]+[012]\s*$|\S\t", line)) for line in lines)
+    labelled = sum(bool(re.search(r"(?:\S\s++|.[,;])[012]\s*$|\S\t", line)) for line in lines)
     return bool({".tsv", ".csv"} & set(Path(str(path).lower()).suffixes)) or (
         2 * labelled > sum(bool(line.strip()) for line in lines)
     )
