@@ -23,7 +23,9 @@ class FunctionEngine:
                 "an engine function must return (samples, rate_hz) or (samples, rate_hz, words), "
                 f"not {type(result).__name__}"
             )
-        audio = as_audio(*result[:2])
+        samples, rate_hz = result[:2]
+        # Neural models return a batch of one, as (1, samples) or (1, 1, samples).
+        audio = as_audio(samples.squeeze() if hasattr(samples, "squeeze") else samples, rate_hz)
         if len(result) == 2 or not result[2]:
             return audio, None
         from prosodyfe.timingfile import match_timings

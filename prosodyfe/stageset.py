@@ -83,6 +83,8 @@ class Stages:
         name = str(choice)
         if name.endswith((".json", ".npz")):
             name, options = Model.load(name, kind).stage, {"model": name, **options}
+        elif kind == "language" and name not in self.registry.names(kind):
+            name = self.registry.language_code(name) or name  # A tag such as "en-US" or "zh".
         self._labels[kind] = f"{kind} '{name}'"
         return self.registry.prepare(kind, name, options, self._stages.get("language"))
 

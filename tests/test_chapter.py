@@ -273,6 +273,8 @@ def test_redo_changes_one_sentence(copied, finished):
 def test_redo_refuses_what_it_cannot_do_exactly(copied):
     with pytest.raises(ProsodyError, match="none has these words"):
         redo_file(copied, UNREAD)
+    with pytest.raises(ProsodyError, match="the nearest is --sentence 3"):
+        redo_file(copied, READ[2].rsplit(maxsplit=2)[0])
     with pytest.raises(ProsodyError, match="1 to 13"):
         redo_file(copied, READ[0], number=14)
     with pytest.raises(MismatchError):

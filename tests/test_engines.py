@@ -141,3 +141,12 @@ def test_espeak_is_edited_even_where_it_sounds_unlike_the_aligners_model(espeak,
     ratios = np.diff(speech.timing.words_s)[:, 0] / np.diff(before.words_s)[:, 0]
     marked = np.array([bool(word.mark) for word in speech.plan.words])
     assert ratios[marked].min() > max(1.1, ratios[~marked].max(initial=0))
+
+
+def test_an_engine_function_may_return_a_batch_of_one(humming):
+    def batched(text):
+        samples, rate_hz, words = hum(text)
+        return samples[None, None], rate_hz, words
+
+    speech = Frontend(engine=batched, focus="marks", regressor="none").say("One *two*.")
+    assert np.array_equal(speech.samples, humming.say("One *two*.").samples)

@@ -133,7 +133,7 @@ def test_pairs_tell_a_syllables_tone_from_its_neighbour(cmn):
 def test_the_command_flags_the_tone_that_was_misread(cmn, tmp_path, capsys):
     speech = cmn.say("ta1 ming2 tian1 yao4 mai4 shu1.")
     soundfile.write(path := tmp_path / "a.wav", speech.samples, speech.rate_hz)
-    assert main(["tones", str(path), "他明天要买书。", "--lang", "cmn", "--json"]) == 0
+    assert main(["tones", str(path), "他明天要买书。", "--lang", "cmn", "--format=json"]) == 0
     rows = json.loads(capsys.readouterr().out)
     assert [(r["syllable"], r["heard"]) for r in rows if r["differs"]] == [("mai3", 4)]
     assert main(["tones", str(path), "他明天要买书。", "--lang", "cmn"]) == 0

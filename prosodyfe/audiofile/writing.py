@@ -99,8 +99,8 @@ def audio_writer(
     rates_hz = form.rates_hz or (rate_hz,)
     file_hz = next((hz for hz in rates_hz if hz >= rate_hz), rates_hz[-1])
     subtype = _subtype(form, like, peak)
-    resampler = soxr.ResampleStream(rate_hz, file_hz, channels, "float64")
     with atomic_path(path) as partial, _encoder(partial, form, subtype, file_hz, channels) as put:
+        resampler = soxr.ResampleStream(rate_hz, file_hz, channels, "float64")
 
         def write(samples: Floats, last: bool = False) -> None:
             if not np.isfinite(samples).all():
@@ -114,8 +114,12 @@ def audio_writer(
                 if len(block):
                     put(block)
 
-        yield write
-        write(np.zeros(0), last=True)
+        try:
+            yield write
+            write(np.zeros(0), last=True)
+        finally:
+            # An error's traceback may outlive soxr, which then prints a page about a leak.
+            resampler = None
 
 
 def _subtype(form: _Format, like: StrPath | Source | None, peak: float) -> str:

@@ -1,5 +1,6 @@
 """Renders one sentence of a finished recording again, and leaves the rest sample for sample."""
 
+import difflib
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -116,8 +117,15 @@ def _find(report: Report, plan: Plan, number: int | None) -> int:
 
     heard = [(i, record.sentence) for i, record in enumerate(report.records) if record.sentence]
     if number is None:
-        wanted = spelling(plan)
-        alike = [n for n, (_, sentence) in enumerate(heard, 1) if spelling(sentence) == wanted]
+        wanted, spellings = spelling(plan), [spelling(sentence) for _, sentence in heard]
+        alike = [n for n, other in enumerate(spellings, 1) if other == wanted]
+        if not alike and (near := difflib.get_close_matches(wanted, spellings, 1, 0.5)):
+            # The reader may have left part of the book's sentence out, or the user has.
+            nearest = spellings.index(near[0])
+            raise ProsodyError(
+                "cannot tell which sentence to redo: none has these words; the nearest is "
+                f"--sentence {nearest + 1}, {heard[nearest][1].text!r}"
+            )
         if len(alike) != 1:
             found = f"sentences {', '.join(map(str, alike)):.80} all have" if alike else "none has"
             raise ProsodyError(

@@ -84,7 +84,8 @@ class Work:
                 partial.replace(partial.with_suffix(".npz"))
             except OSError as error:
                 raise ProsodyError(
-                    f"cannot write {self._folder.parent}: {error.strerror}"
+                    f"cannot write {self._folder.parent}: {error.strerror}; "
+                    "the work so far is kept there, and the same command resumes it"
                 ) from error
 
     @contextmanager

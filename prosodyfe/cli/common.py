@@ -1,13 +1,14 @@
 """The arguments that commands share."""
 
 import argparse
+import os
 from collections.abc import Sequence
 from typing import Any
 
 from prosodyfe.errors import ProsodyError
 from prosodyfe.files import read_text
 from prosodyfe.frontend import Frontend
-from prosodyfe.plan import Plan
+from prosodyfe.plan import Plan, is_plan
 
 _STAGES = {
     "focus": "focus predictor",
@@ -19,6 +20,7 @@ _STAGES = {
     "detector": "focus detector",
     "tones": "tone recogniser",
 }
+_TEXT_SUFFIXES = (".txt", ".md", ".ssml", ".xml", ".lab", ".json")
 _CONTROLS = {
     "pitch_st": "raise or lower the voice, in semitones",
     "pitch_range": "scale its pitch range (0 is a monotone)",
@@ -64,12 +66,13 @@ def parse_options(pairs: Sequence[str]) -> dict[str, str]:
     return dict(pair.split("=", 1) for pair in pairs)
 
 
-def add_text(parser: argparse.ArgumentParser, *, context: bool = True) -> None:
+def add_text(parser: argparse.ArgumentParser, *, context: bool = True, plan: bool = True) -> None:
     """Add TEXT and its alternatives. Call it after any other positional argument."""
     parser.add_argument("text", nargs="?", metavar="TEXT", help="plain text with *marks*, or SSML")
     parser.add_argument("--text-file", metavar="FILE", help="read TEXT from a file (- for stdin)")
     parser.add_argument("--encoding", help="the text file's encoding, if it is misread")
-    parser.add_argument("--plan", metavar="FILE", help="a JSON plan, in place of TEXT")
+    if plan:
+        parser.add_argument("--plan", metavar="FILE", help="a JSON plan, in place of TEXT")
     if context:
         parser.add_argument("--context", metavar="TEXT", help="what was said just before")
 
@@ -83,4 +86,20 @@ def text_or_plan(args: argparse.Namespace) -> str | Plan:
         raise ProsodyError("give one of TEXT, --text-file and --plan")
     if args.plan is not None:
         return Plan.from_json(read_text(args.plan, args.encoding))
-    return args.text if args.text is not None else read_text(args.text_file, args.encoding)
+    return text(args)
+
+
+def text(args: argparse.Namespace) -> str:
+    """TEXT or the text file. A file's name, or a plan's JSON, is never read out by mistake."""
+    if (args.text is None) == (args.text_file is None):
+        raise ProsodyError("give one of TEXT and --text-file")
+    if args.text is None:
+        content = read_text(args.text_file, args.encoding)
+        if is_plan(content):
+            raise ProsodyError(f"{args.text_file} is a plan and not a text; give it with --plan")
+        return content
+    suffix = os.path.splitext(args.text)[1].lower()
+    if args.text == "-" or (suffix in _TEXT_SUFFIXES and os.path.isfile(args.text)):
+        flag = "--plan" if suffix == ".json" else "--text-file"
+        raise ProsodyError(f"TEXT is the words themselves; to read a file, use {flag} {args.text}")
+    return str(args.text)

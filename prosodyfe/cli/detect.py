@@ -6,6 +6,7 @@ from prosodyfe.audiofile import read_audio
 from prosodyfe.chapter.paths import check_inputs
 from prosodyfe.cli import common
 from prosodyfe.detection import Heard, detect
+from prosodyfe.files import write_text
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,9 +26,9 @@ def run(args: argparse.Namespace) -> None:
             asdict(heard) | {"stressed": heard.words.index(heard.stressed), "clear": heard.clear}
             for heard in found
         ]
-        print(json.dumps(rows, indent=1, ensure_ascii=False))
+        write_text("-", json.dumps(rows, indent=1, ensure_ascii=False) + "\n")
     else:
-        print("\n\n".join(map(_table, found)))
+        write_text("-", "\n\n".join(map(_table, found)) + "\n")
 
 
 def _table(heard: Heard) -> str:

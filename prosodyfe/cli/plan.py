@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
         found = exports.targets(frontend, plan, median_hz=args.median_hz)
         write_text(args.output, json.dumps(found.to_dict(), ensure_ascii=False) + "\n")
     else:
-        writers = {"json": Plan.to_json, "ssml": exports.to_ssml}
+        writers = {"json": Plan.to_json, "ssml": exports.to_ssml, "xml": exports.to_ssml}
         write_text(args.output, writers.get(form, table)(plan))
 
 

@@ -3,6 +3,7 @@
 import argparse
 
 from prosodyfe.audiofile import check_suffix, read_audio, write_audio
+from prosodyfe.chapter.paths import check_inputs, check_outputs
 from prosodyfe.cli.common import parse_options
 from prosodyfe.retuning import retune
 from prosodyfe.sound import Audio
@@ -30,6 +31,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     check_suffix(args.output)
+    check_inputs([args.audio, args.pitch_tier])
+    check_outputs([args.output], [args.audio, args.pitch_tier])
     times_s, f0_hz = read_pitch_tier(args.pitch_tier) if args.pitch_tier else (None, args.f0_hz)
     audio = read_audio(args.audio)
     samples = retune(

@@ -3,30 +3,34 @@ import json
 from dataclasses import asdict
 
 from prosodyfe.audiofile import read_audio
+from prosodyfe.chapter.paths import check_inputs
 from prosodyfe.cli import common
+from prosodyfe.files import write_text
 from prosodyfe.tonecheck import HeardTone, hear_tones
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", metavar="IN", help="a recording")
+    parser.add_argument("input", metavar="IN", help="a recording (- for stdin)")
     common.add_text(parser, context=False)
-    parser.add_argument("--json", action="store_true", help="write JSON, not a table")
+    parser.add_argument("--format", choices=("table", "json"), default="table")
     common.add_frontend(parser, controls=False)
 
 
 def run(args: argparse.Namespace) -> None:
+    check_inputs([args.input, args.text_file, args.plan])
     text = common.text_or_plan(args) if common.has_text(args) else None
     audio = read_audio(args.input)
     rows = hear_tones(common.frontend(args), audio.samples, audio.rate_hz, text)
-    if args.json:
+    if args.format == "json":
         found = [asdict(row) | {"differs": row.differs} for row in rows]
-        print(json.dumps(found, ensure_ascii=False, indent=1))
-        return
-    print(f"  start     end  syllable  heard  confidence{'  text  word' * (text is not None)}")
-    for row in rows:
-        print(_line(row))
-    if text is not None:
-        print(f"{sum(row.differs for row in rows)} of {len(rows)} syllables differ from the text")
+        lines = [json.dumps(found, ensure_ascii=False, indent=1)]
+    else:
+        lines = ["  start     end  syllable  heard  confidence", *map(_line, rows)]
+        if text is not None:
+            lines[0] += "  text  word"
+            differing = sum(row.differs for row in rows)
+            lines.append(f"{differing} of {len(rows)} syllables differ from the text")
+    write_text("-", "\n".join(lines) + "\n")
 
 
 def _line(row: HeardTone) -> str:
