@@ -24,7 +24,10 @@ MAX_SENTENCE_BYTES = 450
 
 _CLAUSE_END = re.compile(r"[,;:—…)]\s|[，；：、]")
 _QUOTE = re.compile('["“”«»「」]')
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]")
+_INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]*[A-Za-z]"  # A terminal's colour code, in text that is piped from a program.
+    "|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]"
+)
 
 
 @dataclass(frozen=True)

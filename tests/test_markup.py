@@ -137,10 +137,11 @@ def test_text_in_pieces_is_planned_as_the_whole_is(english, cuts):
         ("<!-- draft -->\nFish &amp; chips<br>today[^1].", "Fish & chips today"),
         ('<p>See <a href="http://x.org/a">this</a>.</p>', "See this"),
         ("See [Mercury](https://x.org/wiki/Mercury_(planet)) now.", "See Mercury now"),
+        ("\x1b[1;32mAll good.\x1b[0m", "All good"),
         ("The <b> tag, `<br>` and List<String>.", "The b tag br and List String"),
     ],
 )
-def test_html_in_markdown_is_not_read_out(english, text, words):
+def test_formatting_is_not_read_out(english, text, words):
     assert " ".join(word.text for word in english.plan(text).words) == words
 
 

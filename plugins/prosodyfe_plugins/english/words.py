@@ -17,6 +17,11 @@ _LOOKALIKES = {
     "\u200b": " ",
     "。": ".",
 }
+# Signs that stand for several letters, which a shadow of the same length cannot hold.
+_SIGNS = tables.pairs(
+    "℃ °C, ℉ °F, ㎎ mg, ㎏ kg, ㎜ mm, ㎝ cm, ㎞ km, ㎡ m², ㎥ m³, ㎖ ml, № number"
+)
+_EXPANDED = str.maketrans({**_SIGNS, "→": "to", _MARK: ""})
 _MONEY = "[" + "".join(tables.CURRENCIES) + "]"
 _RUN = rf"[^\W_](?:[^\W_]|{_MARK})*+"
 _WORD = re.compile(
@@ -34,8 +39,8 @@ _WORD = re.compile(
             | (?: (?<=\d) | (?<=km) | (?<=[\d\s]m) ) / (?=(?:h|hr|s|hour|day|week|month|year)\b)
           ) {_RUN} )*+
       (?: (?<=\d) (?: [%‰°¢+] | {_MONEY} ) (?!\d) | (?<=\b[A-Z]) (?:\+\+?|\#) (?!\w) )?
-    | ° [CF] \b | (?<![=+&]) [&+=] (?![=+&]) | [×÷±−≤≥≠≈%@§©°∞√] | {_MONEY}
-    | (?<=[\w)]\s) (?: [<>] (?=\s) | (?<=\d\s) [*^] (?=\s\d) ) | (?<![\w<]) [<>] (?=\d)
+    | ° [CF] \b | (?<![=+&]) [&+=] (?![=+&]) | [×÷±−≤≥≠≈%@§©°∞√{"".join(_SIGNS)}] | {_MONEY}
+    | (?<=[\w)]\s) (?: [<>→] (?=\s) | (?<=\d\s) [*^] (?=\s\d) ) | (?<![\w<]) [<>] (?=\d)
     """,
     re.VERBOSE,
 )
@@ -80,8 +85,8 @@ def _plain(character: str) -> str:
 
 
 def tidy(text: str) -> str:
-    """Compose accents, and drop soft hyphens and the like."""
-    return shadow(unicodedata.normalize("NFC", text)).replace(_MARK, "")
+    """Compose accents, spell signs out, and drop soft hyphens and the like."""
+    return shadow(unicodedata.normalize("NFC", text)).translate(_EXPANDED)
 
 
 def is_abbreviation(word: str, before: str, after: str) -> bool:
