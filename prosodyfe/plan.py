@@ -60,7 +60,7 @@ def _load(text: str | bytes) -> Plan:
     if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
         raise ProsodyError(f'not a plan: it lacks "format": "{FORMAT}"')
     if (version := document.pop("version", None)) != VERSION:
-        raise ProsodyError(f"the plan has version {version}; this prosodyfe reads {VERSION}")
+        raise ProsodyError(f"the plan has version {version!r}; this prosodyfe reads {VERSION}")
     try:
         plan = pydantic.TypeAdapter(Plan).validate_python(document, extra="forbid")
     except pydantic.ValidationError as error:

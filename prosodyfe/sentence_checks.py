@@ -41,7 +41,8 @@ def check_sentence(sentence: Sentence, text: str) -> None:
     for word in sentence.words:
         try:
             need(word.text and word.offset >= end, "it is empty or overlaps the word before")
-            need(text[word.offset : word.end] == word.text, f"it is not at offset {word.offset}")
+            found = text[word.offset : word.end]
+            need(found == word.text, f"it is not at offset {word.offset}, which has {found!r}")
             _check_word(word, count)
         except ValueError as error:
             raise ValueError(f"word {word.text!r}: {error}") from error

@@ -1,13 +1,12 @@
 import argparse
 
 from prosodyfe.chapter import align_file
-from prosodyfe.chapter.paths import check_inputs, check_outputs
+from prosodyfe.chapter.paths import check_outputs
 from prosodyfe.cli import common
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", metavar="IN", help="a recording of any length (- for stdin)")
-    common.add_text(parser, context=False)
+    common.add_recording(parser)
     parser.add_argument(
         "-o",
         "--output",
@@ -20,7 +19,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    check_inputs([args.input, args.text_file, args.plan])
     check_outputs([args.output], [args.text_file, args.plan])
     text = common.text_or_plan(args)
     align_file(common.frontend(args), args.input, text, args.output, progress=not args.quiet)

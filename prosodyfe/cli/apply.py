@@ -2,14 +2,13 @@ import argparse
 import sys
 
 from prosodyfe.chapter import apply_file
-from prosodyfe.chapter.paths import check_inputs, check_outputs
+from prosodyfe.chapter.paths import check_outputs
 from prosodyfe.cli import common
 from prosodyfe.frontend import MAX_UTTERANCE_S
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", metavar="IN", help="a recording of any length (- for stdin)")
-    common.add_text(parser)
+    common.add_recording(parser, context=True)
     parser.add_argument("-o", "--output", required=True, metavar="OUT", help="audio (- for stdout)")
     parser.add_argument(
         "--timings", metavar="FILE", help="a TextGrid or Whisper JSON, in place of the aligner"
@@ -26,7 +25,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    check_inputs([args.input, args.text_file, args.plan, args.timings])
     check_outputs([args.output, args.timings_out, args.report], [args.text_file, args.plan])
     text = common.text_or_plan(args)
     report = apply_file(

@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+from prosodyfe.chapter.paths import check_inputs
 from prosodyfe.errors import ProsodyError
 from prosodyfe.files import read_text
 from prosodyfe.frontend import Frontend
@@ -77,11 +78,18 @@ def add_text(parser: argparse.ArgumentParser, *, context: bool = True, plan: boo
         parser.add_argument("--context", metavar="TEXT", help="what was said just before")
 
 
+def add_recording(parser: argparse.ArgumentParser, *, context: bool = False) -> None:
+    """Add IN and its text."""
+    parser.add_argument("input", metavar="IN", help="a recording of any length (- for stdin)")
+    add_text(parser, context=context)
+
+
 def has_text(args: argparse.Namespace) -> bool:
     return any(source is not None for source in (args.text, args.text_file, args.plan))
 
 
 def text_or_plan(args: argparse.Namespace) -> str | Plan:
+    check_inputs([vars(args).get(name) for name in ("input", "timings", "text_file", "plan")])
     if sum(source is not None for source in (args.text, args.text_file, args.plan)) != 1:
         raise ProsodyError("give one of TEXT, --text-file and --plan")
     if args.plan is not None:

@@ -3,21 +3,18 @@ import json
 from dataclasses import asdict
 
 from prosodyfe.audiofile import read_audio
-from prosodyfe.chapter.paths import check_inputs
 from prosodyfe.cli import common
 from prosodyfe.files import write_text
 from prosodyfe.tonecheck import HeardTone, hear_tones
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", metavar="IN", help="a recording (- for stdin)")
-    common.add_text(parser, context=False)
+    common.add_recording(parser)
     parser.add_argument("--format", choices=("table", "json"), default="table")
     common.add_frontend(parser, controls=False)
 
 
 def run(args: argparse.Namespace) -> None:
-    check_inputs([args.input, args.text_file, args.plan])
     text = common.text_or_plan(args) if common.has_text(args) else None
     audio = read_audio(args.input)
     rows = hear_tones(common.frontend(args), audio.samples, audio.rate_hz, text)
