@@ -16,10 +16,12 @@ TRAINED_ON = "Helsinki Prosody Corpus (Talman et al. 2019, CC BY 4.0): train-100
 
 def main() -> None:
     """The large set has an earlier labelling, so the small one, with the final, comes last."""
+    options = {"focus.discourse": False}  # Labels measured from audio do not judge the rules.
     with tempfile.TemporaryDirectory() as scratch:
         first = Path(scratch) / "first.npz"
-        train("focus", data("en/helsinki/train_100_early.txt.gz"), progress=True).save(first)
-        adapting = Frontend(focus=first, options={"focus.adapt": True})
+        early = data("en/helsinki/train_100_early.txt.gz")
+        train("focus", early, frontend=Frontend(options=options), progress=True).save(first)
+        adapting = Frontend(focus=first, options=options | {"focus.adapt": True})
         final = data("en/helsinki/dev.txt.gz")
         train("focus", final, frontend=adapting, trained_on=TRAINED_ON, progress=True).save(BUNDLED)
 

@@ -15,6 +15,7 @@ from prosodyfe_plugins.focus import network
 from prosodyfe_plugins.focus.features import OWN, Hashes, features
 from prosodyfe_plugins.focus.network import Array, Labelled
 from prosodyfe_plugins.focus.scorer import Scorer, rows_of
+from prosodyfe_plugins.focus.vectors import DIMENSIONS, vectors
 
 # Chosen on development data.
 COSTS = (0.003, 0.01, 0.03)  # The SVMs' C is whichever of these does best on held-out sentences.
@@ -22,24 +23,35 @@ NETWORKS, SMALL_NETWORKS = 3, 6  # On a small set, each is less steady, and chea
 EPOCHS = 8
 FURTHER_EPOCHS = 6  # From networks that are trained already.
 MIN_STEPS, MAX_EPOCHS = 700, 60  # A small set gets more epochs.
-LARGE = 200_000  # Words. From here on, rare features only make the file bigger.
+LARGE = 200_000  # Words. From here on, rare features and word vectors gain nothing.
+NEAR_MISS = 4.0  # In a small set, a word's share of the focus falls by this power of e a label.
 HELD_OUT = 1200  # Sentences; at most a fifth.
 MIN_SENTENCES = 10
 
-Data = Sequence[tuple[Hashes, Array]]
+Data = Sequence[tuple[Hashes, Array, Array]]  # Each sentence's features, word vectors and targets.
 
 
-def fit(examples: Sequence[Example], start: Scorer | None) -> Scorer:
-    """Tune and calibrate on held-out sentences, then fit again with them, if they are many."""
-    data = [(features(e.sentence), _targets(e.labels)) for e in examples]
-    if len(data) < MIN_SENTENCES:
+def fit(
+    examples: Sequence[Example], start: Scorer | None
+) -> tuple[Scorer, list[tuple[Example, Array]]]:
+    """Tune and calibrate on held-out sentences, then fit again with them, if they are many.
+
+    Also give those sentences, each with the probabilities that it had while it was held out.
+    """
+    if len(examples) < MIN_SENTENCES:
         raise ProsodyError(
-            f"a focus model needs at least {MIN_SENTENCES} labelled sentences, not {len(data)}"
+            f"a focus model needs at least {MIN_SENTENCES} labelled sentences, not {len(examples)}"
         )
     lang = examples[0].sentence.lang
     if start is not None and start.lang != lang:
         raise ProsodyError(f"cannot adapt a model for '{start.lang}' to '{lang}'")
-    if np.isnan(np.concatenate([targets[:, 2] for _, targets in data])).all():
+    small = sum(len(e.labels) for e in examples) < LARGE
+    dimensions = start.dimensions if start else DIMENSIONS * (small and lang == "en")
+    data = [
+        (features(e.sentence), vectors(e.sentence, dimensions), _targets(e.labels))
+        for e in examples
+    ]
+    if np.isnan(np.concatenate([targets[:, 2] for *_, targets in data])).all():
         raise ProsodyError("no sentence has one word labelled higher than another")
     order = np.random.default_rng(0).permutation(len(data))
     count = min(HELD_OUT, len(data) // 5)
@@ -48,9 +60,11 @@ def fit(examples: Sequence[Example], start: Scorer | None) -> Scorer:
     cost = max(COSTS, key=lambda cost: _agreement(*_svms(sample, cost), held))
     scorer = _fit(rest, cost * (len(sample) / len(rest)) ** 0.5, lang, start)
     blend = _blend(scorer, held)
+    unseen = replace(scorer, blend=blend)
+    trials = [(examples[i], unseen.probabilities(*data[i][:2])) for i in order[:count]]
     if count > len(data) / 20:
         scorer = _fit(data, cost * (len(sample) / len(data)) ** 0.5, lang, start)
-    return replace(scorer, blend=blend)
+    return replace(scorer, blend=blend), trials
 
 
 def _targets(labels: Sequence[float]) -> Array:
@@ -62,13 +76,21 @@ def _targets(labels: Sequence[float]) -> Array:
     return np.column_stack([levels, share]).astype(np.float32)
 
 
+def _softened(targets: Array) -> Array:
+    """Share the focus with the runners-up, as one top word a sentence is little to learn from."""
+    if np.isnan(targets[:, 2]).all():
+        return targets
+    odds = np.nan_to_num(np.exp(NEAR_MISS * targets[:, :2].sum(axis=1)))
+    return np.column_stack([targets[:, :2], odds / odds.sum()])
+
+
 def _vocabulary(hashes: Hashes, least: int) -> Hashes:
     keys, counts = np.unique(hashes, return_counts=True)
     return keys[counts >= (least if len(hashes) < LARGE else 5)]
 
 
 def _svms(data: Data, cost: float) -> tuple[Hashes, Array]:
-    hashes, targets = map(np.concatenate, zip(*data, strict=True))
+    hashes, _, targets = map(np.concatenate, zip(*data, strict=True))
     keys = _vocabulary(hashes, 2)
     rows = rows_of(keys, hashes).astype(np.int32).ravel()
     bounds = np.arange(0, rows.size + 1, hashes.shape[1], dtype=np.int32)
@@ -90,7 +112,7 @@ def _svms(data: Data, cost: float) -> tuple[Hashes, Array]:
 
 def _agreement(keys: Hashes, weights: Array, held: Data) -> float:
     """How well the margins correlate with the accents."""
-    hashes, targets = map(np.concatenate, zip(*held, strict=True))
+    hashes, _, targets = map(np.concatenate, zip(*held, strict=True))
     margins = weights[rows_of(keys, hashes)].sum(axis=1)
     centred = np.nan_to_num(targets[:, :2] - np.nanmean(targets[:, :2], axis=0))
     return float(np.sum(centred * margins[:, :2] / (margins[:, :2].std(axis=0) + 1e-9)))
@@ -98,12 +120,14 @@ def _agreement(keys: Hashes, weights: Array, held: Data) -> float:
 
 def _fit(data: Data, cost: float, lang: str, start: Scorer | None) -> Scorer:
     rng = np.random.default_rng(0)
-    own = np.concatenate([hashes[:, :OWN] for hashes, _ in data])
+    own = np.concatenate([hashes[:, :OWN] for hashes, *_ in data])
     svm_keys, svm = _svms(data, cost)
     if start is None:
         keys, rate = _vocabulary(own, 1), network.LEARNING_RATE
-        count = SMALL_NETWORKS if len(own) < LARGE else NETWORKS
-        networks = [network.initial(len(keys) + 1, rng) for _ in range(count)]
+        count, dimensions = NETWORKS, data[0][1].shape[1]
+        if len(own) < LARGE:
+            count, data = SMALL_NETWORKS, [(h, v, _softened(targets)) for h, v, targets in data]
+        networks = [network.initial(len(keys) + 1, dimensions, rng) for _ in range(count)]
         epochs = int(np.clip(MIN_STEPS * network.BATCH_WORDS // len(own), EPOCHS, MAX_EPOCHS))
     else:
         keys = np.union1d(_vocabulary(own, 3), start.network_keys)
@@ -116,7 +140,7 @@ def _fit(data: Data, cost: float, lang: str, start: Scorer | None) -> Scorer:
         both = np.union1d(svm_keys, start.svm_keys)
         svm = (_widen(svm, svm_keys, both) + _widen(start.svm, start.svm_keys, both)) / 2
         svm_keys = both
-    labelled = [Labelled(rows_of(keys, hashes[:, :OWN]), targets) for hashes, targets in data]
+    labelled = [Labelled(rows_of(keys, h[:, :OWN]), v, targets) for h, v, targets in data]
     fitted = tuple(network.fit(weights, labelled, epochs, rate, rng) for weights in networks)
     return Scorer(lang, svm_keys, svm, keys, fitted, np.zeros((7, 3)))
 
@@ -127,9 +151,9 @@ def _widen(table: Array, keys: Hashes, wider: Hashes) -> Array:
 
 def _blend(scorer: Scorer, held: Data) -> Array:
     """Logistic regression on both models' outputs: Platt scaling and stacking in one."""
-    inputs = np.concatenate([scorer.inputs(hashes) for hashes, _ in held])
-    targets = np.concatenate([targets for _, targets in held]).astype(np.float64)
-    starts = np.cumsum([0, *(len(hashes) for hashes, _ in held[:-1])])
+    inputs = np.concatenate([scorer.inputs(h, v) for h, v, _ in held])
+    targets = np.concatenate([targets for *_, targets in held]).astype(np.float64)
+    starts = np.cumsum([0, *(len(hashes) for hashes, *_ in held[:-1])])
     prior = np.vstack([np.eye(3), np.eye(3) / 2, np.zeros(3)])  # What few sentences fall back on.
 
     def loss(flat: Array) -> tuple[float, Array]:

@@ -18,7 +18,7 @@ FEATURE_DROPOUT = 0.25
 LEARNING_RATE = 0.003
 BATCH_WORDS = 600
 
-NAMES = ("embeddings", *(f"layer{i}" for i in range(len(DILATIONS))), "out")
+NAMES = ("embeddings", "projection", *(f"layer{i}" for i in range(len(DILATIONS))), "out")
 
 
 @dataclass(frozen=True)
@@ -26,20 +26,25 @@ class Labelled:
     """A sentence. Row 0 of the embeddings stands for every unknown feature, and stays zero."""
 
     rows: Array  # (words, features)
+    vectors: Array  # (words, dimensions), of which there may be none.
     targets: Array  # (words, 3): accented, strongly accented, share of the focus; NaN if unknown.
 
 
-def initial(vocabulary: int, rng: np.random.Generator) -> Weights:
-    shapes = {"embeddings": (vocabulary, WIDTH), "out": (WIDTH, 3)}
+def initial(vocabulary: int, dimensions: int, rng: np.random.Generator) -> Weights:
+    shapes = {
+        "embeddings": (vocabulary, WIDTH),
+        "projection": (dimensions, WIDTH),
+        "out": (WIDTH, 3),
+    }
     shapes |= {f"layer{i}": (3 * WIDTH + 1, WIDTH) for i in range(len(DILATIONS))}
     weights = {k: rng.normal(0, 0.04, shape).astype(np.float32) for k, shape in shapes.items()}
     weights["embeddings"][0] = 0
     return weights
 
 
-def run(weights: Weights, rows: Array) -> Array:
+def run(weights: Weights, rows: Array, vectors: Array) -> Array:
     """One sentence's logits, in the order of `Labelled.targets`."""
-    state = weights["embeddings"][rows].sum(axis=1)
+    state = weights["embeddings"][rows].sum(axis=1) + vectors @ weights["projection"]
     for i, dilation in enumerate(DILATIONS):
         state = state + np.maximum(_window(state, dilation) @ weights[f"layer{i}"], 0)
     return state @ weights["out"]
@@ -94,7 +99,9 @@ def gradients(
     used, columns = np.unique(rows.ravel(), return_inverse=True)
     bounds = np.arange(0, rows.size + 1, rows.shape[1])
     inputs = csr_array((kept((rows.size,), FEATURE_DROPOUT), columns, bounds))
-    state, tape = inputs @ weights["embeddings"][used], []
+    vectors = np.concatenate([item.vectors for item in batch])
+    vectors = vectors * kept(vectors.shape, FEATURE_DROPOUT)
+    state, tape = inputs @ weights["embeddings"][used] + vectors @ weights["projection"], []
     for i, d in enumerate(DILATIONS):
         joined = (owners[d:] == owners[:-d])[:, None]
         window = _window(state, d, joined)
@@ -113,7 +120,11 @@ def gradients(
         error = error + own
         error[:-d] += left[d:] * joined
         error[d:] += right[:-d] * joined
-    return [*found, ("embeddings", used, inputs.T @ error)]
+    return [
+        *found,
+        ("projection", slice(None), vectors.T @ error),
+        ("embeddings", used, inputs.T @ error),
+    ]
 
 
 def _window(state: Array, d: int, joined: Array | bool = True) -> Array:

@@ -9,6 +9,7 @@ from prosodyfe import Model, ProsodyError
 from prosodyfe_plugins.focus import network
 from prosodyfe_plugins.focus.features import OWN, Hashes
 from prosodyfe_plugins.focus.network import Array, Weights
+from prosodyfe_plugins.focus.vectors import DIMENSIONS
 
 FEATURES_VERSION = 1  # A model is of no use with features other than its own.
 
@@ -23,19 +24,27 @@ class Scorer:
     network_keys: Hashes
     networks: tuple[Weights, ...]  # Their mean is steadier than any one of them.
     blend: Array  # (7, 3): from the SVMs' margins, the network's logits and a constant.
+    overruled: bool = True  # By the evidence that the rules find within the sentence itself.
 
-    def inputs(self, hashes: Hashes) -> Array:
+    @property
+    def dimensions(self) -> int:
+        """How many of a word vector's numbers the networks read."""
+        return len(self.networks[0]["projection"])
+
+    def inputs(self, hashes: Hashes, vectors: Array) -> Array:
         margins = self.svm[rows_of(self.svm_keys, hashes)].sum(axis=1, dtype=np.float32)
         rows = rows_of(self.network_keys, hashes[:, :OWN])
-        logits = np.mean([network.run(weights, rows) for weights in self.networks], axis=0)
+        logits = np.mean([network.run(w, rows, vectors) for w in self.networks], axis=0)
         return np.column_stack([margins, logits, np.ones(len(hashes))])
 
-    def probabilities(self, hashes: Hashes) -> Array:
-        return network.probabilities(self.inputs(hashes) @ self.blend, np.zeros(1, int))
+    def probabilities(self, hashes: Hashes, vectors: Array) -> Array:
+        return network.probabilities(self.inputs(hashes, vectors) @ self.blend, np.zeros(1, int))
 
     def to_model(self, trained_on: str) -> Model:
-        data = {name: getattr(self, name) for name in ("lang", "svm_keys", "network_keys", "blend")}
-        tables = {name: np.stack([w[name] for w in self.networks]) for name in network.NAMES}
+        plain = ("lang", "svm_keys", "network_keys", "blend", "overruled")
+        data = {name: getattr(self, name) for name in plain}
+        names = [name for name in network.NAMES if self.networks[0][name].size]
+        tables = {name: np.stack([w[name] for w in self.networks]) for name in names}
         for name, table in (tables | {"svm": self.svm}).items():
             step = float(np.abs(table).max()) / 127 or 1.0  # A byte a weight costs no accuracy.
             data |= {name: np.rint(table / step).astype(np.int8), f"{name}_step": step}
@@ -47,6 +56,8 @@ class Scorer:
         if data.get("features") != FEATURES_VERSION:
             raise ProsodyError(f"{path} was not trained by this version of svm; train it again")
         try:
+            no_vectors = np.zeros((len(data["out"]), 0, network.WIDTH))
+            data = {"projection": no_vectors, "projection_step": 1, "overruled": True, **data}
             *stacks, svm = (
                 np.asarray(data[name], np.int8) * np.float32(data[f"{name}_step"])
                 for name in (*network.NAMES, "svm")
@@ -58,9 +69,11 @@ class Scorer:
                 np.asarray(data["network_keys"], np.uint32),
                 tuple(dict(zip(network.NAMES, w, strict=True)) for w in zip(*stacks, strict=True)),
                 np.asarray(data["blend"], np.float64),
+                bool(data["overruled"]),
             )
             last = np.resize([scorer.svm_keys[-1], scorer.network_keys[-1]], (1, OWN))
-            if not np.isfinite(scorer.probabilities(last)).all():
+            vectors = np.ones((1, min(scorer.dimensions, DIMENSIONS)))
+            if not np.isfinite(scorer.probabilities(last, vectors)).all():
                 raise ValueError("its weights are not finite")
         except (KeyError, ValueError, IndexError, TypeError, OverflowError) as error:
             raise ProsodyError(f"the focus model {path} is damaged ({error!r})") from error
