@@ -47,27 +47,39 @@ def with_controls(edit: Edit, utterance: Utterance, voice: Control) -> Edit:
         if len(voiced):
             position = (times_s - start_s) / (end_s - start_s)
             shift_st += inside * _pitch_change(control, source_st + shift_st, voiced, position)
-    # Inner durations are met first, and an outer one is met by the frames that they leave free.
-    free = np.ones(len(stretch), dtype=bool)
-    for control, start_s, end_s in reversed(spans):
-        frames = frame_slice(start_s, end_s)
-        if control.duration_s is not None and free[frames].any():
-            wanted = control.duration_s / FRAME_S
-            for index in range(control.first, control.last):
-                # A pause that was asked for will replace this silence, and is part of the time.
-                if (pause_s := utterance.sentence.words[index].pause_s) is not None:
-                    gap = frame_slice(*silence_s(utterance, index + 1))
-                    wanted -= pause_s / FRAME_S - stretch[gap].sum()
-                    free[gap] = False
-            span, loose = stretch[frames], free[frames]
-            span[loose] *= (wanted - span[~loose].sum()) / (span[loose].sum() or 1)
-            free[frames] = False
+    _meet_durations(stretch, utterance)
     return Edit(
         np.clip(shift_st, -MAX_SHIFT_ST, MAX_SHIFT_ST),
         np.clip(stretch, 1 / MAX_STRETCH, MAX_STRETCH),
         np.clip(gain_db, -120, 24),
         edit.tilt_db,
     )
+
+
+def _meet_durations(stretch: Floats, utterance: Utterance) -> None:
+    """Inner durations are met first, and an outer one by the frames that they leave free."""
+    words, words_s = utterance.sentence.words, utterance.timing.words_s
+    free = np.ones(len(stretch), dtype=bool)
+    for control in reversed(utterance.sentence.controls):
+        if control.duration_s is None:
+            continue
+        first, last = control.first, control.last
+        start_s, end_s = words_s[first, 0], words_s[last, 1]
+        # Beside a pause, a word's times may take in silence that will be cut.
+        if first == 0 or words[first - 1].pause_s is not None:
+            start_s = silence_s(utterance, first)[1]
+        if last == len(words) - 1 or words[last].pause_s is not None:
+            end_s = silence_s(utterance, last + 1)[0]
+        frames, wanted = frame_slice(start_s, end_s), control.duration_s / FRAME_S
+        for index in range(first, last):
+            # A pause that was asked for will replace this silence, and is part of the time.
+            if (pause_s := words[index].pause_s) is not None:
+                gap = frame_slice(*silence_s(utterance, index + 1))
+                wanted -= pause_s / FRAME_S - stretch[gap].sum()
+                free[gap] = False
+        span, loose = stretch[frames], free[frames]
+        span[loose] *= (wanted - span[~loose].sum()) / (span[loose].sum() or 1)
+        free[frames] = False
 
 
 def _pitch_change(

@@ -150,3 +150,10 @@ def test_an_engine_function_may_return_a_batch_of_one(humming):
 
     speech = Frontend(engine=batched, focus="marks", regressor="none").say("One *two*.")
     assert np.array_equal(speech.samples, humming.say("One *two*.").samples)
+
+
+def test_a_duration_holds_though_piper_times_silence_as_part_of_words(piper):
+    body = "In being comparatively modern. Has never been surpassed."
+    speech = piper.say(f'<speak><prosody duration="5s">{body}</prosody></speak>')
+    loud = np.flatnonzero(np.abs(speech.samples) > 0.01 * np.abs(speech.samples).max())
+    assert np.ptp(loud) / speech.rate_hz == pytest.approx(5, abs=0.04)
