@@ -67,8 +67,8 @@ def test_results_reach_a_pipe_as_utf8_whatever_its_code_page(folder, espeak, mon
 @pytest.mark.skipif(os.name != "posix", reason="needs a limit on a file's size")
 def test_a_failed_write_ends_the_process_with_one_line(folder):
     script = (
-        "import resource, sys; from prosodyfe.cli import main; "
-        "resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)); sys.exit(main())"
+        "import resource; from prosodyfe.cli import console; "
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)); console()"
     )
     arguments = ["retune", "in.wav", "-o", "out.wav", "--shift-st", "0"]
     done = subprocess.run([sys.executable, "-Bc", script, *arguments], capture_output=True)

@@ -114,12 +114,8 @@ def audio_writer(
                 if len(block):
                     put(block)
 
-        try:
-            yield write
-            write(np.zeros(0), last=True)
-        finally:
-            # An error's traceback may outlive soxr, which then prints a page about a leak.
-            resampler = None
+        yield write
+        write(np.zeros(0), last=True)
 
 
 def _subtype(form: _Format, like: StrPath | Source | None, peak: float) -> str:
