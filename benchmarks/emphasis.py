@@ -3,11 +3,12 @@
     python -m benchmarks.emphasis [--split tune] [--no-harm]
 
 Heard: the share of cases in which `benchmarks.judge` ranks the marked word first. Harm: Whisper's
-word error rate and DNSMOS's overall score, on one case of each sentence.
+word error rate and DNSMOS's overall score.
 """
 
 import argparse
 import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 from xml.sax.saxutils import escape
@@ -50,23 +51,35 @@ def dnsmos(audios: list[Audio]) -> float:
 
 
 def word_error_rate(audios: list[Audio], texts: list[str]) -> float:
+    import torch
     import transformers
 
+    transformers.logging.set_verbosity_error()
     processor = transformers.WhisperProcessor.from_pretrained(WHISPER)
-    model = transformers.WhisperForConditionalGeneration.from_pretrained(WHISPER)
+    model = transformers.WhisperForConditionalGeneration.from_pretrained(WHISPER).bfloat16()
     errors = total = 0
-    for audio, text in zip(audios, texts, strict=True):
-        heard = processor(audio.mono(16_000), sampling_rate=16_000, return_tensors="pt")
-        tokens = model.generate(heard.input_features, language="en", max_new_tokens=60)
-        said = processor.batch_decode(tokens, skip_special_tokens=True)[0]
-        truth, guess = (processor.tokenizer.normalize(line).split() for line in (text, said))
-        row = list(range(len(guess) + 1))
-        for count, word in enumerate(truth, 1):
-            above, row = row, [count]
-            for at, other in enumerate(guess):
-                row.append(min(above[at] + (word != other), above[at + 1] + 1, row[at] + 1))
-        errors, total = errors + row[-1], total + len(truth)
+    for at in range(0, len(audios), 16):
+        batch = [audio.mono(16_000) for audio in audios[at : at + 16]]
+        heard = processor(batch, sampling_rate=16_000, return_tensors="pt").input_features
+        with torch.inference_mode():
+            tokens = model.generate(heard.bfloat16(), language="en", max_new_tokens=48)
+        said = processor.batch_decode(tokens, skip_special_tokens=True)
+        for pair in zip(texts[at : at + 16], said, strict=True):
+            truth, guess = (processor.tokenizer.normalize(line).split() for line in pair)
+            wrong = edit_distance(truth, guess)
+            if wrong > len(truth) / 2:
+                print(f"  {pair[0]!r} was heard as {pair[1]!r}", file=sys.stderr)
+            errors, total = errors + wrong, total + len(truth)
     return errors / total
+
+
+def edit_distance(truth: list[str], guess: list[str]) -> int:
+    row = list(range(len(guess) + 1))
+    for count, word in enumerate(truth, 1):
+        above, row = row, [count]
+        for at, other in enumerate(guess):
+            row.append(min(above[at] + (word != other), above[at + 1] + 1, row[at] + 1))
+    return row[-1]
 
 
 def main() -> None:
@@ -83,22 +96,26 @@ def main() -> None:
         f"| espeak-ng, strong | {np.mean([espeak_ranks_first(frontend, c) for c in found]):.2f} |"
     )
     untouched = [(case.utterance.audio, case.utterance.timing.words_s) for case in found]
+    # Setting the pauses also trims the outer words' times, so lengths are compared after that.
+    unfocused = prosodyfe.Frontend(focus="marks")
+    plain = [rendered(unfocused, case, "")[1] for case in found]
     for name, mark in {"untouched": None, **MARKS}.items():
         results = untouched if mark is None else [rendered(frontend, c, mark) for c in found]
         first, length = np.transpose(
             [
                 (
                     judge.prominence(audio, words_s).argmax() == case.index,
-                    np.ptp(words_s[case.index]) / np.ptp(case.utterance.timing.words_s[case.index]),
+                    np.ptp(words_s[case.index]) / np.ptp(plain_s[case.index]) if mark else 1,
                 )
-                for case, (audio, words_s) in zip(found, results, strict=True)
+                for case, (audio, words_s), plain_s in zip(found, results, plain, strict=True)
             ]
         )
         parts = [first, first[piper], first[~piper], first[content], first[~content]]
         cells = [f"{part.mean():.2f}" for part in parts] + [f"{length.max():.2f}"]
         if not args.no_harm:
-            audios = [audio for audio, _ in results[::3]]
-            texts = [case.utterance.sentence.text for case in found[::3]]
+            step = 1 if mark else 3  # Without a mark, a sentence's three cases are the same audio.
+            audios = [audio for audio, _ in results[::step]]
+            texts = [case.utterance.sentence.text for case in found[::step]]
             cells += [f"{word_error_rate(audios, texts):.1%}", f"{dnsmos(audios):.2f}"]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 

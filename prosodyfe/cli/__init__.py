@@ -42,6 +42,11 @@ def console() -> NoReturn:
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     parser = _Parser(prog="prosodyfe", description="Focus-aware prosody for any voice.")
+    if "--version" in argv[:1]:  # Looked up only then: it would double the time of --help.
+        from importlib.metadata import version
+
+        print("prosodyfe", version("prosodyfe"))
+        return 0
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")

@@ -10,7 +10,7 @@ from prosodyfe import MAX_GUESS, MODERATE, Floats, Timing, Utterance, frame_slic
 # Chosen: the share of a strong focus's effects that each strength gets. A guess gets little,
 # because a wrong emphasis is worse than none.
 STRENGTHS = (0.0, MAX_GUESS, MODERATE, 1.0)
-SIZES = (0.0, 0.2, 0.68, 1.0)
+SIZES = (0.0, 0.15, 0.65, 1.0)
 # A word is given up to this much more effort when others stand out over it,
 EXTRA_EFFORT = 1.0
 # and any word within this of its salience is a rival, to be toned down.

@@ -10,7 +10,7 @@ from prosodyfe_plugins.stemml.layout import Layout
 from prosodyfe_plugins.stemml.solve import MAX_TAG_S
 
 POINTS = 5
-FULL_PITCH_SIZE = 0.8
+FULL_PITCH_SIZE = 0.65
 # A reduced word is flattened and lowered by these shares of what a word after the focus is.
 REDUCED_SHARE, LOWERED_SHARE = 0.8, 0.4
 CEILING_ST = 11.0  # A focus lifts no peak past this: people stay within an octave of their median.

@@ -6,7 +6,7 @@ from prosodyfe import FRAME_S, Edit, Floats, FocusStyle, Track, frame_slice
 from prosodyfe_plugins.stemml.layout import Layout
 
 # Chosen: how readily each kind of sound takes extra time. Closures and bursts take none.
-STRESSED_VOWEL, OTHER_VOWEL, VOICED_CONSONANT, FRICATIVE = 1.0, 0.4, 0.15, 0.1
+STRESSED_VOWEL, OTHER_VOWEL, VOICED_CONSONANT, FRICATIVE = 1.0, 0.55, 0.45, 0.3
 LEAST_STRETCH, MOST_STRETCH = 0.6, 3.0
 POST_SHARE = 0.4  # After a focus every word is reduced at least this far.
 UNSTRESSED_EFFORT = 0.8
@@ -20,7 +20,9 @@ def edit(layout: Layout, track: Track, style: FocusStyle) -> Edit:
     if not (layout.size.any() or weakened.any()):
         return result
     give = _give(layout, track)
-    lengths = 1 + layout.size * (style.length - 1) + layout.reduction * (style.reduced_length - 1)
+    # Shortening costs a word the most in clarity, so it sets in last.
+    shortening = layout.reduction**2 * (1 - style.reduced_length)
+    lengths = 1 + layout.size * (style.length - 1) - shortening
     gains_db = layout.effort * style.gain_db + weakened * style.post_gain_db
     tilts_db = (layout.effort - weakened) * style.tilt_db
     for index, word_s in enumerate(layout.timing.words_s):
@@ -56,6 +58,8 @@ def _stretch(give: Floats, length: float) -> Floats:
     """Share a word's change of length among its frames."""
     if length == 1 or not give.any():
         return np.ones(len(give))
+    if length < 1:  # Squeezed evenly, as in quick speech: a short vowel is another vowel.
+        give = np.minimum(give, FRICATIVE)
     return np.clip(1 + (length - 1) * give / give.mean(), LEAST_STRETCH, MOST_STRETCH)
 
 
