@@ -11,8 +11,6 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
 from prosodyfe import require
 
 NOISE_LENGTH = 131_071  # A prime, so that a long sentence reuses it out of step with any channel.
@@ -24,7 +22,7 @@ def open_session(model: Path) -> Any:
     options.log_severity_level = 3
     stat = model.stat()
     key = repr((str(model.resolve()), stat.st_size, stat.st_mtime_ns, runtime.__version__))
-    cached = platformdirs.user_cache_path("prosodyfe") / (
+    cached = require("platformdirs", extra="piper").user_cache_path("prosodyfe") / (
         f"{model.stem}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.onnx"
     )
     if not cached.is_file():
