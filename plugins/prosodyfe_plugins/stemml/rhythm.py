@@ -20,6 +20,7 @@ def edit(layout: Layout, track: Track, style: FocusStyle) -> Edit:
     if not (layout.size.any() or weakened.any()):
         return result
     give = _give(layout, track)
+    sounding = track.level_db > track.level_db.max() - 40
     # Shortening costs a word the most in clarity, so it sets in last.
     shortening = layout.reduction**2 * (1 - style.reduced_length)
     lengths = 1 + layout.size * (style.length - 1) - shortening
@@ -27,7 +28,10 @@ def edit(layout: Layout, track: Track, style: FocusStyle) -> Edit:
     tilts_db = (layout.effort - weakened) * style.tilt_db
     for index, word_s in enumerate(layout.timing.words_s):
         frames = frame_slice(*word_s)
-        result.stretch[frames] = _stretch(give[frames], lengths[index])
+        # A word's times may take in silence, which is no part of the length that is heard.
+        if len(heard := np.flatnonzero(sounding[frames]) + frames.start):
+            inner = slice(heard[0], heard[-1] + 1)
+            result.stretch[inner] = _stretch(give[inner], lengths[index])
         result.gain_db[frames], result.tilt_db[frames] = gains_db[index], tilts_db[index]
     for row in np.flatnonzero((layout.size[layout.word] > 0) & (layout.from_stress != 0)):
         frames = frame_slice(*layout.timing.syllables_s[row])
