@@ -1,6 +1,7 @@
 """The command line. Each command is a module with `configure(parser)` and `run(args)`."""
 
 import argparse
+import atexit
 import gc
 import importlib
 import os
@@ -36,7 +37,17 @@ def console() -> NoReturn:
     """The installed command."""
     # Loading spaCy makes many lasting objects, which the collector would sweep again and again.
     gc.set_threshold(200_000)
-    sys.exit(main())
+    status = None
+
+    @atexit.register  # First, so that it runs after every library's own clean-up.
+    def leave() -> None:
+        """Skip taking those objects apart, which is a fifth of a short run."""
+        if status == 0:
+            sys.stderr.flush()
+            os._exit(0)
+
+    status = main()
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -62,7 +73,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _report(f"warning: {message}")
-            return module.run(args) or 0
+            status = module.run(args) or 0
+            sys.stdout.flush()
+            return status
     except ProsodyError as error:
         _report(str(error))
         return 1
