@@ -25,7 +25,7 @@ import prosodyfe
 from benchmarks import chinese_data, data
 
 SIZES = ["word", "sentence", "300 words", "chapter", "10 chapters"]
-CHAPTER_WORDS = 1000
+CHAPTER_WORDS = 600
 LANGUAGES = {"en": "detect", "cmn": "tones", "yue": "tones"}  # With the feature that listens.
 COMMAND = [sys.executable, "-m", "prosodyfe"]
 
@@ -43,12 +43,18 @@ def sentences(lang: str) -> list[str]:
 def text_of(lang: str, size: str) -> str:
     """Two Chinese characters count as a word."""
     pool, space, stop = sentences(lang), *((" ", ".") if lang == "en" else ("", "。"))
-    units = re.findall(r"[\w']+,?" if lang == "en" else r"[一-鿿]{1,2}，?", space.join(pool))
+    unit = r"[\w']+,?" if lang == "en" else r"[一-鿿]{1,2}，?"
+    units = re.findall(unit, space.join(pool))
     if size in SIZES[:3]:
         count = {"word": 1, "sentence": 12, "300 words": 300}[size]
         return space.join(units[2 : 2 + count]).rstrip(",，") + stop
-    count = round(len(pool) * CHAPTER_WORDS / len(units))
-    chosen = [pool[i % len(pool)] for i in range(count * (1 if size == "chapter" else 10))]
+    chosen, words = [], 0
+    for sentence in pool:
+        chosen.append(sentence)
+        words += len(re.findall(unit, sentence))
+        if words >= CHAPTER_WORDS:
+            break
+    chosen *= 1 if size == "chapter" else 10
     return "\n\n".join(space.join(chosen[at : at + 4]) for at in range(0, len(chosen), 4))
 
 

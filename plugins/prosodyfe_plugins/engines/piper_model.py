@@ -20,6 +20,7 @@ def open_session(model: Path) -> Any:
     runtime = require("onnxruntime", extra="piper")
     options, providers = runtime.SessionOptions(), ["CPUExecutionProvider"]
     options.log_severity_level = 3
+    options.enable_mem_pattern = False  # One would be kept for every length of sentence.
     stat = model.stat()
     key = repr((str(model.resolve()), stat.st_size, stat.st_mtime_ns, runtime.__version__))
     cached = require("platformdirs", extra="piper").user_cache_path("prosodyfe") / (
@@ -31,6 +32,7 @@ def open_session(model: Path) -> Any:
             _save_optimised(runtime, network, cached)
         except Exception:  # A full or read-only disk, which the runtime reports in its own types.
             return runtime.InferenceSession(network, options, providers)
+    options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
     return runtime.InferenceSession(cached, options, providers)
 
 
