@@ -23,6 +23,7 @@ import soundfile
 
 import prosodyfe
 from benchmarks import chinese_data, data
+from prosodyfe.server.reading import MAX_SPEECH_S
 
 SIZES = ["word", "sentence", "300 words", "chapter", "10 chapters"]
 CHAPTER_WORDS = 600
@@ -101,7 +102,8 @@ def on_command_line(lang: str, feature: str, stem: str) -> tuple[float, float]:
     return time.perf_counter() - start_s, usage.ru_maxrss / 1024
 
 
-def from_server(lang: str, text: str) -> tuple[float, float]:
+def from_server(lang: str, text: str) -> str:
+    web = httpx.Client(timeout=600, trust_env=False)
     limit = ["--max-characters", str(len(text) + 100)]
     command = [*COMMAND, "serve", "--lang", lang, "--port", "0", *limit]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
@@ -112,11 +114,14 @@ def from_server(lang: str, text: str) -> tuple[float, float]:
             for part in (text[:20], text):
                 start_s = time.perf_counter()
                 body = {"input": part, "response_format": "pcm"}
-                reply = httpx.post(
-                    f"{url}/v1/audio/speech", json=body, timeout=600, trust_env=False
-                )
-                reply.raise_for_status()
-            return time.perf_counter() - start_s, peak_mb(server.pid)
+                with web.stream("POST", f"{url}/v1/audio/speech", json=body) as reply:
+                    for _ in reply.raise_for_status().iter_raw():
+                        pass
+            return cell(time.perf_counter() - start_s, peak_mb(server.pid))
+        except httpx.RemoteProtocolError:
+            if reply.num_bytes_downloaded / 48_000 < MAX_SPEECH_S - 60:  # 16-bit, 24 kHz
+                raise
+            return "over its limit of an hour"
         finally:
             server.terminate()
 
@@ -152,9 +157,7 @@ def main() -> None:
                         for s in stems
                     ]
                 print(f"| {feature}, Python | {' | '.join(cells)} |", flush=True)
-            print(
-                f"| say, server | {' | '.join(cell(*from_server(lang, text)) for text in texts)} |"
-            )
+            print(f"| say, server | {' | '.join(from_server(lang, text) for text in texts)} |")
             lengths = (soundfile.info(f"{stem}.flac").duration for stem in stems)
             print(f"| audio, s | {' | '.join(f'{length:.0f}' for length in lengths)} |", flush=True)
 

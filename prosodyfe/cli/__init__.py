@@ -37,6 +37,8 @@ def console() -> NoReturn:
     """The installed command."""
     # Loading spaCy makes many lasting objects, which the collector would sweep again and again.
     gc.set_threshold(200_000)
+    # Our matrices are small. More BLAS threads only spin, which on a busy machine is very slow.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     status = None
 
     @atexit.register  # First, so that it runs after every library's own clean-up.
