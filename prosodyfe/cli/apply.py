@@ -9,17 +9,15 @@ from prosodyfe.frontend import MAX_UTTERANCE_S
 
 def configure(parser: argparse.ArgumentParser) -> None:
     common.add_recording(parser, context=True)
-    parser.add_argument("-o", "--output", required=True, metavar="OUT", help="audio (- for stdout)")
+    common.add_outputs(parser)
     parser.add_argument(
         "--timings", metavar="FILE", help="a TextGrid or Whisper JSON, in place of the aligner"
     )
-    parser.add_argument("--timings-out", metavar="FILE", help=".TextGrid, .json, .srt or .vtt")
     parser.add_argument(
         "--report",
         metavar="FILE",
         help=f"list the changes as JSON (default past {MAX_UTTERANCE_S:.0f} s: OUT.report.json)",
     )
-    parser.add_argument("--plot", metavar="FILE", help="draw the F0 before and after")
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress or summary")
     common.add_frontend(parser)
 

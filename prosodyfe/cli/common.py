@@ -111,3 +111,10 @@ def text(args: argparse.Namespace) -> str:
         flag = "--plan" if suffix == ".json" else "--text-file"
         raise ProsodyError(f"TEXT is the words themselves; to read a file, use {flag} {args.text}")
     return str(args.text)
+
+
+def add_outputs(parser: argparse.ArgumentParser) -> None:
+    """Add the files that a rendering writes: its audio, its timings and its plot."""
+    parser.add_argument("-o", "--output", required=True, metavar="OUT", help="audio (- for stdout)")
+    parser.add_argument("--timings-out", metavar="FILE", help=".TextGrid, .json, .srt or .vtt")
+    parser.add_argument("--plot", metavar="FILE", help="draw the F0 before and after")

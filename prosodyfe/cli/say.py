@@ -7,9 +7,7 @@ from prosodyfe.reading import say_file
 
 def configure(parser: argparse.ArgumentParser) -> None:
     common.add_text(parser)
-    parser.add_argument("-o", "--output", required=True, metavar="OUT", help="audio (- for stdout)")
-    parser.add_argument("--timings-out", metavar="FILE", help=".TextGrid, .json, .srt or .vtt")
-    parser.add_argument("--plot", metavar="FILE", help="draw the F0 before and after")
+    common.add_outputs(parser)
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     common.add_frontend(parser)
 
