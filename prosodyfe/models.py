@@ -3,7 +3,9 @@
 import io
 import json
 import zipfile
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -16,6 +18,7 @@ from prosodyfe.files import atomic_path
 
 FORMAT = "prosodyfe-model"
 VERSION = 1
+_MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +31,7 @@ class Model:
     data: Mapping[str, Any]
 
     def save(self, path: str | PathLike[str]) -> None:
-        path = Path(path)
-        if path.suffix not in (".json", ".npz"):
-            raise ProsodyError(f"{path}: a model's name must end in .json or .npz")
+        path = check_suffix(path)
         arrays = {k: v for k, v in self.data.items() if isinstance(v, np.ndarray)}
         arrays = arrays if path.suffix == ".npz" else {}
         header = {"format": FORMAT, "version": VERSION, **vars(self)}
@@ -48,21 +49,45 @@ class Model:
         """Read a model, refusing one of another `kind`."""
         try:
             content, arrays = Path(path).read_bytes(), {}
-            if Path(path).suffix == ".npz":
+        except OSError as error:
+            raise ProsodyError(f"cannot read the model {path}: {error.strerror}") from error
+        try:
+            if content.startswith(b"PK"):
                 arrays = dict(np.load(io.BytesIO(content), allow_pickle=False))
                 content = arrays.pop("_header").tobytes()
             header = json.loads(content)
-            if (header["format"], header["version"]) != (FORMAT, VERSION):
+            if header["format"] != FORMAT:
+                raise ProsodyError(f"{path} is a {header['format']} file, not a model")
+            if header["version"] != VERSION:
                 raise ProsodyError(
-                    f"{path} is {header['format']} version {header['version']}; "
-                    f"this prosodyfe reads {FORMAT} version {VERSION}"
+                    f"{path} is a version {header['version']} model; "
+                    f"this prosodyfe reads version {VERSION}"
                 )
             data = header["data"] | arrays
-            model = Model(header["kind"], header["stage"], header["trained_on"], data)
-        except OSError as error:
-            raise ProsodyError(f"cannot read the model {path}: {error.strerror}") from error
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-            raise ProsodyError(f"{path} is not a prosodyfe model ({error!r})") from error
+            model = Model(header["kind"], str(header["stage"]), header["trained_on"], data)
+        except json.JSONDecodeError as error:
+            raise ProsodyError(f"{path} is not a model, or is damaged: {error}") from error
+        except (*_MISSHAPEN, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+            raise ProsodyError(f"{path} is not a prosodyfe model, or is damaged") from error
         if kind not in (None, model.kind):
             raise ProsodyError(f"{path} is a {model.kind} model, not a {kind} model")
         return model
+
+    @staticmethod
+    @contextmanager
+    def opened(path: str | PathLike[str], kind: str, stage: str) -> Iterator[Mapping[str, Any]]:
+        """A stage's own data. If the block trips over it, the file is blamed by name."""
+        model = Model.load(path, kind)
+        if model.stage != stage:
+            raise ProsodyError(f"{path} is a model for '{model.stage}', not for '{stage}'")
+        try:
+            yield model.data
+        except _MISSHAPEN as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+            raise ProsodyError(f"{path} is damaged: {cause}") from error
+
+
+def check_suffix(path: str | PathLike[str]) -> Path:
+    if Path(path).suffix not in (".json", ".npz"):
+        raise ProsodyError(f"{path}: a model's name must end in .json or .npz")
+    return Path(path)
