@@ -1,7 +1,8 @@
 """The public names: all that users and plugins may import, besides `prosodyfe.testing`."""
 
+from . import learning
 from .audiofile import read_audio, write_audio
-from .chapter import align_file, apply_file, redo_file
+from .chapter import align_file, apply_file, redo_file, say_file
 from .detection import detect
 from .errors import MismatchError, PluginError, ProsodyError, ProsodyWarning, require
 from .exports import targets, to_ssml
@@ -10,7 +11,6 @@ from .hookspecs import hookimpl
 from .intonation import FocusStyle, Intonation, Template
 from .models import Model
 from .plan import Plan
-from .reading import say_file
 from .registry import Registry
 from .retuning import retune
 from .sentence import (
@@ -84,6 +84,7 @@ __all__ = [
     "hear_tones",
     "hookimpl",
     "hz_to_st",
+    "learning",
     "read_audio",
     "redo_file",
     "require",

@@ -1,29 +1,31 @@
-"""The Python interface: runs the pipeline over the sentences of a text or a recording."""
+"""The Python interface: takes what a caller has, and runs the pipeline on it."""
 
 import copy
 import dataclasses
-import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import closing
 from os import PathLike
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from prosodyfe import checks, markup, pipeline, script, sentence_checks, ssml, streaming
+from prosodyfe import markup, pipeline, script, sentence_checks, ssml, streaming
 from prosodyfe.adapter import FunctionEngine
 from prosodyfe.audiofile import as_audio
-from prosodyfe.errors import PluginError, ProsodyError
-from prosodyfe.locating import locate
-from prosodyfe.pieces import Piece, cut, join
+from prosodyfe.errors import ProsodyError
+from prosodyfe.pieces import Piece, join
+from prosodyfe.pipeline import MAX_UTTERANCE_S
 from prosodyfe.plan import Plan, check_plan
+from prosodyfe.progress import shown
 from prosodyfe.registry import Registry
 from prosodyfe.sentence import Context, Control, Opening, Sentence
 from prosodyfe.sound import Audio, Speech, Timing, Utterance
 from prosodyfe.stages import Language
 from prosodyfe.stageset import Stages
+from prosodyfe.threads import ahead
 
 MAX_TEXT_CHARACTERS = 10_000_000  # Three times War and Peace.
-MAX_UTTERANCE_S = 30.0  # A longer recording is a chapter, and may stray from its text.
+LONG_CHARACTERS = 1000  # About a minute of speech.
 CONTEXT_CHARACTERS = 2000  # A preceding text is read from this far back.
 
 Text = str | Plan
@@ -81,11 +83,11 @@ class Frontend:
             "tones": tones,
         }
         short = {"engine.voice": voice and str(voice), "generator.mode": mode}
-        self._choices = {kind: value for kind, value in chosen.items() if value is not None}
-        self._options = {k: v for k, v in short.items() if v is not None} | dict(options or {})
-        self.stages = Stages(registry or Registry(), self._choices, self._options)
-        self._by_tag = {"": self.stages, self.language.code: self.stages}
-        self._lock = threading.Lock()
+        self.stages = Stages(
+            registry or Registry(),
+            {kind: value for kind, value in chosen.items() if value is not None},
+            {key: value for key, value in short.items() if value is not None} | dict(options or {}),
+        )
 
     @property
     def language(self) -> Language:
@@ -119,7 +121,7 @@ class Frontend:
 
     def replan(self, sentence: Sentence, context: Context) -> Sentence:
         """Plan a sentence again, as after a change to its words' marks."""
-        return pipeline.plan(self.stages_for(sentence.lang), sentence, context)
+        return pipeline.plan(self.stages, sentence, context)
 
     def context(self, preceding: Preceding) -> Context:
         """What `preceding` leaves for the next sentence."""
@@ -155,10 +157,10 @@ class Frontend:
             if opens == "paragraph" and context.sentences and not streaming.BLANK.match(text):
                 opens = "sentence"
             if ssml.is_ssml(text):
-                runs: Iterable[script.Run] = ssml.parse(text, self.stages_for, opens)
+                runs: Iterable[script.Run] = ssml.parse(text, self.stages.for_language, opens)
             else:
                 runs = markup.parse(text, opens)
-            for sentence in script.sentences(runs, self.stages_for):
+            for sentence in script.sentences(runs, self.stages.for_language):
                 sentence = self.replan(sentence, context)
                 context = context.after(sentence)
                 yield sentence
@@ -167,7 +169,9 @@ class Frontend:
 
     def say(self, text: Text, context: Preceding = None) -> Speech:
         """Speak a text, or a plan just as it stands."""
-        return join(self.stream(text, context))
+        if not isinstance(text, str | Plan):
+            return join(self.stream(text, context))
+        return join(speech for _, speech in self.spoken(text, context))
 
     def stream(self, text: Text | Iterable[str], context: Preceding = None) -> Iterator[Speech]:
         """Yield each sentence's speech. Pieces of text are taken only as they are needed."""
@@ -178,37 +182,37 @@ class Frontend:
             sentences = self.sentences(text, context)
         return self.read(map(self.synthesise, sentences), context, isinstance(text, Plan))
 
+    def spoken(self, text: Text, context: Preceding = None) -> Generator[tuple[Utterance, Speech]]:
+        """Each sentence as the engine said it, and edited. A long text takes two threads."""
+        context, as_planned = self.context(context), isinstance(text, Plan)
+        utterances = (self.synthesise(sentence) for sentence in self.sentences(text, context))
+        # A caller's own function or object may depend on its thread, as torch's modes do.
+        threaded = characters(text) > LONG_CHARACTERS and isinstance(
+            self.stages.choice("engine"), str
+        )
+        with closing(ahead(utterances, threaded)) as said:
+            yield from pipeline.read(
+                self.stages, said, context, self.voice_control, as_planned=as_planned
+            )
+
     def read(
         self, utterances: Iterable[Utterance], context: Context, as_planned: bool = False
     ) -> Iterator[Speech]:
-        """Realise an engine's sentences as one reading, at the rate of the first."""
-        rate_hz = None
-        for utterance in utterances:
-            speech = self.realise(utterance, context, recorded=False, as_planned=as_planned)
-            context, rate_hz = speech.context, rate_hz or speech.rate_hz
-            if speech.rate_hz != rate_hz:  # Another language's voice.
-                samples = speech.audio.mono(rate_hz).astype(speech.samples.dtype)
-                speech = dataclasses.replace(speech, samples=samples, rate_hz=rate_hz)
-            yield speech
+        return (
+            s
+            for _, s in pipeline.read(
+                self.stages, utterances, context, self.voice_control, as_planned=as_planned
+            )
+        )
 
     def synthesise(self, sentence: Sentence) -> Utterance:
         """The engine's own reading of a sentence, timed and tracked."""
-        return pipeline.synthesise(self.stages_for(sentence.lang), sentence)
+        return pipeline.synthesise(self.stages, sentence)
 
-    def realise(
-        self,
-        utterance: Utterance,
-        context: Context,
-        recorded: bool = True,
-        as_planned: bool = False,
-    ) -> Speech:
-        """Edit one sentence to follow its plan.
-
-        A `recorded` one keeps its pauses and, unless `as_planned`, its reader's clear accent.
-        """
-        stages = self.stages_for(utterance.sentence.lang)
+    def realise(self, utterance: Utterance, context: Context, recorded: bool = True) -> Speech:
+        """Edit one sentence. A `recorded` one keeps its pauses and its reader's clear accent."""
         return pipeline.realise(
-            stages, utterance, context, self.voice_control, recorded=recorded, as_planned=as_planned
+            self.stages, utterance, context, self.voice_control, recorded=recorded, as_planned=False
         )
 
     # Speech from a recording
@@ -223,21 +227,12 @@ class Frontend:
         timing: Timing | None = None,
     ) -> Speech:
         """Give a recording the prosody of its text. A `timing` takes the aligner's place."""
-
-        def edited(context: Context) -> Iterator[Speech]:
-            for piece in self.pieces(as_audio(samples, rate_hz), text, context, timing):
-                if utterance := self.measure(piece):
-                    speech = self.realise(utterance, context, as_planned=isinstance(text, Plan))
-                else:
-                    speech = piece.unchanged(context)
-                context = speech.context
-                yield speech
-
-        return join(edited(self.context(context)))
+        results = self.edited(as_audio(samples, rate_hz), text, context, timing)
+        return join(speech for _, speech in results)
 
     def align(self, samples: ArrayLike, rate_hz: int, text: Text) -> Speech:
         """The recording unchanged, with the times of its words."""
-        found = list(self.pieces(as_audio(samples, rate_hz), text))
+        found = self.pieces(as_audio(samples, rate_hz), text)
         speech = join(piece.unchanged(Context()) for piece in found)
         return dataclasses.replace(speech, context=self.context(speech.plan))
 
@@ -248,27 +243,38 @@ class Frontend:
         found = self.pieces(as_audio(samples, rate_hz), text, None, timing)
         return filter(None, map(self.measure, found))
 
-    def pieces(
+    def edited(
         self, audio: Audio, text: Text, context: Preceding = None, timing: Timing | None = None
+    ) -> Generator[tuple[Piece, Speech]]:
+        """Each piece of a recording, before and after. A long one takes two threads."""
+        context = self.context(context)
+        return pipeline.edit(
+            self.stages,
+            self.pieces(audio, text, context, timing),
+            context,
+            self.voice_control,
+            as_planned=isinstance(text, Plan),
+            long=audio.duration_s > MAX_UTTERANCE_S,
+        )
+
+    def pieces(
+        self,
+        audio: Audio,
+        text: Text,
+        context: Preceding = None,
+        timing: Timing | None = None,
+        *,
+        progress: bool = False,
     ) -> Iterator[Piece]:
         """Cut a recording into its sentences and whatever lies between them."""
-        sentences = self.sentences(text, context)
-        if timing is None and audio.duration_s > MAX_UTTERANCE_S:
-            return locate(self.stage("aligner"), audio, sentences)
-        plan = Plan(tuple(sentences))
-        if timing is None:
-            timing = self.stages.align(audio, plan.words)
-        try:
-            checks.check_timing(timing, plan.words, audio)
-        except ValueError as error:
-            raise ProsodyError(f"the timing does not fit the text and audio: {error}") from error
-        return cut(audio, plan.sentences, timing)
+        found = pipeline.find(self.stages, audio, self.sentences(text, context), timing)
+        if progress and audio.duration_s > MAX_UTTERANCE_S:
+            return shown(found, audio.duration_s, "s of audio", lambda p: p.audio.duration_s)
+        return found
 
     def measure(self, piece: Piece) -> Utterance | None:
         """Track a piece's pitch; None if it is not a sentence to edit."""
-        if piece.sentence is None or piece.timing is None:
-            return None
-        return Utterance(piece.sentence, piece.audio, piece.timing, self.stages.track(piece.audio))
+        return pipeline.measure(self.stages, piece)
 
     def _control(self) -> Control:
         control = Control(0, 0, **{name: self.settings[name] for name in _CONTROLS})
@@ -279,26 +285,14 @@ class Frontend:
         return control
 
     def stages_for(self, tag: str) -> Stages:
-        """The stages for a sentence's or an SSML element's language."""
-        with self._lock:
-            if tag in self._by_tag:
-                return self._by_tag[tag]
-            code = self.stages.registry.language_code(tag)
-            if code is None:
-                raise PluginError(f"no language plugin speaks '{tag}'")
-            if code not in self._by_tag:
-                # Models and voices belong to one language; these three serve any.
-                shared = {"aligner", "renderer"}
-                if self.stages.choice("engine") not in list(self.language.voices):
-                    shared.add("engine")
-                choices = {k: v for k, v in self._choices.items() if k in shared}
-                options = {k: v for k, v in self._options.items() if k.split(".")[0] in shared}
-                registry = self.stages.registry
-                self._by_tag[code] = Stages(registry, choices | {"language": code}, options)
-            return self._by_tag[code]
+        return self.stages.for_language(tag)
 
 
 _CONTROLS = ("pitch_st", "pitch_range", "rate", "volume_db")
+
+
+def characters(text: Text) -> int:
+    return sum(len(s.text) for s in text.sentences) if isinstance(text, Plan) else len(text)
 
 
 def _some(sentences: Iterator[Sentence]) -> Iterator[Sentence]:

@@ -17,8 +17,8 @@ MARGIN_S = 1.0  # Audio further than this from a sentence's words is not part of
 class Piece:
     """A stretch of a recording. A recording's pieces, end to end, are the whole of it.
 
-    One with a `timing` (counted from its own start) is a sentence to edit. Any other passes
-    through unchanged, for the `reason` given; a sentence that was not read has no samples.
+    One with a `timing` (counted from its own start) is a sentence to edit. One with a `reason`
+    passes through unchanged; a sentence that was not read has no samples.
     """
 
     audio: Audio

@@ -1,50 +1,83 @@
-"""The way through, for one sentence: plan it, get it spoken, and realise the plan."""
+"""The way through, top to bottom: plan a sentence, get it spoken, and realise the plan."""
 
 import warnings
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 
-from prosodyfe import controls, pauses
+from prosodyfe import checks, controls, joins, pauses, precedence
+from prosodyfe.audiofile import as_audio
 from prosodyfe.errors import MismatchError, ProsodyError, ProsodyWarning
+from prosodyfe.locating import locate
+from prosodyfe.pieces import Piece, cut
 from prosodyfe.plan import Plan
-from prosodyfe.sentence import MAX_GUESS, MODERATE, STRONG, Context, Control, Pitched, Sentence
+from prosodyfe.precedence import CLEAR_ACCENT  # noqa
+from prosodyfe.sentence import Context, Control, Pitched, Sentence
 from prosodyfe.sound import Audio, Speech, Timing, Utterance
 from prosodyfe.stageset import Stages
+from prosodyfe.threads import ahead
 
-# Every spoken sentence is brought to this level, which leaves headroom for emphasis. Scaling each
-# to its peak, as engines do, is what makes loudness uneven.
-SPEECH_LEVEL_DB = -20.0
-CLEAR_ACCENT = 0.7  # From this probability on, a reader's accent counts as deliberate,
-LIKELY_ACCENT = 0.3  # and from this one it outweighs a mere guess, which costs nothing to drop.
-SEAM_S = 0.004
+MAX_UTTERANCE_S = 30.0  # A longer recording is a chapter, and may stray from its text.
+FAILURES = 3  # If this many of a chapter's sentences fail before one works, they are not the cause.
 
-_MARKED_FOCUS = {"strong": STRONG, "moderate": MODERATE}
+# 1. Plan it.
 
 
 def plan(stages: Stages, sentence: Sentence, context: Context) -> Sentence:
+    stages = stages.for_language(sentence.lang)
     if sentence.is_heading:
         context = replace(context, sentences=())
-    sentence = _obey_marks(stages.predict_focus(sentence, context))
+    sentence = precedence.obey_marks(stages.predict_focus(sentence, context))
     return replace(sentence, f0=stages.predict_f0(sentence, context))
 
 
+# 2. Get it spoken: by an engine, or by finding it in a recording.
+
+
 def synthesise(stages: Stages, sentence: Sentence) -> Utterance:
+    stages = stages.for_language(sentence.lang)
     audio, timing = stages.speak(sentence)
     if not audio.samples.any():
         raise ProsodyError(f"the engine gave only silence for {sentence.text!r}")
-    audio = _levelled(audio)
+    audio = joins.levelled(audio)
     if timing is None:
         try:
             known = getattr(stages.get("engine"), "faithful", False)
             timing = stages.align(audio, sentence.words, known=known)
         except MismatchError as error:
             # An engine may misread one odd sentence, which must not cost a book its reading.
-            warnings.warn(
-                f"{sentence.text!r} is left as the engine said it: {error}", ProsodyWarning, 2
-            )
+            _warn(f"{sentence.text!r} is left as the engine said it: {error}")
             sentence, timing = _unedited(sentence, audio)
     return Utterance(sentence, audio, timing, stages.track(audio))
+
+
+def find(
+    stages: Stages, audio: Audio, sentences: Iterable[Sentence], timing: Timing | None
+) -> Iterator[Piece]:
+    """Cut a recording into its sentences and whatever lies between them."""
+    long = audio.duration_s > MAX_UTTERANCE_S
+    if timing is None and long and hasattr(stages.get("aligner"), "spot"):
+        return locate(stages, audio, sentences)
+    whole = Plan(tuple(sentences))
+    if timing is None:
+        audio = as_audio(audio.samples[:], audio.rate_hz)  # A file's samples are read only now.
+        timing = stages.align(audio, whole.words)
+    try:
+        checks.check_timing(timing, whole.words, audio)
+    except ValueError as error:
+        raise ProsodyError(f"the timing does not fit the text and audio: {error}") from error
+    return cut(audio, whole.sentences, timing)
+
+
+def measure(stages: Stages, piece: Piece) -> Utterance | None:
+    if piece.sentence is None or piece.timing is None:
+        return None
+    return Utterance(piece.sentence, piece.audio, piece.timing, stages.track(piece.audio))
+
+
+# 3. Realise the plan.
 
 
 def realise(
@@ -56,8 +89,9 @@ def realise(
     recorded: bool,
     as_planned: bool,
 ) -> Speech:
+    stages = stages.for_language(utterance.sentence.lang)
     if recorded and not as_planned:
-        utterance = replace(utterance, sentence=_respect_reader(stages, utterance))
+        utterance = replace(utterance, sentence=precedence.respect_reader(stages, utterance))
     sentence = utterance.sentence
     edit = stages.generate(utterance)
     following = context.after(sentence)
@@ -72,27 +106,70 @@ def realise(
     edit = controls.with_controls(edit, utterance, voice)
     audio = stages.render(utterance, edit)
     if recorded and not voice.volume_db:  # At another volume, its neighbours have changed too.
-        audio = _seamed(audio, utterance.audio)
+        audio = joins.seamed(audio, utterance.audio)
     audio, timing = pauses.place(audio, utterance, edit, context, voice.rate, recorded=recorded)
     return Speech(audio.samples, audio.rate_hz, Plan((sentence,)), timing, following)
 
 
-def _levelled(audio: Audio) -> Audio:
-    mono, size = audio.mono(), audio.rate_hz // 50
-    power = np.add.reduceat(mono**2, np.arange(0, len(mono), size)) / size
-    speech_rms = np.sqrt(power[power >= power.max() / 300].mean())
-    gain = min(10 ** (SPEECH_LEVEL_DB / 20) / speech_rms, 0.95 / np.abs(audio.samples).max())
-    return Audio(audio.samples * float(gain), audio.rate_hz)
+# And so on, sentence after sentence, each passing its context to the next.
 
 
-def _seamed(audio: Audio, source: Audio) -> Audio:
-    """Start and end on the source's samples, so that a cut in mid-sound joins without a step."""
-    samples = audio.samples.copy()
-    count = min(round(SEAM_S * audio.rate_hz), len(samples), len(source.samples))
-    fade = np.linspace(1, 0, count, dtype=samples.dtype)
-    for new, old in ((samples, source.samples), (samples[::-1], source.samples[::-1])):
-        new[:count].T[...] += fade * (old[:count] - new[:count]).T
-    return Audio(samples, audio.rate_hz)
+def read(
+    stages: Stages,
+    utterances: Iterable[Utterance],
+    context: Context,
+    voice: Control,
+    *,
+    as_planned: bool,
+) -> Generator[tuple[Utterance, Speech]]:
+    """An engine's sentences as one reading, at the rate of the first."""
+    rate_hz = None
+    for utterance in utterances:
+        speech = realise(stages, utterance, context, voice, recorded=False, as_planned=as_planned)
+        context, rate_hz = speech.context, rate_hz or speech.rate_hz
+        yield utterance, speech.resampled(rate_hz)  # Another language's voice may differ.
+
+
+def edit(
+    stages: Stages,
+    pieces: Iterator[Piece],
+    context: Context,
+    voice: Control,
+    *,
+    as_planned: bool,
+    long: bool,
+) -> Generator[tuple[Piece, Speech]]:
+    """A recording's pieces, before and after. A `long` one outlives a sentence that fails."""
+    failures: list[ProsodyError] = []
+    unheard: list[str] = []
+    worked = False
+    with closing(ahead(((piece, measure(stages, piece)) for piece in pieces), long)) as measured:
+        for piece, utterance in measured:
+            speech = piece.unchanged(context)
+            if utterance:
+                unheard += _marked_but_unheard(utterance)
+                try:
+                    speech = realise(
+                        stages, utterance, context, voice, recorded=True, as_planned=as_planned
+                    )
+                    context, worked = speech.context, True
+                except ProsodyError as error:
+                    failures.append(error)
+                    if not long or (len(failures) == FAILURES and not worked):
+                        raise
+                    piece = replace(piece, reason=f"failed: {error}")
+            yield piece, speech
+    if failures and not worked:
+        raise failures[0]
+    if failures:
+        _warn(f"{len(failures)} sentences failed and were left alone, first for: {failures[0]}")
+    if unheard:
+        _warn(f"marked but not heard in the audio: {', '.join(unheard):.200}")
+
+
+def _marked_but_unheard(utterance: Utterance) -> list[str]:
+    rows = zip(utterance.sentence.words, utterance.timing.words_s, strict=True)
+    return [word.text for word, (start_s, end_s) in rows if word.mark and start_s == end_s]
 
 
 def _unedited(sentence: Sentence, audio: Audio) -> tuple[Sentence, Timing]:
@@ -105,40 +182,5 @@ def _unedited(sentence: Sentence, audio: Audio) -> tuple[Sentence, Timing]:
     return sentence.with_words(focus=zeros, reduction=zeros, reason=reasons), timing
 
 
-def _obey_marks(sentence: Sentence) -> Sentence:
-    """A mark overrides the prediction for its word, and an emphasis that for the sentence."""
-    emphasised = any(word.mark in _MARKED_FOCUS for word in sentence.words)
-    words = []
-    for word in sentence.words:
-        if word.mark or emphasised:
-            focus = _MARKED_FOCUS.get(word.mark or "", 0.0)
-            reduction = float(word.mark == "reduced")
-            word = replace(
-                word,
-                prominence=1.0 if focus else word.prominence * (1 - reduction),
-                focus=focus,
-                reduction=reduction,
-                reason=f"marked {word.mark}" if word.mark else "",
-            )
-        words.append(word)
-    return replace(sentence, words=tuple(words))
-
-
-def _respect_reader(stages: Stages, utterance: Utterance) -> Sentence:
-    """Drop a predicted focus that would fight the accent which the reader clearly chose."""
-    sentence = utterance.sentence
-    if any(word.mark for word in sentence.words) or not any(sentence.emphasis):
-        return sentence
-    heard = stages.detect(utterance)
-    chosen = int(np.argmax(heard))
-    guessed = max(word.focus for word in sentence.words) <= MAX_GUESS
-    needed = LIKELY_ACCENT if guessed else CLEAR_ACCENT
-    if heard[chosen] < needed or sentence.words[chosen].focus > MAX_GUESS:
-        return sentence
-    indices = range(len(sentence.words))
-    return sentence.with_words(
-        # The least focus that still names the word: the accent is there and needs no help.
-        focus=[0.01 * (index == chosen) for index in indices],
-        reduction=[0.0 for _ in indices],
-        reason=["the reader's own accent" * (index == chosen) for index in indices],
-    )
+def _warn(message: str) -> None:
+    warnings.warn(message, ProsodyWarning, stacklevel=2)

@@ -120,7 +120,8 @@ class Sentence:
     quoted: bool = False  # Most of it is inside quotation marks.
     f0: F0Stats = F0Stats()
     controls: tuple[Control, ...] = ()
-    bookmarks: tuple[tuple[str, int], ...] = ()  # SSML marks: name, and the word that follows.
+    # SSML marks, by name and place: 2 is the start of word 2, and 1.5 the end of the word before.
+    bookmarks: tuple[tuple[str, float], ...] = ()
     pause_before_s: float | None = None
 
     @property

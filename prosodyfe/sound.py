@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +23,10 @@ class Audio:
     @property
     def duration_s(self) -> float:
         return len(self.samples) / self.rate_hz
+
+    @property
+    def channels(self) -> int:
+        return self.samples.shape[1] if self.samples.ndim == 2 else 1
 
     def mono(self, rate_hz: int | None = None) -> Floats:
         """One contiguous float64 channel for analysis, resampled if a rate is given."""
@@ -199,6 +203,13 @@ class Speech:
     def audio(self) -> Audio:
         return Audio(self.samples, self.rate_hz)
 
+    def resampled(self, rate_hz: int) -> Speech:
+        """At another rate, in one channel; itself if it has that rate."""
+        if rate_hz == self.rate_hz:
+            return self
+        samples = self.audio.mono(rate_hz).astype(self.samples.dtype)
+        return replace(self, samples=samples, rate_hz=rate_hz)
+
     @property
     def words(self) -> tuple[TimedWord, ...]:
         pairs = zip(self.plan.words, self.timing.words_s.tolist(), strict=True)
@@ -207,10 +218,15 @@ class Speech:
     @property
     def bookmarks(self) -> tuple[tuple[str, float], ...]:
         """The name and time of each SSML mark."""
-        found, at = [], 0
-        for sentence in self.plan.sentences:
-            words_s = self.timing.words_s[at : at + len(sentence.words)]
-            edges_s = [*words_s[:, 0], words_s[-1, 1]]
-            found += [(name, float(edges_s[index])) for name, index in sentence.bookmarks]
-            at += len(sentence.words)
-        return tuple(found)
+        return bookmark_times(self.plan, self.timing)
+
+
+def bookmark_times(plan: Plan, timing: Timing) -> tuple[tuple[str, float], ...]:
+    found, at = [], 0
+    for sentence in plan.sentences:
+        edges_s = timing.words_s[at : (at := at + len(sentence.words))].ravel()
+        before_s = max(edges_s[0] - (sentence.pause_before_s or 0), 0)
+        edges_s = np.r_[before_s, edges_s, edges_s[-1] + (sentence.words[-1].pause_s or 0)]
+        places = np.arange(-1, len(edges_s) - 1) / 2
+        found += [(name, float(np.interp(p, places, edges_s))) for name, p in sentence.bookmarks]
+    return tuple(found)

@@ -48,10 +48,27 @@ class Stages:
         self._stages: dict[str, Any] = {}
         self._labels: dict[str, str] = {}
         self.language: Language = self.get("language")
+        self._by_code = {"": self, self.language.code: self}
         # A mistake in what the user chose is reported now, not when the stage is first needed.
         for kind in list(KINDS)[1:]:
             if kind in choices or self._options[kind]:
                 self._prepare(kind)
+
+    def for_language(self, tag: str) -> "Stages":
+        """The stages for a sentence's or an SSML element's language."""
+        code = tag if tag in self._by_code else self.registry.language_code(tag)
+        if code is None:
+            raise PluginError(f"no language plugin speaks '{tag}'")
+        with self._locks["language"]:
+            if code not in self._by_code:
+                # Models and voices belong to one language; these three serve any.
+                shared = {"aligner", "renderer"}
+                if self.choice("engine") not in list(self.language.voices):
+                    shared.add("engine")
+                choices = {k: v for k, v in self._choices.items() if k in shared}
+                options = {f"{k}.{name}": v for k in shared for name, v in self._options[k].items()}
+                self._by_code[code] = Stages(self.registry, choices | {"language": code}, options)
+            return self._by_code[code]
 
     def with_mode(self, mode: str) -> "Stages":
         """The same language and generator in another mode, if the generator has modes."""
@@ -146,6 +163,12 @@ class Stages:
         with self.using("aligner") as aligner:
             align = aligner.force if known and hasattr(aligner, "force") else aligner.align
             timing = align(audio, words)
+            checks.check_timing(timing, words, audio)
+        return timing
+
+    def spot(self, audio: Audio, words: Sequence[Word]) -> Timing:
+        with self.using("aligner") as aligner:
+            timing = aligner.spot(audio, words)
             checks.check_timing(timing, words, audio)
         return timing
 

@@ -16,11 +16,11 @@ from hypothesis import strategies as st
 from prosodyfe import Audio, Frontend, MismatchError, ProsodyError, ProsodyWarning
 from prosodyfe.audiofile import open_audio, read_audio, write_audio
 from prosodyfe.chapter import align_file, apply_file, fingerprint, redo_file
-from prosodyfe.chapter.tape import Tape
 from prosodyfe.cli import main
 from prosodyfe.locating import locate
 from prosodyfe.parts import part
 from prosodyfe.sentence_checks import check_sentence
+from prosodyfe.tape import Tape
 
 RATE_HZ = 16000
 PREAMBLE = "This recording is in the public domain. For more information, please visit our website."
@@ -90,14 +90,14 @@ def samples(path):
 
 def counting(frontend, monkeypatch, fail=lambda count: None):
     """The texts that are rendered. `fail` may raise, given how many there have been."""
-    texts, realise = [], frontend.realise
+    texts, render = [], frontend.stages.render
 
-    def counted(utterance, *args):
+    def counted(utterance, edit):
         texts.append(utterance.sentence.text)
         fail(len(texts))
-        return realise(utterance, *args)
+        return render(utterance, edit)
 
-    monkeypatch.setattr(frontend, "realise", counted)
+    monkeypatch.setattr(frontend.stages, "render", counted)
     return texts
 
 
@@ -108,7 +108,7 @@ def interrupt(count):
 
 def test_pieces_tile_the_audio_and_the_text(chapter, english):
     audio, plan = read_audio(chapter[0]), english.plan(UNREAD * 40 + TEXT)
-    pieces = list(locate(english.stage("aligner"), audio, plan.sentences))
+    pieces = list(locate(english.stages, audio, plan.sentences))
     assert np.array_equal(np.concatenate([p.audio.samples for p in pieces]), audio.samples)
     words = [word.text for p in pieces if p.sentence for word in p.sentence.words]
     assert words == [word.text for word in plan.words]
@@ -183,7 +183,7 @@ def test_a_stopped_job_resumes(chapter, finished, english, tmp_path, monkeypatch
     with pytest.raises(KeyboardInterrupt):
         apply_file(english, chapter[0], TEXT, tmp_path / "out.flac")
     assert [path.name for path in tmp_path.iterdir()] == [".out.flac.work"]
-    torn = max(tmp_path.rglob("piece-*"), key=lambda path: path.stat().st_mtime_ns)
+    torn = max(tmp_path.rglob("render-*"), key=lambda path: path.stat().st_mtime_ns)
     torn.write_bytes(torn.read_bytes()[:5000])
     report = apply_file(english, chapter[0], TEXT, tmp_path / "out.flac")
     assert len(texts) == 13 + 2
@@ -218,7 +218,7 @@ def test_the_fingerprint_follows_a_named_file(english, tmp_path, monkeypatch):
 def test_a_killed_command_leaves_no_output_and_resumes(chapter, finished, english, tmp_path):
     arguments = ["apply", str(chapter[0]), TEXT, "-o", str(tmp_path / "out.flac"), "-q"]
     with subprocess.Popen([sys.executable, "-m", "prosodyfe", *arguments]) as job:
-        while job.poll() is None and not list(tmp_path.rglob("piece-*.npz")):
+        while job.poll() is None and not list(tmp_path.rglob("render-*.npz")):
             time.sleep(0.002)
         job.kill()
     assert [path.name for path in tmp_path.iterdir()] == [".out.flac.work"]
@@ -228,7 +228,7 @@ def test_a_killed_command_leaves_no_output_and_resumes(chapter, finished, englis
 
 
 def test_a_full_disk_keeps_the_old_output(chapter, copied, english, monkeypatch):
-    def full(file, **arrays):
+    def full(file, *arrays):
         file.write(b"PK")
         raise OSError(errno.ENOSPC, "No space left on device")
 

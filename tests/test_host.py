@@ -10,9 +10,8 @@ import soundfile
 from voices import hum
 
 import prosodyfe
-from prosodyfe import Frontend, Plan, PluginError, ProsodyError, Registry
+from prosodyfe import Frontend, Plan, PluginError, ProsodyError, Registry, say_file
 from prosodyfe.cli import main
-from prosodyfe.reading import say_file
 
 STORED = Path(__file__).parent / "stored"
 
@@ -162,7 +161,7 @@ def test_plan_command(capsys):
 
 
 def test_a_stopped_reading_resumes_with_the_same_samples(espeak, tmp_path, monkeypatch):
-    monkeypatch.setattr("prosodyfe.reading.LONG_CHARACTERS", 10)
+    monkeypatch.setattr("prosodyfe.chapter.job.LONG_CHARACTERS", 10)
     text, said, speak = "One is *here*. Two is there. Three is gone.", [], espeak.stages.speak
     say_file(espeak, text, tmp_path / "whole.wav")
 

@@ -1,6 +1,6 @@
-"""Recordings of any length: editing them from file to file."""
+"""Jobs of any length, from file to file."""
 
-from prosodyfe.chapter.job import align_file, apply_file
+from prosodyfe.chapter.job import align_file, apply_file, say_file
 from prosodyfe.chapter.redoing import redo_file
 from prosodyfe.chapter.report import Passage, Report
 from prosodyfe.chapter.work import file_digest, fingerprint
@@ -13,4 +13,5 @@ __all__ = [
     "file_digest",
     "fingerprint",
     "redo_file",
+    "say_file",
 ]

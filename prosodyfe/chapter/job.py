@@ -1,27 +1,47 @@
-"""`apply` and `align` from file to file, for a recording of any length."""
+"""`say`, `apply` and `align` from file to file, at any length."""
 
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import ExitStack, closing
 from dataclasses import replace
-from typing import Any
-
-from tqdm import tqdm
 
 from prosodyfe import audiofile, timingfile
-from prosodyfe.chapter.editing import edited, warn_unheard
-from prosodyfe.chapter.paths import check_outputs, is_file, portable, relative, report_path
-from prosodyfe.chapter.report import Origin, Record, Report, as_timing
-from prosodyfe.chapter.tape import Tape
-from prosodyfe.chapter.work import Remembering, Work, digest, file_digest, fingerprint, resumable
+from prosodyfe.chapter.outputs import Outputs
+from prosodyfe.chapter.report import Origin, Record, Report
+from prosodyfe.chapter.work import file_digest, resumable
 from prosodyfe.files import StrPath
-from prosodyfe.frontend import MAX_UTTERANCE_S, Frontend, Preceding, Text
-from prosodyfe.locating import locate
-from prosodyfe.pieces import Piece, join
-from prosodyfe.plan import Plan
+from prosodyfe.frontend import LONG_CHARACTERS, Frontend, Preceding, Text, characters
+from prosodyfe.paths import check_outputs, is_file, portable, relative, report_path
+from prosodyfe.pieces import Piece
+from prosodyfe.pipeline import MAX_UTTERANCE_S
+from prosodyfe.progress import shown
 from prosodyfe.sentence import Context
-from prosodyfe.sound import Speech
-from prosodyfe.units import Floats
+from prosodyfe.tape import Tape, lazy_audio
+
+
+def say_file(
+    frontend: Frontend,
+    text: Text,
+    output: StrPath,
+    *,
+    context: Preceding = None,
+    timings_out: StrPath | None = None,
+    plot: StrPath | None = None,
+    progress: bool = False,
+) -> None:
+    """Speak a text into a file, a sentence at a time. A long job that was stopped resumes."""
+    outputs = Outputs(output, timings_out, plot)
+    outputs.check()
+    before, size = frontend.context(context), characters(text)
+    with ExitStack() as stack:
+        if size > LONG_CHARACTERS and is_file(output):
+            saving = resumable(frontend, output, text, before, renders=False)
+            frontend, staged = stack.enter_context(saving)
+            outputs = replace(outputs, audio=staged)
+        spoken = stack.enter_context(closing(frontend.spoken(text, before)))
+        if progress and size > LONG_CHARACTERS:
+            spoken = shown(spoken, size, "characters", lambda pair: len(pair[0].sentence.text) + 1)
+            stack.callback(spoken.close)
+        results = ((Piece(u.audio, u.sentence, u.timing), speech) for u, speech in spoken)
+        outputs.write(frontend, results, before)
 
 
 def apply_file(
@@ -43,62 +63,39 @@ def apply_file(
     report; True puts it beside the output, if the recording is long.
     """
     opened, before = audiofile.open_audio(source), frontend.context(context)
-    audiofile.check_suffix(output)
-    if timings_out:
-        timingfile.check_suffix(timings_out)
-    if plot:
-        from prosodyfe import plot as plotting
-
-        plotting.check_suffix(plot)
+    Outputs(output, timings_out, plot).check([source, timings])  # Before the file is played.
     tape = Tape(opened)
-    long = tape.audio.duration_s > MAX_UTTERANCE_S
+    duration_s = tape.audio.duration_s
+    long = duration_s > MAX_UTTERANCE_S
     if isinstance(report, bool):
         report = report_path(output) if report and long and is_file(output) else ""
-    check_outputs([output, timings_out, report, plot], [source, timings])
+    outputs = Outputs(output, timings_out, plot, report)
+    outputs.check([source, timings])
     source_sha256 = file_digest(audiofile.local_path(source)) if long or report else ""
-    heard = timingfile.read_timings(timings) if timings else None
-    records: list[Record] = []
-    to_show_s = plotting.MAX_PLOT_S if plot else 0.0  # From the first sentence that was heard.
-    shown: list[tuple[Speech, Speech]] = []
-    saving: AbstractContextManager[Work] = nullcontext(Work())
-    if long and is_file(output):
-        key = digest(fingerprint(frontend), source_sha256, text, before, heard)
-        saving = resumable(output, key)
-    with saving as work:
-        pieces = _pieces(frontend, tape, text, before, heard, work)
-        results = edited(frontend, pieces, before, work, isinstance(text, Plan), long)
-        form = opened.rate_hz, opened.channels, opened
-        with (
-            work.staged(output) as staged,
-            audiofile.audio_writer(staged, *form, peak=tape.peak) as write,
-            closing(results),
-            _bar(tape.audio.duration_s, progress and long) as bar,
-        ):
-            for piece, record, samples in results:
-                write(samples)
-                records.append(record)
-                if to_show_s > 0 and (record.sentence or shown) and len(samples):
-                    shown.append(_pair(piece, record, samples))
-                    to_show_s -= len(samples) / opened.rate_hz
-                bar.update(piece.audio.duration_s)
-            # Inside the writer's block, so that a failure here leaves no audio either.
-            result = Report(opened.rate_hz, tuple(records))
-            if timings_out:
-                result.write_timings(timings_out)
-            if plot:
-                old, new = (join(parts) for parts in zip(*shown, strict=True))
-                plotting.plot(plot, frontend, old.audio, new, old.timing)
-        if report:
-            origin = Origin(
-                relative(source, report) or "-",
-                source_sha256,
-                file_digest(output) if is_file(output) else "",
-                relative(timings_out, report),
-                portable(frontend.settings),
-                before,
-            )
-            result.write(report, origin)
-    warn_unheard(result.records)
+    timing = None
+    if timings:
+        words = frontend.plan(text, before).words
+        timing = timingfile.match_timings(words, timingfile.read_timings(timings), duration_s)
+    with ExitStack() as stack:
+        if long and is_file(output):
+            saving = resumable(frontend, output, source_sha256, text, before, timing, renders=True)
+            frontend, staged = stack.enter_context(saving)
+            outputs = replace(outputs, audio=staged)
+        results = stack.enter_context(closing(frontend.edited(tape.audio, text, before, timing)))
+        if progress and long:
+            results = shown(results, duration_s, "s of audio", lambda r: r[0].audio.duration_s)
+            stack.callback(results.close)
+        result = outputs.write(frontend, results, before, opened, tape.peak)
+    if report:
+        origin = Origin(
+            relative(source, report) or "-",
+            source_sha256,
+            file_digest(output) if is_file(output) else "",
+            relative(timings_out, report),
+            portable(frontend.settings),
+            before,
+        )
+        result.write(report, origin)
     return result
 
 
@@ -108,52 +105,9 @@ def align_file(
     """Write the times of a recording's words as a TextGrid, JSON, SRT or WebVTT."""
     timingfile.check_suffix(output)
     check_outputs([output], [source])
-    tape, records = Tape(audiofile.open_audio(source)), []
-    duration_s = tape.audio.duration_s
-    with _bar(duration_s, progress and duration_s > MAX_UTTERANCE_S) as bar:
-        for piece in _pieces(frontend, tape, text, Context(), None, Work()):
-            records.append(Record.of(piece, piece.unchanged(Context()), Context()))
-            bar.update(piece.audio.duration_s)
-    result = Report(tape.audio.rate_hz, tuple(records))
+    audio = lazy_audio(source)
+    pieces = frontend.pieces(audio, text, progress=progress)
+    records = (Record.of(piece, piece.unchanged(Context()), Context()) for piece in pieces)
+    result = Report(audio.rate_hz, tuple(records))
     result.write_timings(output)
     return result
-
-
-def _pieces(
-    frontend: Frontend,
-    tape: Tape,
-    text: Text,
-    context: Context,
-    heard: Sequence[timingfile.Heard] | None,
-    work: Work,
-) -> Iterator[Piece]:
-    audio = tape.audio
-    if heard is not None:
-        plan = frontend.plan(text, context)
-        timing = timingfile.match_timings(plan.words, heard, audio.duration_s)
-        return frontend.pieces(audio, plan, None, timing)
-    aligner = frontend.stage("aligner")
-    if audio.duration_s > MAX_UTTERANCE_S and hasattr(aligner, "spot"):
-        return locate(Remembering(aligner, work), audio, frontend.sentences(text, context))
-    return frontend.pieces(audiofile.as_audio(tape[:], audio.rate_hz), text, context)
-
-
-def _pair(piece: Piece, record: Record, samples: Floats) -> tuple[Speech, Speech]:
-    old = piece.unchanged(Context())
-    if not record.sentence:
-        return old, old
-    plan, timing = Plan((record.sentence,)), as_timing(record.rendered)
-    return old, replace(old, samples=samples, plan=plan, timing=timing)
-
-
-def _bar(duration_s: float, shown: bool) -> Any:
-    layout = "{percentage:3.0f}% {bar} {n:.0f} of {total:.0f} s of audio, {remaining} left"
-    # In a log, as opposed to a terminal, a line now and then is enough.
-    pace_s = 0.2 if os.isatty(2) else 10.0
-    return tqdm(
-        total=duration_s + 1e-3,
-        bar_format=layout,
-        smoothing=0.03,
-        mininterval=pace_s,
-        disable=not shown,
-    )

@@ -5,18 +5,17 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from prosodyfe import audiofile
-from prosodyfe.chapter.editing import edited, warn_unheard
-from prosodyfe.chapter.paths import check_outputs, relative, report_path
-from prosodyfe.chapter.report import Origin, Report, as_timing
-from prosodyfe.chapter.tape import Tape
-from prosodyfe.chapter.work import Work, file_digest
+from prosodyfe import audiofile, pipeline
+from prosodyfe.chapter.report import Origin, Record, Report, as_timing
+from prosodyfe.chapter.work import file_digest
 from prosodyfe.errors import ProsodyError
 from prosodyfe.files import StrPath
 from prosodyfe.frontend import Frontend
+from prosodyfe.paths import check_outputs, relative, report_path
 from prosodyfe.plan import Plan
 from prosodyfe.sentence import Sentence
 from prosodyfe.sound import Audio
+from prosodyfe.tape import Tape, lazy_audio
 
 BLOCK = 1 << 18  # Samples copied at a time.
 
@@ -70,20 +69,21 @@ def redo_file(
     was = record.sentence or first
     plan = Plan((replace(first, opens=was.opens, quoted=was.quoted), *others))
     at = sum(done.source_length for done in earlier)
-    recording = Tape(audiofile.open_audio(source))
-    audio = Audio(recording[at : at + record.source_length], old.rate_hz)
+    audio = Audio(lazy_audio(source).samples[at : at + record.source_length], old.rate_hz)
     same = [word.syllables for word in plan.words] == [word.syllables for word in was.words]
     pieces = frontend.pieces(audio, plan, None, as_timing(record.heard) if same else None)
-    results = list(edited(frontend, pieces, context, Work(), as_planned=False, long=False))
-    records = [new for _, new, _ in results]
+    stages, voice = frontend.stages, frontend.voice_control
+    results = list(pipeline.edit(stages, pieces, context, voice, as_planned=False, long=False))
+    contexts = [context, *(speech.context for _, speech in results)]
+    records = [Record.of(*pair, before) for pair, before in zip(results, contexts, strict=False)]
     result = Report(old.rate_hz, (*earlier, *records, *old.records[index + 1 :]))
 
     tape, at = Tape(opened), sum(done.length for done in earlier)
     with audiofile.audio_writer(output, opened.rate_hz, opened.channels, opened) as write:
         for start in range(0, at, BLOCK):
             write(tape[start : min(start + BLOCK, at)])
-        for _, _, samples in results:
-            write(samples)
+        for _, speech in results:
+            write(speech.samples)
         for start in range(at + record.length, len(tape), BLOCK):
             write(tape[start : start + BLOCK])
         if timings_out:
@@ -95,7 +95,6 @@ def redo_file(
         timings_out=relative(timings_out, report),
     )
     result.write(report, origin)
-    warn_unheard(records)
     return result
 
 

@@ -45,12 +45,13 @@ class Record:
     pitched: Pitched | None = None
 
     @staticmethod
-    def of(piece: Piece, speech: Speech, before: Context, reason: str = "") -> "Record":
+    def of(piece: Piece, speech: Speech, before: Context) -> "Record":
         lengths, text = (len(piece.audio.samples), len(speech.samples)), ""
         if piece.sentence:
             text = piece.sentence.text
         if piece.timing is None:
             return Record(*lengths, piece.reason, text)
+        reason = piece.reason
         if not reason and np.array_equal(piece.audio.samples, speech.samples):
             reason = "nothing to change"
         pitched = speech.context.pitched[-1] if speech.context.pitched != before.pitched else None

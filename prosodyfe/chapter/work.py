@@ -1,12 +1,13 @@
 """What a long job has done so far, kept on disk so that a stopped one can resume."""
 
+import copy
 import hashlib
 import json
 import os
 import shutil
 import sys
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.metadata import distributions
 from pathlib import Path
@@ -17,8 +18,10 @@ import numpy as np
 from prosodyfe.errors import MismatchError, ProsodyError
 from prosodyfe.files import StrPath, atomic_path
 from prosodyfe.frontend import Frontend
-from prosodyfe.sentence import Word
-from prosodyfe.sound import Audio, Timing
+from prosodyfe.sentence import Sentence, Word
+from prosodyfe.sound import Audio, Edit, Timing, Utterance
+from prosodyfe.stageset import Stages
+from prosodyfe.units import Floats
 
 
 def file_digest(path: StrPath) -> str:
@@ -58,80 +61,106 @@ def fingerprint(frontend: Frontend) -> str:
 
 
 def digest(*values: object) -> str:
-    return hashlib.sha256(json.dumps(values, sort_keys=True, default=vars).encode()).hexdigest()
+    def plain(value: Any) -> object:
+        if isinstance(value, np.ndarray | np.generic):
+            return hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
+        return vars(value)
 
-
-class Work:
-    """Arrays saved by name. Without a folder, nothing is kept."""
-
-    def __init__(self, folder: Path | None = None) -> None:
-        self._folder = folder
-
-    def load(self, name: str) -> dict[str, Any] | None:
-        """None if it is missing, or fails its checksum after a power cut."""
-        if self._folder:
-            damage = OSError, EOFError, ValueError, zipfile.BadZipFile
-            with suppress(*damage), (self._folder / f"{name}.npz").open("rb") as file:
-                return dict(np.load(file, allow_pickle=False))
-        return None
-
-    def save(self, name: str, **arrays: Any) -> None:
-        if self._folder:
-            partial = self._folder / f"{name}.partial"
-            try:
-                with partial.open("wb") as file:
-                    np.savez(file, **arrays)
-                partial.replace(partial.with_suffix(".npz"))
-            except OSError as error:
-                raise ProsodyError(
-                    f"cannot write {self._folder.parent}: {error.strerror}; "
-                    "the work so far is kept there, and the same command resumes it"
-                ) from error
-
-    @contextmanager
-    def staged(self, output: StrPath) -> Iterator[StrPath]:
-        """Where to write `output`, so that what a killed job leaves half done is swept up later."""
-        if not self._folder:
-            yield output
-            return
-        yield (staged := self._folder / Path(output).name)
-        with atomic_path(output) as partial:
-            shutil.copymode(partial, staged)
-            staged.replace(partial)
+    return hashlib.sha256(json.dumps(values, sort_keys=True, default=plain).encode()).hexdigest()
 
 
 @contextmanager
-def resumable(output: StrPath, key: str) -> Iterator[Work]:
-    """The work for `key`, in a folder beside `output` that stays only if the job is cut short."""
+def resumable(
+    frontend: Frontend, output: StrPath, *inputs: object, renders: bool
+) -> Iterator[tuple[Frontend, Path]]:
+    """A front end that saves its slow work, and the path at which to write `output`.
+
+    Both use a folder beside `output`, which stays only if the job is cut short. Work that was done
+    with other settings, code or `inputs` is swept away, as is what a killed job left half written.
+    """
     target = Path(os.path.realpath(output))
     root = target.with_name(f".{target.name[:200]}.work")
+    folder = root / digest(fingerprint(frontend), *inputs)
     try:
-        (root / key).mkdir(parents=True, exist_ok=True)
-        for stale in root.iterdir():
-            if stale.name != key:
-                shutil.rmtree(stale)
-        for partial in (root / key).glob("*.partial"):
+        folder.mkdir(parents=True, exist_ok=True)
+        for stale in set(root.iterdir()) - {folder}:
+            shutil.rmtree(stale)
+        for partial in folder.glob("*.partial"):
             partial.unlink()
     except OSError as error:
         raise ProsodyError(f"cannot write {root}: {error.strerror}") from error
+    saving, staged = copy.copy(frontend), folder / Path(output).name
+    saving.stages = _Remembering(frontend.stages, folder, renders)
     try:
-        yield Work(root / key)
+        yield saving, staged
     except MismatchError:
         shutil.rmtree(root, ignore_errors=True)
         raise
+    except _DiskError as error:
+        raise ProsodyError(
+            f"cannot write {root}: {error}; "
+            "the work so far is kept there, and the same command resumes it"
+        ) from error
+    with atomic_path(output) as partial:
+        shutil.copymode(partial, staged)
+        staged.replace(partial)
     shutil.rmtree(root, ignore_errors=True)
 
 
-class Remembering:
-    """An aligner whose answers are saved, so that a resumed job finds the same pieces at once."""
+class _DiskError(Exception):
+    """Not a `ProsodyError`, which would be taken for the failure of one sentence."""
 
-    def __init__(self, aligner: Any, work: Work) -> None:
-        self._aligner, self._work, self._calls = aligner, work, 0
+
+class _Remembering(Stages):
+    """The same stages, with the answers of the slow ones saved under what they were asked."""
+
+    def __init__(self, stages: Stages, folder: Path, renders: bool) -> None:
+        self._plain, self._folder, self._renders = stages, folder, renders
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._plain, name)
+
+    def for_language(self, tag: str) -> Stages:
+        found = self._plain.for_language(tag)
+        return self if found is self._plain else _Remembering(found, self._folder, self._renders)
+
+    def speak(self, sentence: Sentence) -> tuple[Audio, Timing | None]:
+        def speak() -> Sequence[Any]:
+            audio, timing = self._plain.speak(sentence)
+            return audio.samples, audio.rate_hz, *(vars(timing).values() if timing else ())
+
+        samples, rate_hz, *times_s = self._recall(speak, "speak", sentence)
+        return Audio(samples, int(rate_hz)), Timing(*times_s) if times_s else None
+
+    def align(self, audio: Audio, words: Sequence[Word], *, known: bool = False) -> Timing:
+        return self._timing(lambda: self._plain.align(audio, words, known=known), audio, words)
 
     def spot(self, audio: Audio, words: Sequence[Word]) -> Timing:
-        self._calls += 1
-        if saved := self._work.load(f"window-{self._calls}"):
-            return Timing(**saved)
-        timing: Timing = self._aligner.spot(audio, words)
-        self._work.save(f"window-{self._calls}", **vars(timing))
-        return timing
+        return self._timing(lambda: self._plain.spot(audio, words), audio, words)
+
+    def render(self, utterance: Utterance, edit: Edit) -> Audio:
+        def render() -> Sequence[Floats]:
+            return [self._plain.render(utterance, edit).samples]
+
+        found = self._recall(render, "render", utterance.audio, edit) if self._renders else render()
+        return Audio(found[0], utterance.audio.rate_hz)
+
+    def _timing(self, time: Callable[[], Timing], audio: Audio, words: Sequence[Word]) -> Timing:
+        asked = audio, [word.spoken for word in words]
+        return Timing(*self._recall(lambda: [*vars(time()).values()], "time", *asked))
+
+    def _recall(
+        self, work: Callable[[], Sequence[Any]], kind: str, *asked: object
+    ) -> Sequence[Any]:
+        path = self._folder / f"{kind}-{digest(*asked)[:32]}.npz"
+        # It may be missing, or fail its checksum after a power cut.
+        with suppress(OSError, EOFError, ValueError, zipfile.BadZipFile), path.open("rb") as file:
+            return [*np.load(file, allow_pickle=False).values()]
+        arrays, partial = work(), path.with_suffix(".partial")
+        try:
+            with partial.open("wb") as file:
+                np.savez(file, *arrays)
+            partial.replace(path)
+        except OSError as error:
+            raise _DiskError(error.strerror) from error
+        return arrays

@@ -1,8 +1,8 @@
 import argparse
 
 from prosodyfe.chapter import align_file
-from prosodyfe.chapter.paths import check_outputs
 from prosodyfe.cli import common
+from prosodyfe.paths import check_outputs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -2,9 +2,9 @@ import argparse
 import sys
 
 from prosodyfe.chapter import apply_file
-from prosodyfe.chapter.paths import check_outputs
 from prosodyfe.cli import common
-from prosodyfe.frontend import MAX_UTTERANCE_S
+from prosodyfe.paths import check_outputs
+from prosodyfe.pipeline import MAX_UTTERANCE_S
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -5,10 +5,10 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from prosodyfe.chapter.paths import check_inputs
 from prosodyfe.errors import ProsodyError
 from prosodyfe.files import read_text
 from prosodyfe.frontend import Frontend
+from prosodyfe.paths import check_inputs
 from prosodyfe.plan import Plan, is_plan
 
 _STAGES = {

@@ -3,9 +3,9 @@ import json
 from unicodedata import east_asian_width
 
 from prosodyfe import exports
-from prosodyfe.chapter.paths import check_outputs
 from prosodyfe.cli import common
 from prosodyfe.files import write_text
+from prosodyfe.paths import check_outputs
 from prosodyfe.plan import Plan
 from prosodyfe.sentence import Word
 

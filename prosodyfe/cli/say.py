@@ -1,8 +1,8 @@
 import argparse
 
-from prosodyfe.chapter.paths import check_outputs
+from prosodyfe.chapter import say_file
 from prosodyfe.cli import common
-from prosodyfe.reading import say_file
+from prosodyfe.paths import check_outputs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

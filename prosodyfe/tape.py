@@ -5,9 +5,15 @@ from typing import cast
 
 import numpy as np
 
-from prosodyfe.audiofile import Source
+from prosodyfe.audiofile import Source, open_audio
+from prosodyfe.files import StrPath
 from prosodyfe.sound import Audio
 from prosodyfe.units import Floats
+
+
+def lazy_audio(path: StrPath) -> Audio:
+    """A file's audio, for code that takes only the length and slices of the samples."""
+    return Tape(open_audio(path)).audio
 
 
 class Tape:
@@ -24,7 +30,6 @@ class Tape:
 
     @property
     def audio(self) -> Audio:
-        """For code that only takes the length and slices of the samples."""
         return Audio(cast(Floats, self), self._source.rate_hz)
 
     def __len__(self) -> int:
