@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks import judge, read_speech
 from prosodyfe import Example, Floats, Frontend, Utterance
-from prosodyfe.pipeline import CLEAR_ACCENT
+from prosodyfe.precedence import CLEAR_ACCENT
 from prosodyfe.training import train
 
 Detect = Callable[[Utterance], Floats]

@@ -1,12 +1,14 @@
 """Hearing which word a recording stresses."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
 from prosodyfe.audiofile import as_audio
 from prosodyfe.frontend import Frontend, Text
-from prosodyfe.pipeline import CLEAR_ACCENT
+from prosodyfe.pieces import Piece
+from prosodyfe.precedence import CLEAR_ACCENT
 from prosodyfe.sound import Timing
 
 
@@ -45,13 +47,17 @@ def detect(
     timing: Timing | None = None,
 ) -> list[Heard]:
     """The stress in each sentence that the recording says. Marks in the text count for nothing."""
-    frontend, found, at = frontend or Frontend(), [], 0
-    for piece in frontend.pieces(as_audio(samples, rate_hz), text, None, timing):
+    frontend = frontend or Frontend()
+    return list(stresses(frontend, frontend.pieces(as_audio(samples, rate_hz), text, None, timing)))
+
+
+def stresses(frontend: Frontend, pieces: Iterable[Piece]) -> Iterator[Heard]:
+    offset_s = 0.0
+    for piece in pieces:
         if utterance := frontend.measure(piece):
-            sentence, words_s = utterance.sentence, utterance.timing.words_s + at / rate_hz
+            sentence, words_s = utterance.sentence, utterance.timing.words_s + offset_s
             probabilities = frontend.stages.detect(utterance).tolist()
             rows = zip(sentence.words, words_s.tolist(), probabilities, strict=True)
             words = (HeardWord(word.text, start_s, end_s, p) for word, (start_s, end_s), p in rows)
-            found.append(Heard(sentence.text, tuple(words)))
-        at += len(piece.audio.samples)
-    return found
+            yield Heard(sentence.text, tuple(words))
+        offset_s += piece.audio.duration_s

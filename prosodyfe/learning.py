@@ -40,7 +40,6 @@ def forward(
     There is a matrix for each layer, whose last row is the bias, and then a linear one for the
     scores. `owners` numbers each row's sentence, in a batch of them. `rng` turns dropout on.
     """
-    owners = np.zeros(len(rows), np.intp) if owners is None else owners
     trace = []
     for layer, matrix in zip(layers, weights[:-1], strict=True):
         given = np.hstack([_moved(rows, offset, owners) for offset in layer.offsets])
@@ -64,19 +63,22 @@ def forward(
 
 
 def dropout(shape: tuple[int, ...], share: float, rng: np.random.Generator | None) -> Floats:
-    """Factors that drop a `share` of the units and keep the mean. Without `rng` all are 1."""
+    """Factors that drop a `share` of the units and keep the mean. Without `rng`, just 1."""
     if rng is None or not share:
-        return np.ones(shape, np.float32)
+        return np.array(1, np.float32)
     return (rng.random(shape, np.float32) >= share) / np.float32(1 - share)
 
 
-def _moved(rows: Floats, offset: int, owners: Indices) -> Floats:
+def _moved(rows: Floats, offset: int, owners: Indices | None) -> Floats:
     """For each row, the one `offset` after it; zeros where that is outside its sentence."""
     if not offset:
         return rows
-    to, source = (slice(None, -abs(offset)), slice(abs(offset), None))[:: np.sign(offset)]
-    moved = np.zeros_like(rows)
-    moved[to] = rows[source] * (owners[to] == owners[source])[:, None]
+    early, late = slice(None, -abs(offset)), slice(abs(offset), None)
+    to, source = (early, late) if offset > 0 else (late, early)
+    moved = np.zeros(rows.shape, rows.dtype)
+    moved[to] = rows[source]
+    if owners is not None:
+        moved[to][owners[to] != owners[source]] = 0
     return moved
 
 

@@ -42,7 +42,7 @@ class Model:
                 file.write(text.encode() + b"\n")
             else:
                 header_bytes = np.frombuffer(text.encode(), np.uint8)
-                np.savez_compressed(file, allow_pickle=False, _header=header_bytes, **arrays)
+                np.savez(file, allow_pickle=False, _header=header_bytes, **arrays)
 
     @staticmethod
     def load(path: str | PathLike[str], kind: str | None = None) -> "Model":

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from prosodyfe.audiofile import as_audio
 from prosodyfe.errors import MismatchError, PluginError, ProsodyError
 from prosodyfe.frontend import Frontend, Text
+from prosodyfe.pipeline import MAX_UTTERANCE_S
+from prosodyfe.progress import shown
 from prosodyfe.sentence import Sentence, Word
 from prosodyfe.sound import Audio, Utterance
 
@@ -37,21 +39,28 @@ def hear_tones(
     frontend: Frontend, samples: ArrayLike, rate_hz: int, text: Text | None = None
 ) -> list[HeardTone]:
     """Every syllable that has a tone, in order."""
-    audio = as_audio(samples, rate_hz)
+    return tones_in(frontend, as_audio(samples, rate_hz), text)
+
+
+def tones_in(
+    frontend: Frontend, audio: Audio, text: Text | None, *, progress: bool = False
+) -> list[HeardTone]:
+    """The audio is only sliced, from the start onwards."""
     if text is None:
-        found = [row for part in _parts(audio) for row in _without_text(frontend, *part)]
-        if not found:
-            raise MismatchError("the audio holds no speech")
-        return found
-    plan = frontend.plan(text)
-    if not any(syllable.tone for word in plan.words for syllable in word.syllables):
+        parts = _parts(audio)
+        if progress and audio.duration_s > MAX_UTTERANCE_S:
+            parts = shown(parts, audio.duration_s, "s of audio", lambda part: part[0].duration_s)
+        if found := [row for part in parts for row in _without_text(frontend, *part)]:
+            return found
+        raise MismatchError("the audio holds no speech")
+    if not any(s.tone for sentence in frontend.sentences(text) for s in sentence.syllables):
         raise ProsodyError(
             f"the text has no tones in the language '{frontend.language.code}';"
             " choose a tone language with --lang"
         )
     rows: list[HeardTone] = []
     start_s = 0.0
-    for piece in frontend.pieces(audio, plan):
+    for piece in frontend.pieces(audio, text, progress=progress):
         if utterance := frontend.measure(piece):
             rows += (row for row in _heard(frontend, utterance, start_s) if row.expected)
         elif piece.sentence:
@@ -108,10 +117,11 @@ def _parts(audio: Audio) -> Iterator[tuple[Audio, float]]:
     """Parts short enough to hear at once, each with its start time."""
     start_s = 0.0
     while audio.duration_s - start_s > _SHORTEST_S + _LONGEST_S:
-        samples = audio.cut(start_s + _SHORTEST_S, start_s + _LONGEST_S).mono()
+        window = audio.cut(start_s, start_s + _LONGEST_S)
+        samples = window.cut(_SHORTEST_S, _LONGEST_S).mono()
         energy, width = np.cumsum(samples**2), round(0.15 * audio.rate_hz)
         quietest = int(np.argmin(energy[width:] - energy[:-width])) + width // 2
-        end_s = start_s + _SHORTEST_S + quietest / audio.rate_hz
-        yield audio.cut(start_s, end_s), start_s
-        start_s = end_s
+        part = window.cut(0, _SHORTEST_S + quietest / audio.rate_hz)
+        yield part, start_s
+        start_s += part.duration_s
     yield audio.cut(start_s, audio.duration_s), start_s

@@ -153,7 +153,7 @@ def test_a_badly_edited_model_is_refused(change, tmp_path):
     assert Intonation.load(path) == FLAT
     saved = json.loads(path.read_text())
     path.write_text(json.dumps(saved | {"data": saved["data"] | change}))
-    with pytest.raises(ProsodyError, match="not an intonation model"):
+    with pytest.raises(ProsodyError, match=r"model\.json is "):
         Intonation.load(path)
 
 

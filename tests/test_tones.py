@@ -13,8 +13,8 @@ from benchmarks.tone_contours import simulate
 from prosodyfe import Frontend, ProsodyError
 from prosodyfe.cli import main
 from prosodyfe.tonecheck import hear_tones
-from prosodyfe_plugins.tones import network, pairs
-from prosodyfe_plugins.tones.common import softmax, tones
+from prosodyfe_plugins.tones import pairs
+from prosodyfe_plugins.tones.common import tones
 
 NAMES = ["best", "tree", "focus-svm"]
 needs_espeak = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
@@ -50,7 +50,7 @@ def test_bundled_models_hear_generated_tones(code, least, name):
 @pytest.mark.parametrize(
     ("name", "options", "file"),
     [
-        ("best", {"epochs": 8}, "m.npz"),
+        ("best", {"epochs": 8, "fresh": True}, "m.npz"),
         ("best", {"epochs": 8, "spelling": "none"}, "m.json"),
         ("tree", {}, "m.json"),
         ("tree", {"features": ""}, "m.npz"),
@@ -80,7 +80,7 @@ def test_training_on_very_little(cmn, name):
     with pytest.raises(ProsodyError, match="two different tones"):
         stage.train([example("ma1")])
     stage.data = stage.train([example("ma1", "ma3")]).data
-    assert stage.recognise(example("ma2").utterance).shape == (1, 3)
+    assert stage.recognise(example("ma2").utterance).shape == (1, 5 if name == "best" else 3)
 
 
 def test_recognisers_are_blind_to_the_texts_tones(stages, made):
@@ -103,23 +103,6 @@ def test_the_register_does_not_matter_and_any_voicing_will_do(stages, made, inde
     for stage in stages:
         assert np.allclose(stage.recognise(one).sum(axis=1), 1)
         assert np.allclose(stage.recognise(one), stage.recognise(other), atol=1e-3)
-
-
-def test_the_networks_gradient_is_its_slope():
-    rng = np.random.default_rng(0)
-    weights = [w + rng.normal(0, 0.01, w.shape) for w in network.initial(6, 4, rng)]
-    rows, joined, y = rng.normal(size=(5, 6)), np.array([[1.0], [0], [1], [1]]), [0, 1, 2, 3, 0]
-
-    def loss(weights):
-        return -np.log(softmax(network.forward(weights, rows, joined)[0])[range(5), y]).sum()
-
-    scores, trace = network.forward(weights, rows, joined)
-    for i, gradient in enumerate(
-        network.backward(weights, trace, joined, softmax(scores) - np.eye(4)[y])
-    ):
-        step = 1e-7 * rng.normal(size=gradient.shape)
-        moved = [w + step if i == j else w for j, w in enumerate(weights)]
-        assert loss(moved) - loss(weights) == pytest.approx((gradient * step).sum(), rel=1e-3)
 
 
 def test_pairs_tell_a_syllables_tone_from_its_neighbour(cmn):

@@ -10,7 +10,7 @@ from prosodyfe import Example, Frontend, Model, ProsodyError, Track, testing
 from prosodyfe.audiofile import read_audio, write_audio
 from prosodyfe.cli import main
 from prosodyfe.detection import detect
-from prosodyfe.pipeline import CLEAR_ACCENT
+from prosodyfe.precedence import CLEAR_ACCENT
 from prosodyfe.training import train
 from prosodyfe_plugins.detector import detectors, network
 
@@ -119,7 +119,7 @@ def test_training_on_stressed_speech_alone_does_not_make_plain_speech_clear(tmp_
 
 def test_a_file_with_other_contents_is_named(tmp_path, recording):
     Model("detector", "network", "", {"norms": {}}).save(tmp_path / "odd.npz")
-    with pytest.raises(ProsodyError, match=r"odd\.npz is not a network detector"):
+    with pytest.raises(ProsodyError, match=r"odd\.npz is damaged: it lacks"):
         Frontend(detector=tmp_path / "odd.npz").stages.detect(recording)
 
 

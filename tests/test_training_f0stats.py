@@ -162,5 +162,5 @@ def test_training_finds_the_reset_and_uses_the_previous_sentence_only_if_it_help
 
 def test_a_file_with_other_contents_is_named(tmp_path):
     Model("regressor", "ridge", "", {"text": [1]}).save(tmp_path / "odd.json")
-    with pytest.raises(ProsodyError, match=r"odd\.json is not a ridge regressor"):
+    with pytest.raises(ProsodyError, match=r"odd\.json is damaged: it lacks"):
         Frontend(regressor=tmp_path / "odd.json").plan("Hello.")

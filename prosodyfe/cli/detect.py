@@ -2,22 +2,23 @@ import argparse
 import json
 from dataclasses import asdict
 
-from prosodyfe.audiofile import read_audio
 from prosodyfe.cli import common
-from prosodyfe.detection import Heard, detect
+from prosodyfe.detection import Heard, stresses
 from prosodyfe.files import write_text
+from prosodyfe.tape import lazy_audio
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     common.add_recording(parser)
     parser.add_argument("--format", choices=("table", "json"), default="table")
+    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     common.add_frontend(parser, controls=False)
 
 
 def run(args: argparse.Namespace) -> None:
     text, frontend = common.text_or_plan(args), common.frontend(args)
-    audio = read_audio(args.input)
-    found = detect(audio.samples, audio.rate_hz, text, frontend=frontend)
+    pieces = frontend.pieces(lazy_audio(args.input), text, progress=not args.quiet)
+    found = stresses(frontend, pieces)
     if args.format == "json":
         rows = [
             asdict(heard) | {"stressed": heard.words.index(heard.stressed), "clear": heard.clear}

@@ -2,22 +2,22 @@ import argparse
 import json
 from dataclasses import asdict
 
-from prosodyfe.audiofile import read_audio
 from prosodyfe.cli import common
 from prosodyfe.files import write_text
-from prosodyfe.tonecheck import HeardTone, hear_tones
+from prosodyfe.tape import lazy_audio
+from prosodyfe.tonecheck import HeardTone, tones_in
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     common.add_recording(parser)
     parser.add_argument("--format", choices=("table", "json"), default="table")
+    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     common.add_frontend(parser, controls=False)
 
 
 def run(args: argparse.Namespace) -> None:
     text = common.text_or_plan(args) if common.has_text(args) else None
-    audio = read_audio(args.input)
-    rows = hear_tones(common.frontend(args), audio.samples, audio.rate_hz, text)
+    rows = tones_in(common.frontend(args), lazy_audio(args.input), text, progress=not args.quiet)
     if args.format == "json":
         found = [asdict(row) | {"differs": row.differs} for row in rows]
         lines = [json.dumps(found, ensure_ascii=False, indent=1)]

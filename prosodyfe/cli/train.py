@@ -1,10 +1,9 @@
 import argparse
 import sys
-from pathlib import Path
 
-from prosodyfe.chapter.paths import check_outputs
 from prosodyfe.cli import common
-from prosodyfe.errors import ProsodyError
+from prosodyfe.models import check_suffix
+from prosodyfe.paths import check_outputs
 from prosodyfe.training import KINDS, train
 
 
@@ -25,8 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     # Found out now, and not after an hour's alignment.
-    if Path(args.output).suffix not in (".json", ".npz"):
-        raise ProsodyError(f"{args.output}: a model's name must end in .json or .npz")
+    check_suffix(args.output)
     check_outputs([args.output, args.plot], args.data)
     model = train(
         args.kind,

@@ -10,13 +10,14 @@ from unicodedata import east_asian_width
 import numpy as np
 
 from prosodyfe import script
-from prosodyfe.audiofile import read_audio
 from prosodyfe.corpus import Item
 from prosodyfe.errors import PluginError, ProsodyError, ProsodyWarning
-from prosodyfe.frontend import MAX_UTTERANCE_S, Frontend
+from prosodyfe.frontend import Frontend
+from prosodyfe.pipeline import MAX_UTTERANCE_S
 from prosodyfe.plan import Plan
 from prosodyfe.sentence import Context, Pitched, Sentence
 from prosodyfe.sound import Audio, Example, Utterance
+from prosodyfe.tape import lazy_audio
 from prosodyfe.training.labels import Labelled
 
 _CLINGS = re.compile(r"[.,;:!?…%)\]”’]+|(?i:n['’]t|['’](s|m|d|re|ve|ll))")
@@ -63,7 +64,7 @@ def from_recordings(
     context, speaker = Context(), None
     for index, item in enumerate(items):
         try:
-            audio = read_audio(item.audio)
+            audio = lazy_audio(item.audio)
             if item.speaker != speaker or audio.duration_s > MAX_UTTERANCE_S:
                 context, speaker = Context(), item.speaker
             text = Plan((labelled[index].sentence,)) if labelled else item.text

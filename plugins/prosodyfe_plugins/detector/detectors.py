@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from prosodyfe import Example, Floats, Model, ProsodyError, Utterance
+from prosodyfe import Example, Floats, Model, Utterance, learning
 from prosodyfe_plugins.detector import network, norms
 from prosodyfe_plugins.detector.cases import FOLDS, Case, Cases, gather
 from prosodyfe_plugins.detector.features import COLUMNS, LEXICAL, TONED, features
@@ -40,12 +40,10 @@ class _Detector(ABC):
 
     @cached_property
     def data(self) -> Data:
-        data = Model.load(self.path, "detector").data
-        try:
-            self._probabilities(np.zeros((1, COLUMNS), np.float32), data)
-            np.array([*data["norms"].values()], dtype=float).reshape(-1, 3)
-        except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
-            raise ProsodyError(f"{self.path} is not a {self.name} detector ({error!r})") from error
+        with Model.opened(self.path, "detector", self.name) as data:
+            trial = self._probabilities(np.zeros((1, COLUMNS), np.float32), data)
+            effects = np.array([*data["norms"].values()], float).reshape(len(data["norms"]), 3)
+            np.asarray_chkfinite(np.append(trial, effects))
         return data
 
     def detect(self, utterance: Utterance) -> Floats:
@@ -81,13 +79,9 @@ class Cart(_Detector):
         self.acoustic = acoustic
 
     def _probabilities(self, rows: Floats, data: Data) -> Floats:
-        column, limit, children, value = (
-            np.asarray(data[key]) for key in ("column", "limit", "children", "value")
-        )
-        nodes, words = np.zeros(len(rows), dtype=int), np.arange(len(rows))
-        for _ in range(data["depth"]):
-            nodes = children[nodes, (rows[words, column[nodes]] > limit[nodes]).astype(int)]
-        return value[nodes] / max(value[nodes].sum(), 1)
+        nodes = learning.leaves(rows, data["children"], data["column"], data["limit"])
+        found = np.asarray(data["value"])[nodes]
+        return found / max(found.sum(), 1)
 
     def _fit(self, cases: Cases) -> Data:
         from sklearn.tree import DecisionTreeRegressor
@@ -95,15 +89,9 @@ class Cart(_Detector):
         rows, targets = map(np.concatenate, zip(*(case[:2] for case in cases.mixed()), strict=True))
         least = max(3, round(len(rows) ** 0.5 / 4))  # Chosen: words in a leaf.
         tree = DecisionTreeRegressor(min_samples_leaf=least, max_depth=14, random_state=0)
-        tree = tree.fit(rows if self.acoustic else rows[:, :LEXICAL], targets).tree_
-        children = np.column_stack([tree.children_left, tree.children_right])
-        return {
-            "depth": tree.max_depth,
-            "column": np.maximum(tree.feature, 0),
-            "limit": tree.threshold,
-            "children": np.where(children < 0, np.arange(len(children))[:, None], children),
-            "value": tree.value[:, 0, 0],
-        }
+        tree.fit(rows if self.acoustic else rows[:, :LEXICAL], targets)
+        arrays = dict(zip(("children", "column", "limit"), learning.branches(tree), strict=True))
+        return arrays | {"value": tree.tree_.value[:, 0, 0]}
 
 
 class Network(_Detector):
@@ -161,8 +149,7 @@ def _cautious_bias(members: Sequence[network.Layers], plain: Sequence[Case]) -> 
     logits = np.concatenate([_logits([members[case.fold]], case.rows) for case in plain])
     sizes = [len(case.rows) for case in plain]
     for bias in np.arange(0, -8, -0.1):
-        if np.sum(network.probabilities(logits + bias, sizes) >= CLEAR) <= CLEAR_IN_PLAIN * len(
-            plain
-        ):
+        clear = np.sum(network.probabilities(logits + bias, sizes) >= CLEAR)
+        if clear <= CLEAR_IN_PLAIN * len(plain):
             break
     return float(bias)

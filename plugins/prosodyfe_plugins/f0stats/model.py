@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from prosodyfe import Context, Floats, Model, ProsodyError, Sentence
+from prosodyfe import Context, Floats, Model, Sentence
 from prosodyfe_plugins.f0stats.features import NAMES, features
 from prosodyfe_plugins.f0stats.voices import OFFSET, as_rows, habits
 
@@ -52,9 +52,6 @@ class Reader:
 
     @staticmethod
     def load(path: Path) -> "Reader":
-        data = Model.load(path, "regressor").data
-        try:
-            arrays = {k: np.array(data[k], float).reshape(shape) for k, shape in _SHAPES.items()}
+        with Model.opened(path, "regressor", "ridge") as data:
+            arrays = {k: np.asarray_chkfinite(data[k], float).reshape(_SHAPES[k]) for k in _SHAPES}
             return Reader(data["lang"], **arrays)
-        except (KeyError, TypeError, ValueError) as error:
-            raise ProsodyError(f"{path} is not a ridge regressor ({error!r})") from error

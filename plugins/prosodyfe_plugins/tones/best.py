@@ -5,18 +5,28 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.special import softmax
 
-from prosodyfe import VOWELS, Example, Floats, Language, Model, ProsodyError, Syllable, Utterance
+from prosodyfe import (
+    VOWELS,
+    Example,
+    Floats,
+    Language,
+    Model,
+    ProsodyError,
+    Syllable,
+    Utterance,
+    learning,
+)
 from prosodyfe_plugins.tones import network, pairs
 from prosodyfe_plugins.tones.common import (
     SONORANTS,
+    Data,
     Recogniser,
     labelled,
     melody,
     sample,
     shifted,
-    softmax,
 )
 
 _POINTS, _COARSE = 16, 6
@@ -30,7 +40,7 @@ Spelling = Literal["pairs", "syllables", "none"]
 
 
 class Best(Recogniser):
-    """`epochs` and `spelling` are for training.
+    """The other options are for training, which carries on from the model unless `fresh`.
 
     `spelling` is how much the model learns of the tones that toneless syllables tend to have, alone
     or also in pairs. More is more accurate on correct speech, and less ready to hear a wrong tone.
@@ -44,28 +54,51 @@ class Best(Recogniser):
         model: Path | None = None,
         epochs: int = 25,
         spelling: Spelling = "pairs",
+        fresh: bool = False,
     ) -> None:
         super().__init__(language, model)
         if epochs < 1:
             raise ProsodyError(f"epochs must be at least 1, not {epochs}")
-        self._epochs, self._spelling = epochs, spelling
+        self._epochs, self._spelling, self._fresh = epochs, spelling, fresh
 
-    def recognise(self, utterance: Utterance) -> Floats:
-        weights = [self.data[f"weights{i}"].astype(np.float32) for i in range(self.data["arrays"])]
-        rows = features(utterance, self.data["spelling"] != "none")
-        joined = np.ones((len(rows) - 1, 1), dtype=np.float32)
-        heard = network.forward(weights, rows, joined)[0].astype(float)
-        return softmax(heard + pairs.scores(utterance.sentence, self.data))
+    def _recognise(self, utterance: Utterance, data: Data) -> Floats:
+        rows = features(utterance, data["spelling"] != "none")
+        heard = learning.forward(network.LAYERS, _weights(data), rows)[0].astype(float)
+        return softmax(heard + pairs.scores(utterance.sentence, data), axis=1)
 
     def train(self, examples: Sequence[Example]) -> Model:
         utterances, labels, count = labelled(examples)
         rows = [features(utterance, self._spelling != "none") for utterance in utterances]
-        weights = network.fit(rows, labels, count, self._epochs, _vary)
-        arrays = {f"weights{i}": weight.astype(np.float16) for i, weight in enumerate(weights)}
-        data = {"spelling": self._spelling, "arrays": len(arrays), **arrays}
+        rng, inputs = np.random.default_rng(0), rows[0].shape[1]
+        weights = network.initial(inputs, count, rng)
+        # An input that the data lacks, as level does in a corpus of pitch alone, must stay ignored.
+        weights[0][:-1][~np.any([own.any(axis=0) for own in rows], axis=0)] = 0
+        if self._path and not self._fresh:
+            weights = _resized(_weights(self.data), inputs, count)
+        network.fit(weights, rows, labels, self._epochs, _vary, rng)
+        parts = [
+            part.astype(np.float16) for matrix in weights for part in (matrix[:-1], matrix[-1])
+        ]
+        data = {"spelling": self._spelling, "arrays": len(parts)}
+        data |= {f"weights{i}": part for i, part in enumerate(parts)}
         if self._spelling == "pairs":
-            data |= pairs.count([utterance.sentence for utterance in utterances], labels, count)
+            sentences = [utterance.sentence for utterance in utterances]
+            data |= pairs.count(sentences, labels, weights[-1].shape[1])
         return self.fitted(labels, data)
+
+
+def _weights(data: Data) -> network.Weights:
+    """A model keeps each layer's matrix and bias apart."""
+    parts = [data[f"weights{i}"] for i in range(data["arrays"])]
+    return [np.vstack(parts[i : i + 2], dtype=np.float32) for i in range(0, len(parts), 2)]
+
+
+def _resized(weights: network.Weights, inputs: int, tones: int) -> network.Weights:
+    """With the inputs for spelling, which come last, dropped or added, and any new tones added."""
+    first, *middle, last = weights
+    kept = first[:-1][:inputs]
+    first = np.vstack([np.pad(kept, ((0, inputs - len(kept)), (0, 0))), first[-1]])
+    return [first, *middle, np.pad(last, ((0, 0), (0, max(tones - last.shape[1], 0))))]
 
 
 def features(utterance: Utterance, spelling: bool) -> Floats:
@@ -103,7 +136,7 @@ def _sounds(syllable: Syllable, spelling: bool) -> Floats:
     return found
 
 
-def _vary(rows: Floats, owners: NDArray[np.intp], rng: np.random.Generator) -> Floats:
+def _vary(rows: Floats, owners: learning.Indices, rng: np.random.Generator) -> Floats:
     """Give each sentence a slightly different register, range and loudness range."""
     register, scale, loudness = rng.normal(size=(3, owners[-1] + 1, 1))[:, owners]
     rows[:, : _SHAPE.stop] *= np.exp(0.12 * scale)

@@ -1,5 +1,6 @@
 """What the recognisers share: their model files, their labels, and the pitch of each syllable."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,8 +10,24 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from prosodyfe import FRAME_S, VOWELS, Example, Floats, Language, Model, ProsodyError, Utterance
+from prosodyfe import (
+    FRAME_S,
+    VOWELS,
+    Audio,
+    Example,
+    Floats,
+    Language,
+    Model,
+    ProsodyError,
+    Sentence,
+    Syllable,
+    Timing,
+    Track,
+    Utterance,
+    Word,
+)
 
+Data = Mapping[str, Any]
 Labels = NDArray[np.intp]  # One for each syllable: its tone less 1, or -1 if it has none.
 
 # Chosen: a short utterance shows little of a voice's range, so it is taken to be near the usual.
@@ -20,32 +37,46 @@ MAX_STEP_ST, MIN_RUN_S = 0.8, 0.025  # Chosen.
 SONORANTS = frozenset(("M", "N", "NG", "L", "R", "W", "Y", *VOWELS))
 
 
-class Recogniser:
+class Recogniser(ABC):
     """`model` is a file from `train`; without one, the language's bundled model is used."""
 
     name: ClassVar[str]
 
     def __init__(self, language: Language, model: Path | None = None) -> None:
-        self._code, self._path = language.code, model
+        self._code = language.code
+        bundled = Path(__file__).with_name(f"{self._code}_{self.name}.npz")
+        self._path = model or (bundled if bundled.exists() else None)
 
     @cached_property
-    def data(self) -> Mapping[str, Any]:
-        path = self._path or Path(__file__).with_name(f"{self._code}_{self.name}.npz")
-        if not self._path and not path.exists():
+    def data(self) -> Data:
+        if not self._path:
             raise ProsodyError(
                 f"no tone model comes with the language '{self._code}': choose a tone language"
                 " with --lang, or train a model"
             )
-        model = Model.load(path, "tones")
-        if model.stage != self.name:
-            raise ProsodyError(f"{path} is a model for '{model.stage}', not for '{self.name}'")
-        if model.data["lang"] != self._code:
-            raise ProsodyError(f"{path} is a model of '{model.data['lang']}', not '{self._code}'")
-        return {k: np.asarray(v) if isinstance(v, list) else v for k, v in model.data.items()}
+        with Model.opened(self._path, "tones", self.name) as stored:
+            if (code := stored["lang"]) != self._code:
+                raise ProsodyError(f"{self._path} is a model of '{code}', not '{self._code}'")
+            data = {k: np.asarray(v) if isinstance(v, list) else v for k, v in stored.items()}
+            np.asarray_chkfinite(self._recognise(_trial(), data))
+        return data
 
-    def fitted(self, labels: Sequence[Labels], data: Mapping[str, Any]) -> Model:
+    def recognise(self, utterance: Utterance) -> Floats:
+        return self._recognise(utterance, self.data)
+
+    @abstractmethod
+    def _recognise(self, utterance: Utterance, data: Data) -> Floats: ...
+
+    def fitted(self, labels: Sequence[Labels], data: Data) -> Model:
         count = sum(int((tones >= 0).sum()) for tones in labels)
         return Model("tones", self.name, f"{count} syllables", {"lang": self._code, **data})
+
+
+def _trial() -> Utterance:
+    """Something to try a model on, so that a damaged one is blamed as it is opened."""
+    words = (Word("mama", 0, "mama", (Syllable("ma", ("M", "AA")),) * 2),)
+    timing, track = Timing.from_words(words, [(0, 0.4)]), Track(np.full(81, 200.0), np.zeros(81))
+    return Utterance(Sentence("mama", words), Audio(np.zeros(0), 16000), timing, track)
 
 
 def labelled(examples: Sequence[Example]) -> tuple[list[Utterance], list[Labels], int]:
@@ -126,8 +157,3 @@ def shifted(rows: Floats, by: int, fill: float = 0.0) -> Floats:
     """Each syllable's neighbour's row: the one before for `by` = -1, and after for 1."""
     edge = np.full_like(rows[:1], fill)
     return np.concatenate([edge, rows[:-1]] if by < 0 else [rows[1:], edge])
-
-
-def softmax(scores: Floats) -> Floats:
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)

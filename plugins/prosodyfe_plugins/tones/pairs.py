@@ -1,13 +1,13 @@
 """What two toneless syllables in a row say about their tones, as counted in the training text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from prosodyfe import Floats, Sentence
-from prosodyfe_plugins.tones.common import Labels
+from prosodyfe_plugins.tones.common import Data, Labels
 
 WEIGHT = 0.8  # Chosen on sentences kept out of both training and testing.
 
@@ -40,7 +40,7 @@ def count(sentences: Sequence[Sentence], labels: Sequence[Labels], tones: int) -
     return {"pairs": names, "pair_odds": odds.astype(np.float16)}
 
 
-def scores(sentence: Sentence, data: Mapping[str, Any]) -> Floats | float:
+def scores(sentence: Sentence, data: Data) -> Floats | float:
     """What to add to each syllable's log probabilities."""
     names, asked = data.get("pairs", ()), np.array(_pairs(sentence), dtype=str)
     if not len(names):

@@ -10,15 +10,16 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from scipy.special import softmax
 
 from prosodyfe import MAX_GUESS, Example, Floats, Language, Model, ProsodyError, Utterance
 from prosodyfe_plugins.tones.common import (
+    Data,
     Labels,
     Recogniser,
     labelled,
     melody,
     sample,
-    softmax,
 )
 
 POINTS = 20  # Published.
@@ -43,18 +44,18 @@ class FocusSvm(Recogniser):
         super().__init__(language, model)
         self._setting = focus
 
-    def recognise(self, utterance: Utterance) -> Floats:
-        rows, setting = _points(utterance), self.data["setting"]
-        plain = softmax(rows @ self.data["plain"])
+    def _recognise(self, utterance: Utterance, data: Data) -> Floats:
+        rows, setting = _points(utterance), data["setting"]
+        plain = softmax(rows @ data["plain"], axis=1)
         if setting == "none":
             return plain
         if setting == "known":
             word = _planned(utterance)
         elif setting == "acoustic":
-            word = int(np.argmax(_word_cues(utterance) @ self.data["detector"][:, 1]))
+            word = int(np.argmax(_word_cues(utterance) @ data["detector"][:, 1]))
         else:
             word = _clearest(utterance, plain)
-        return softmax(np.einsum("sp,spt->st", rows, self.data["zoned"][_zones(utterance, word)]))
+        return softmax(np.einsum("sp,spt->st", rows, data["zoned"][_zones(utterance, word)]), 1)
 
     def train(self, examples: Sequence[Example]) -> Model:
         utterances, labels, count = labelled(examples)
@@ -68,14 +69,12 @@ class FocusSvm(Recogniser):
             folds = np.repeat(np.arange(len(rows)) % _FOLDS, list(map(len, rows)))
             unseen = [_fit(x, np.where(folds == k, -1, y), count, plain) for k in range(_FOLDS)]
             words = [
-                _clearest(utterance, softmax(rows[i] @ unseen[i % _FOLDS]))
+                _clearest(utterance, softmax(rows[i] @ unseen[i % _FOLDS], axis=1))
                 for i, utterance in enumerate(utterances)
             ]
         else:
             words = [_given(example) for example in examples if example.utterance]
-            if all(
-                word == len(u.sentence.words) for u, word in zip(utterances, words, strict=True)
-            ):
+            if words == [len(utterance.sentence.words) for utterance in utterances]:
                 raise ProsodyError(f"focus={self._setting} needs sentences whose focus is marked")
         if self._setting == "acoustic":
             cues = [_word_cues(utterance) for utterance in utterances]

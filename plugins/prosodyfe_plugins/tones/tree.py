@@ -4,7 +4,7 @@ We depart from the paper in using CART with an entropy criterion for C4.5, and i
 pitch by the utterance.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +20,10 @@ from prosodyfe import (
     ProsodyError,
     Syllable,
     Utterance,
+    learning,
 )
 from prosodyfe_plugins.tones.common import (
+    Data,
     Labels,
     Recogniser,
     labelled,
@@ -32,6 +34,7 @@ from prosodyfe_plugins.tones.common import (
 
 FEATURES = ("voicing", "left", "right", "tones", "phones")
 SEGMENTS = 4  # Published.
+_PARTS = ("children", "feature", "threshold", "counts")  # A tree's arrays in a model.
 _POINTS = 4  # In each segment.
 _RATE_HZ, _WINDOW = 8000, 200  # For the voicing level: 25 ms.
 _LEAF, _GAIN_BITS = 5, 12  # Chosen: the fewest syllables in a leaf, and the least gain of a split.
@@ -57,11 +60,11 @@ class Tree(Recogniser):
         if unknown := set(self._features) - set(FEATURES):
             raise ProsodyError(f"no tree feature '{unknown.pop()}' (only {', '.join(FEATURES)})")
 
-    def recognise(self, utterance: Utterance) -> Floats:
-        names = self.data["features"].split(",")
+    def _recognise(self, utterance: Utterance, data: Data) -> Floats:
+        names = data["features"].split(",")
         rows = outline(utterance, names)
-        found = _walk(self.data, "first", rows)
-        return _walk(self.data, "second", _with_tones(rows, found)) if "tones" in names else found
+        found = _walk(data, "first", rows)
+        return _walk(data, "second", _with_tones(rows, found)) if "tones" in names else found
 
     def train(self, examples: Sequence[Example]) -> Model:
         utterances, labels, count = labelled(examples)
@@ -143,21 +146,11 @@ def _grow(
     tree = fitted.tree_
     counts = np.full((tree.node_count, count), 0.5)  # No leaf is ever certain.
     counts[:, fitted.classes_] += tree.value[:, 0] * tree.n_node_samples[:, None]
-    return {
-        f"{name}_children": np.column_stack([tree.children_left, tree.children_right]),
-        f"{name}_feature": np.array(tree.feature),
-        f"{name}_threshold": np.array(tree.threshold),
-        f"{name}_counts": counts.astype(np.float32),
-    }
+    arrays = (*learning.branches(fitted), counts.astype(np.float32))
+    return {f"{name}_{part}": array for part, array in zip(_PARTS, arrays, strict=True)}
 
 
-def _walk(data: Mapping[str, Any], name: str, rows: Floats) -> Floats:
-    children, feature, threshold, counts = (
-        data[f"{name}_{part}"] for part in ("children", "feature", "threshold", "counts")
-    )
-    nodes = np.zeros(len(rows), dtype=int)
-    while len(moving := np.flatnonzero(children[nodes, 0] >= 0)):
-        at = nodes[moving]
-        nodes[moving] = children[at, (rows[moving, feature[at]] > threshold[at]).astype(int)]
-    found = counts[nodes].astype(float)
+def _walk(data: Data, name: str, rows: Floats) -> Floats:
+    *branches, counts = (data[f"{name}_{part}"] for part in _PARTS)
+    found = counts[learning.leaves(rows, *branches)].astype(float)
     return found / found.sum(axis=1, keepdims=True)
