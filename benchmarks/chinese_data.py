@@ -4,8 +4,10 @@ import csv
 import gzip
 import re
 import tarfile
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from functools import cache
+from itertools import groupby, islice
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ from numpy.typing import ArrayLike
 from benchmarks import data
 from prosodyfe import (
     Audio,
+    Context,
     Example,
     Frontend,
     Language,
@@ -28,6 +31,7 @@ from prosodyfe.audiofile import read_audio
 from prosodyfe_plugins.chinese import spelling
 
 Tagged = list[tuple[str, str, list[str]]]  # Each word with its tag and its readings.
+UNKNOWN_COST = 15.0  # Gives held-out Baker sentences as many words as their characters do.
 
 
 def rows(path: Path) -> list[dict[str, str]]:
@@ -96,22 +100,74 @@ def silent(sentence: Sentence, timing: Timing, f0_hz: np.ndarray) -> Example:
     )
 
 
-def casia(language: Language) -> list[Example]:
-    """It has no words, so each two syllables stand for one."""
-    contours, examples = np.load(data("cmn/casia-f0/f0_hz.npz")), []
+def _casia() -> Iterator[tuple[list[str], np.ndarray, np.ndarray]]:
+    """Each sentence's pinyin, syllable times and F0."""
+    contours = np.load(data("cmn/casia-f0/f0_hz.npz"))
     for name, group in by_utterance(data("cmn/casia-f0/syllables.tsv.gz")):
-        readings = [_reading(row["syllable"]) for row in group]
-        spans_s = [(row["start"], row["end"]) for row in group]
+        readings = [spelling.parse_pinyin(row["syllable"])[0] for row in group]
+        spans_s = np.array([(row["start"], row["end"]) for row in group], float)
+        yield readings, spans_s, contours[name].astype(float)
+
+
+def casia(language: Language) -> list[Example]:
+    """For tones. It has no words, so each two syllables stand for one."""
+    examples = []
+    for readings, spans_s, f0_hz in _casia():
         words = [readings[i : i + 2] for i in range(0, len(readings), 2)]
-        f0_hz = contours[name].astype(float)
         f0_hz[f0_hz < 40] = 0  # Its smoothing leaves ripples about 0 in pauses.
         examples.append(silent(*toned(language, words, spans_s), f0_hz))
     return examples
 
 
-def _reading(text: str) -> str:
-    """The corpora's pinyin, in our spelling."""
-    return spelling.parse_pinyin(text)[0]
+def casia_in_words(count: int) -> list[Example]:
+    """The first sentences, with words, tags and accents that are found from their pinyin."""
+    frontend, examples = Frontend("cmn"), []
+    for readings, spans_s, f0_hz in islice(_casia(), count):
+        found = _segment(readings, spans_s[1:, 0] > spans_s[:-1, 1] + 0.05)
+        sentence, timing = toned(frontend.language, [readings[a:b] for a, b, _ in found], spans_s)
+        pairs = enumerate(zip(sentence.words, found, strict=True))
+        words = tuple(Word("字", i, "", word.syllables, pos) for i, (word, (*_, pos)) in pairs)
+        sentence = frontend.stage("focus").predict(Sentence("字" * len(words), words), Context())
+        examples.append(silent(sentence, timing, f0_hz))
+    return examples
+
+
+@cache
+def _lexicon() -> dict[tuple[str, ...], tuple[float, str]]:
+    """The cost and usual part of speech of Baker's words, by pinyin with and without tones."""
+    seen, language = defaultdict(Counter), Frontend("cmn").language
+    for text, pinyin in baker():
+        words = language.analyse(text).words
+        if sum(len(word.syllables) for word in words) == len(pinyin):
+            left = iter(pinyin)
+            for word in words:
+                sounds = tuple(islice(left, len(word.syllables)))
+                seen[sounds][word.pos] += 1
+                seen[_toneless(sounds)][word.pos] += 0.003
+    total = sum(tags.total() for tags in seen.values())
+    return {
+        k: (np.log(total / tags.total()), tags.most_common(1)[0][0]) for k, tags in seen.items()
+    }
+
+
+def _toneless(sounds: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(syllable[:-1] for syllable in sounds)
+
+
+def _segment(pinyin: list[str], pauses: np.ndarray) -> list[tuple[int, int, str]]:
+    """The likeliest words under a unigram model. No word spans a pause."""
+    best, lexicon = [(0.0, [])], _lexicon()
+    for stop in range(1, len(pinyin) + 1):
+        options = []
+        for start in range(max(stop - 4, 0), stop):
+            sounds = tuple(pinyin[start:stop])
+            # Most words that the lexicon lacks have two syllables.
+            unknown = UNKNOWN_COST + 7 * abs(len(sounds) - 2), "X"
+            cost, pos = min(lexicon.get(key, unknown) for key in (sounds, _toneless(sounds), ()))
+            if not pauses[start : stop - 1].any():
+                options.append((best[start][0] + cost, [*best[start][1], (start, stop, pos)]))
+        best.append(min(options))
+    return best[-1][1]
 
 
 def heard(frontend: Frontend, path: Path, text: str, speaker: str = "") -> list[Example]:
@@ -119,20 +175,20 @@ def heard(frontend: Frontend, path: Path, text: str, speaker: str = "") -> list[
     audio = read_audio(path)
     try:
         utterances = list(frontend.listen(audio.samples, audio.rate_hz, text))
-    except MismatchError:
+    except MismatchError as error:
+        print(f"not aligned: {path.name} ({error})")
         return []
     return [Example(u.sentence, utterance=u, speaker=speaker) for u in utterances]
 
 
-def aishell3(frontend: Frontend) -> list[Example]:
-    folder = data("cmn/aishell3")
-    return [
-        example
-        for row in rows(folder / "labels.tsv")
-        for example in heard(
-            frontend, folder / row["file"], re.sub("[ $]", "", row["pinyin"]).replace("%", " ")
-        )
-    ]
+def aishell3(frontend: Frontend, pinyin: bool = False) -> list[Example]:
+    """From its characters, or from its `pinyin`, which has the tones as they were spoken."""
+    folder, examples = data("cmn/aishell3"), []
+    for row in rows(folder / "labels.tsv"):
+        spoken = re.sub("[ $]", "", row["pinyin"]).replace("%", " ")
+        text = spoken if pinyin else re.sub("[%$]", "", row["text"]) + "。"
+        examples += heard(frontend, folder / row["file"], text, row["file"][:7])
+    return examples
 
 
 def hambaanglaang(frontend: Frontend, readers: Callable[[str], bool] = bool) -> list[Example]:
@@ -144,6 +200,12 @@ def hambaanglaang(frontend: Frontend, readers: Callable[[str], bool] = bool) -> 
         if readers(reader := row["reader"] or row["story"])
         for example in heard(frontend, folder / row["file"], row["text"], reader)
     ]
+
+
+def named_readers(frontend: Frontend) -> Iterator[list[Example]]:
+    """The sentences of each reader whom HamBaangLaang names."""
+    names = dict.fromkeys(row["reader"] for row in rows(data("yue/hambaanglaang/pages.tsv")))
+    return (hambaanglaang(frontend, name.__eq__) for name in names if name)
 
 
 def aishell() -> Iterator[tuple[Path, str, list[dict[str, str]]]]:

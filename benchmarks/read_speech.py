@@ -1,12 +1,12 @@
 """The recorded corpora as training examples. PROSODYFE_CACHE names a folder to keep them in."""
 
-import csv
 import gzip
 import json
 import os
 import re
 from dataclasses import replace
 from itertools import groupby
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -28,11 +28,6 @@ def frontend(lang: str = "en") -> Frontend:
     return Frontend(lang, focus="marks", regressor="none")
 
 
-def _rows(name: str) -> list[dict[str, str]]:
-    with data(name).open(encoding="utf-8") as file:
-        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-
-
 def _heard(items: list[Item], lang: str = "en") -> list[Example]:
     return list(from_recordings(frontend(lang), items))
 
@@ -46,19 +41,24 @@ def _joined(samples: list[np.ndarray], rate_hz: int, text: str, speaker: str) ->
 
 
 @cached
-def chapter(name: str) -> list[Example]:
+def chapter(name: str, focus: str = "marks") -> list[Example]:
     audio = data("en/audiobooks") / name
     text = audio.with_suffix(".txt").read_text(encoding="utf-8")
-    return _heard([Item(audio.stem, audio, text, CHAPTERS[name])])
+    reader = Frontend(focus=focus, regressor="none")
+    return list(from_recordings(reader, [Item(audio.stem, audio, text, CHAPTERS[name])]))
+
+
+def ljspeech_clips() -> list[tuple[Path, str]]:
+    with gzip.open(data("en/ljspeech/metadata.csv.gz"), "rt", encoding="utf-8") as file:
+        texts = {line.split("|")[0]: line.split("|")[2].strip() for line in file}
+    return [(path, texts[path.stem]) for path in sorted(data("en/ljspeech").glob("*.flac"))]
 
 
 @cached
 def ljspeech() -> list[Example]:
     """The clips joined again, since they are cut in mid-sentence."""
-    files = sorted(data("en/ljspeech").glob("*.flac"))
-    with gzip.open(data("en/ljspeech/metadata.csv.gz"), "rt", encoding="utf-8") as file:
-        texts = {line.split("|")[0]: line.split("|")[2].strip() for line in file}
-    clips, text = [read_audio(f) for f in files], " ".join(texts[f.stem] for f in files)
+    paths, texts = zip(*ljspeech_clips(), strict=True)
+    clips, text = list(map(read_audio, paths)), " ".join(texts)
     return _joined([clip.samples for clip in clips], clips[0].rate_hz, text, "LJ")
 
 
@@ -66,7 +66,7 @@ def ljspeech() -> list[Example]:
 def history() -> list[Example]:
     """A chapter with no book text, clip by clip."""
     found, audio = [], read_audio(data("en/audiobooks/history-05.opus"))
-    for row in _rows("en/audiobooks/history-05.chunks.tsv"):
+    for row in chinese_data.rows(data("en/audiobooks/history-05.chunks.tsv")):
         clip = audio.cut(float(row["start_s"]), float(row["end_s"]))
         found += _joined([clip.samples], clip.rate_hz, row["words"].lower(), "27")
     return found
@@ -89,16 +89,10 @@ def baker() -> list[Example]:
 
 
 @cached
-def mandarin() -> list[Example]:
-    folder, rows = data("cmn/aishell3"), _rows("cmn/aishell3/labels.tsv")
-    texts = [(row["file"], re.sub("[%$]", "", row["text"]) + "。") for row in rows]
-    return _heard([Item(name, folder / name, text, name[:7]) for name, text in texts], "cmn")
-
-
-@cached
 def cantonese(held_out: bool) -> list[Example]:
     """Up to six pages of each story, by all readers but one; or the pages of that one."""
-    folder, rows = data("yue/hambaanglaang"), _rows("yue/hambaanglaang/pages.tsv")
+    folder = data("yue/hambaanglaang")
+    rows = chinese_data.rows(folder / "pages.tsv")
     reader = next(row["reader"] for row in rows if row["story"] == "00103p")
     stories = [list(story) for _, story in groupby(rows, lambda row: row["story"])]
     rows = [row for story in stories for row in story[: 12 if held_out else 6]]
@@ -118,7 +112,7 @@ def emphassess() -> list[Example]:
 @cached
 def tonhauser() -> list[Example]:
     folder, items = data("en/tonhauser-focus"), []
-    for row in _rows("en/tonhauser-focus/labels.tsv"):
+    for row in chinese_data.rows(folder / "labels.tsv"):
         text = _marked(re.findall(r"[\w']+|\S", row["text"]), [int(row["focus_index"])])
         items.append(Item(row["file"], folder / row["file"], text, "tonhauser"))
     return _unmarked(_heard(items))
@@ -158,5 +152,5 @@ def books() -> list[list[Example]]:
 def for_detector() -> list[Example]:
     """All that the bundled detectors are fitted on: only sets whose licence lets a model ship."""
     english = [example for book in (*books(), history()) for example in book]
-    examples = english + mandarin() + cantonese(held_out=False)
+    examples = english + chinese_data.aishell3(frontend("cmn")) + cantonese(held_out=False)
     return [replace(example, labels=()) for example in examples]  # A book's italics are no stress.

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks import stemml_data
-from prosodyfe import FRAME_S, Floats, Intonation, Utterance, st_to_hz
+from benchmarks import chinese_data, read_speech
+from prosodyfe import FRAME_S, Example, Floats, Frontend, Intonation, st_to_hz
 from prosodyfe_plugins.stemml.block import Block
 from prosodyfe_plugins.stemml.fit import FREE, FROM_TEXT, Fit, fit, rms, usable
 from prosodyfe_plugins.stemml.training import text_errors_st, widened
@@ -31,15 +31,16 @@ def free_fit(blocks: Sequence[Block], start: Intonation, contexts: bool = True) 
     return fit(blocks, from_text.model, FREE, contexts=contexts)
 
 
-def nine_tones(utterance: Utterance) -> Utterance:
+def nine_tones(example: Example) -> Example:
     syllables = [
         tuple(
             replace(s, tone=ENTERING.get(s.tone, s.tone)) if s.text[-2:-1] in tuple("ptk") else s
             for s in word.syllables
         )
-        for word in utterance.sentence.words
+        for word in example.sentence.words
     ]
-    return replace(utterance, sentence=utterance.sentence.with_words(syllables=syllables))
+    sentence = example.sentence.with_words(syllables=syllables)
+    return Example(sentence, utterance=replace(example.utterance, sentence=sentence))
 
 
 def cantonese() -> None:
@@ -48,19 +49,18 @@ def cantonese() -> None:
     nine = replace(six, templates={**six.templates, **entering})
     row("Reader", "Words", "Phrases", "Frames", "Ours, st", "Six tones", "Nine tones", "Over 6 st")
     fits = []
-    for reader in stemml_data.readers():
-        utterances = stemml_data.hambaanglaang(reader)
-        blocks = usable(utterances)
+    for examples in chinese_data.named_readers(Frontend("yue")):
+        blocks = usable(examples)
         ours = free_fit(blocks, six).errors_st()
         fits.append(free_fit(blocks, six, contexts=False))
         row(
-            reader,
+            examples[0].speaker,
             sum(block.words for block in blocks),
             sum(len(block.score.phrases) for block in blocks),
             sum(len(block.frames) for block in blocks),
             rms(ours),
             rms(fits[-1].errors_st()),
-            rms(free_fit(usable(map(nine_tones, utterances)), nine, contexts=False).errors_st()),
+            rms(free_fit(usable(map(nine_tones, examples)), nine, contexts=False).errors_st()),
             f"{np.mean(np.abs(np.concatenate(ours)) > 6):.1%}",
         )
     analyse(fits)
@@ -110,7 +110,7 @@ def explained(found: Fit) -> list[str]:
 
 
 def mandarin() -> None:
-    blocks, start = usable(stemml_data.casia(300)), STARTS["cmn"]
+    blocks, start = usable(chinese_data.casia_in_words(300)), STARTS["cmn"]
     row("Sentences", "Model", "Syllables", "Words", "Variance in Hz", "In st", "RMS, st")
     # The published fit had 737 syllables, which is about 35 of these sentences.
     for count, contexts in ((300, True), (300, False), (35, True), (35, False)):
@@ -141,9 +141,9 @@ def mean_contours(blocks: Sequence[Block]) -> Callable[[Block], Floats]:
 def held_out() -> None:
     """Fitted on each reader's first two thirds, and scored on the rest from text and timing."""
     corpora = {
-        "yue": map(stemml_data.hambaanglaang, stemml_data.readers()),
-        "cmn": map(stemml_data.casia, [300]),
-        "en": map(stemml_data.audiobook, stemml_data.AUDIOBOOKS),
+        "yue": chinese_data.named_readers(Frontend("yue")),
+        "cmn": map(chinese_data.casia_in_words, [300]),
+        "en": (read_speech.chapter(name, "svm") for name in read_speech.CHAPTERS),
     }
     row("Language", "Test sentences", "Flat", "Mean contours", "Stem-ML", "Widened, as saved")
     for lang, readers in corpora.items():
@@ -161,7 +161,7 @@ def held_out() -> None:
             rms(text_errors_st(widened(model, train), test)),
         )
         if lang == "cmn":
-            bundled = stemml_data.frontend(lang).language.intonation
+            bundled = Frontend(lang).language.intonation
             print(
                 f"the bundled model, from other speakers: {rms(text_errors_st(bundled, test)):.2f}"
             )

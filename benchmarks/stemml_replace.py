@@ -11,26 +11,26 @@ import numpy as np
 import parselmouth
 from scipy.stats import spearmanr
 
-from benchmarks import data, stemml_data
-from benchmarks.chinese_data import baker, rows
+from benchmarks import data, read_speech
+from benchmarks.chinese_data import baker, heard, rows
 from benchmarks.stemml import row
 from prosodyfe import Audio, Context, Floats, Frontend, Utterance, hz_to_st, retune
-from prosodyfe.audiofile import read_audio
 
 COUNT = 20
 
 
 def recordings(lang: str) -> list[Utterance]:
     if lang == "en":
-        return stemml_data.ljspeech()[:COUNT]
-    if lang == "cmn":
+        pairs = read_speech.ljspeech_clips()
+    elif lang == "cmn":
         files = sorted(data("cmn/baker").glob("**/*.flac"))
         pairs = zip(files, (text for text, _ in baker()), strict=False)
     else:
         folder = data("yue/hambaanglaang")
         pages = [page for page in rows(folder / "pages.tsv") if not page["reader"]]
         pairs = ((folder / page["file"], page["text"]) for page in pages[::3])
-    return stemml_data.listen(lang, ((read_audio(p), text) for p, text in islice(pairs, COUNT)))
+    frontend = Frontend(lang)
+    return [e.utterance for pair in islice(pairs, COUNT) for e in heard(frontend, *pair)]
 
 
 def versions(frontend: Frontend, utterance: Utterance) -> dict[str, Utterance]:
@@ -58,9 +58,9 @@ def praat_st(utterance: Utterance) -> Floats:
 
 
 def tones_heard(frontend: Frontend, utterances: list[Utterance]) -> str:
-    heard = np.concatenate([frontend.stage("tones").recognise(u).argmax(1) + 1 for u in utterances])
+    found = np.concatenate([frontend.stage("tones").recognise(u).argmax(1) + 1 for u in utterances])
     tones = np.array([s.tone or 0 for u in utterances for s in u.sentence.syllables])
-    return f"{np.mean((heard == tones)[tones > 0]):.1%}"
+    return f"{np.mean((found == tones)[tones > 0]):.1%}"
 
 
 def main() -> None:

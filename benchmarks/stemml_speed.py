@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.stemml_data import casia
-from prosodyfe import FRAME_S, Example, Floats, Utterance
+from benchmarks.chinese_data import casia_in_words
+from prosodyfe import FRAME_S, Example, Floats
 from prosodyfe_plugins.stemml.fit import FREE, Problem, State, rms, usable
 from prosodyfe_plugins.stemml.training import train
 from recipes.intonation import STARTS
@@ -45,14 +45,14 @@ def timed(work: Callable, *args: object) -> tuple[float, object]:
     return time.process_time() - start_s, result
 
 
-def first(utterances: list[Utterance], seconds: float) -> list[Utterance]:
-    ends_s = np.cumsum([len(utterance.track.f0_hz) * FRAME_S for utterance in utterances])
-    return utterances[: np.searchsorted(ends_s, seconds) + 1]
+def first(examples: list[Example], seconds: float) -> list[Example]:
+    ends_s = np.cumsum([len(example.utterance.track.f0_hz) * FRAME_S for example in examples])
+    return examples[: np.searchsorted(ends_s, seconds) + 1]
 
 
 def main() -> None:
-    utterances, start = casia(150), STARTS["cmn"]
-    blocks = usable(first(utterances, 90))
+    examples, start = casia_in_words(150), STARTS["cmn"]
+    blocks = usable(first(examples, 90))
     # Tags start off the grid of steps, where a derivative is the same from either side.
     start = replace(start, ctrshift=0.1013)
     Problem(blocks[:1], start, FREE, False).minimise(1)  # Loads the compiled code.
@@ -66,8 +66,7 @@ def main() -> None:
         print(f"| {name} | {took_s:.2f} | {rms(found.errors_st()):.4f} |")
     print("\n| Speech, s | CPU s for all of `train` |")
     for seconds in (90, 240, 720):
-        examples = [Example(u.sentence, utterance=u) for u in first(utterances, seconds)]
-        print(f"| {seconds} | {timed(train, examples, start)[0]:.1f} |")
+        print(f"| {seconds} | {timed(train, first(examples, seconds), start)[0]:.1f} |")
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ import sys
 from dataclasses import replace
 from importlib.resources import files
 
-from benchmarks import stemml_data
-from prosodyfe import Intonation, Template
+from benchmarks import chinese_data, read_speech
+from prosodyfe import Frontend, Intonation, Template
 from prosodyfe_plugins.stemml.fit import FROM_TEXT, fit, usable
 from prosodyfe_plugins.stemml.training import widened
 
@@ -51,17 +51,17 @@ SOURCES = {
     "en": (
         "english/intonation.json",
         "three LibriSpeech chapters (Panayotov et al. 2015, CC BY 4.0)",
-        lambda: [u for name in stemml_data.AUDIOBOOKS for u in stemml_data.audiobook(name)],
+        lambda: [e for name in read_speech.CHAPTERS for e in read_speech.chapter(name, "svm")],
     ),
     "cmn": (
         "chinese/cmn_intonation.json",
         "30 sentences of AISHELL-3 (Shi et al. 2020, Apache-2.0)",
-        stemml_data.aishell3,
+        lambda: chinese_data.aishell3(Frontend("cmn")),
     ),
     "yue": (
         "chinese/yue_intonation.json",
         "nine HamBaangLaang stories (CC BY 4.0)",
-        lambda: [u for name in stemml_data.readers() for u in stemml_data.hambaanglaang(name)],
+        lambda: [e for own in chinese_data.named_readers(Frontend("yue")) for e in own],
     ),
 }
 

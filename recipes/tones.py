@@ -86,7 +86,7 @@ def fit(
 def main(gcin_folder: str = "/usr/share/gcin-voice/ogg") -> None:
     cmn, yue = Frontend("cmn"), Frontend("yue")
     for model in (
-        *fit(cmn.language, chinese_data.aishell3(cmn), gcin(cmn, Path(gcin_folder))),
+        *fit(cmn.language, chinese_data.aishell3(cmn, pinyin=True), gcin(cmn, Path(gcin_folder))),
         *fit(yue.language, chinese_data.hambaanglaang(yue)),
     ):
         name = f"{model.data['lang']}_{model.stage}.npz"

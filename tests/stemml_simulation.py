@@ -99,7 +99,7 @@ def simulate(
 
 
 def recover(made: list[Simulated]) -> Fit:
-    return fit(usable(one.utterance for one in made), FLAT, FREE, contexts=False)
+    return fit(usable(made), FLAT, FREE, contexts=False)
 
 
 def errors(found: Fit, made: list[Simulated]) -> dict[str, float]:

@@ -80,7 +80,7 @@ def test_training_learns_tones_that_the_language_lacked(trained, tmp_path):
     _, model = trained
     model.save(tmp_path / "voice.json")
     learnt = Frontend("en", generator=tmp_path / "voice.json").stage("generator").intonation
-    unseen = usable(one.utterance for one in simulate(5, seed=9))
+    unseen = usable(simulate(5, seed=9))
     assert rms(text_errors_st(learnt, unseen)) < 0.7 * rms([block.pitch_st for block in unseen])
 
 
@@ -107,7 +107,7 @@ def test_an_ending_that_the_data_lacks_keeps_its_pitch(trained):
 
 
 def test_a_flat_prediction_is_widened_and_a_lively_one_is_not():
-    blocks = usable(one.utterance for one in simulate(4))
+    blocks = usable(simulate(4))
     halved = {n: Template(tuple(x / 2 for x in t.points_st)) for n, t in TRUTH.templates.items()}
     flat = replace(TRUTH, templates=halved, add=0.0)
     ratios = blocks[0].model_st(widened(flat, blocks)) / blocks[0].model_st(flat)

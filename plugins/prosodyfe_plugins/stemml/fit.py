@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prosodyfe import Floats, Intonation, ProsodyError, Utterance
+from prosodyfe import Example, Floats, Intonation, ProsodyError
 from prosodyfe_plugins.stemml.block import Block, Indices
 from prosodyfe_plugins.stemml.parameters import Parameters
 
@@ -69,8 +69,9 @@ def rms(errors: Sequence[Floats]) -> float:
     return float(np.sqrt(np.mean(np.concatenate(errors) ** 2)))
 
 
-def usable(utterances: Iterable[Utterance]) -> list[Block]:
-    blocks = [block for block in map(Block, utterances) if len(block.heard) >= LEAST_VOICED_STEPS]
+def usable(examples: Iterable[Example]) -> list[Block]:
+    recorded = (Block(example.utterance) for example in examples if example.utterance)
+    blocks = [block for block in recorded if len(block.heard) >= LEAST_VOICED_STEPS]
     if not blocks:
         raise ProsodyError("there is no voiced speech to fit: no sentence has 0.1 s of pitch")
     return blocks

@@ -20,7 +20,7 @@ LEAST_WIDENED = 10  # A template with fewer examples is mostly the starting mode
 
 def train(examples: Sequence[Example], start: Intonation, progress: bool = False) -> Model:
     """The model is fitted as it is used, with strengths from the text. Its "fit" has free ones."""
-    blocks = blocks_of(examples)
+    blocks = usable(examples)
 
     def run(name: str, start: Intonation, freedom: Freedom) -> Fit:
         with tqdm(desc=name, unit=" steps", disable=not progress) as bar:
@@ -93,13 +93,9 @@ def widened(model: Intonation, blocks: Sequence[Block]) -> Intonation:
     )
 
 
-def blocks_of(examples: Sequence[Example]) -> list[Block]:
-    return usable(example.utterance for example in examples if example.utterance)
-
-
 def stored_fit(model: Model, examples: Sequence[Example]) -> Fit:
     """The fit with free strengths that `train` made of these examples."""
-    report, blocks = model.data["fit"], blocks_of(examples)
+    report, blocks = model.data["fit"], usable(examples)
     free = Intonation.from_data(report["intonation"])
     own = [
         np.append(
