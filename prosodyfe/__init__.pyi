@@ -27,6 +27,7 @@ from .sentence import (
     Syllable,
     Word,
 )
+from .sentence_checks import MAX_SHIFT_ST
 from .sound import Audio, Edit, Example, Speech, Timing, Track, Utterance
 from .stages import Language
 from .tonecheck import hear_tones
@@ -44,6 +45,7 @@ from .units import (
 __all__ = [
     "FRAME_S",
     "MAX_GUESS",
+    "MAX_SHIFT_ST",
     "MODERATE",
     "STRONG",
     "VOWELS",

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, field
 from os import PathLike
 from typing import Any
 
-from prosodyfe.errors import ProsodyError
 from prosodyfe.models import Model
 
 
@@ -83,10 +82,8 @@ class Intonation:
 
     @staticmethod
     def load(path: str | PathLike[str]) -> "Intonation":
-        try:
-            return Intonation.from_data(Model.load(path, "generator").data)
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise ProsodyError(f"{path} is not an intonation model ({error!r})") from error
+        with Model.opened(path, "generator", "stemml") as data:
+            return Intonation.from_data(data)
 
 
 def _number(value: Any) -> float:

@@ -179,3 +179,13 @@ def test_a_stopped_reading_resumes_with_the_same_samples(espeak, tmp_path, monke
     assert said == ["One", "Two", "Three", "Three"]
     assert np.array_equal(*(soundfile.read(tmp_path / n)[0] for n in ("whole.wav", "out.wav")))
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_command_spares_spacy_the_import_of_torch_but_no_one_else(tmp_path):
+    (tmp_path / "torch.py").write_text("print('torch was imported')")
+    code = (
+        "from prosodyfe import cli\n"
+        "cli.startup.run(lambda: cli.main(['plan', 'Hello.']) or __import__('torch') and 0)"
+    )
+    shown = subprocess.check_output([sys.executable, "-u", "-c", code], cwd=tmp_path, text=True)
+    assert shown.index("Hello") < shown.index("torch was imported")

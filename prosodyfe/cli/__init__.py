@@ -1,8 +1,6 @@
 """The command line. Each command is a module with `configure(parser)` and `run(args)`."""
 
 import argparse
-import atexit
-import gc
 import importlib
 import os
 import sys
@@ -10,6 +8,7 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
+from prosodyfe.cli import startup
 from prosodyfe.errors import ProsodyError
 
 COMMANDS = {
@@ -35,21 +34,7 @@ class _Parser(argparse.ArgumentParser):
 
 def console() -> NoReturn:
     """The installed command."""
-    # Loading spaCy makes many lasting objects, which the collector would sweep again and again.
-    gc.set_threshold(200_000)
-    # Our matrices are small. More BLAS threads only spin, which on a busy machine is very slow.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    status = None
-
-    @atexit.register  # First, so that it runs after every library's own clean-up.
-    def leave() -> None:
-        """Skip taking those objects apart, which is a fifth of a short run."""
-        if status == 0:
-            sys.stderr.flush()
-            os._exit(0)
-
-    status = main()
-    sys.exit(status)
+    startup.run(main)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

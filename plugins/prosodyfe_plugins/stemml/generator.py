@@ -8,11 +8,21 @@ from typing import Literal
 
 import numpy as np
 
-from prosodyfe import Edit, Example, Floats, Intonation, Language, Model, Track, Utterance
+from prosodyfe import (
+    MAX_SHIFT_ST,
+    Edit,
+    Example,
+    Floats,
+    Intonation,
+    Language,
+    Model,
+    Track,
+    Utterance,
+)
 from prosodyfe_plugins.stemml import melody, rhythm
 from prosodyfe_plugins.stemml.layout import lay_out
 from prosodyfe_plugins.stemml.solve import STEP_S, Tag, solve, warp_st
-from prosodyfe_plugins.stemml.tags import boundary_tags, phrase_curve_st, syllable_tags
+from prosodyfe_plugins.stemml.tags import Score
 
 # A plan's changes are followed closely, with the quickest movements that a larynx makes.
 CHANGE_STRENGTH = 8.0
@@ -57,7 +67,7 @@ class StemMl:
             share = np.clip((track.times_s - spans_s[rows[0], 0]) / RISE_LEAD_S + 1, 0, 1)
             shift_st += share * (target_st - melody.exact_st(track) - shift_st)
         shift_st *= np.clip(np.abs(shift_st) / LEAST_SHIFT_ST - 1, 0, 1)
-        return replace(edit, shift_st=np.clip(shift_st, -2 * MOST_SHIFT_ST, 2 * MOST_SHIFT_ST))
+        return replace(edit, shift_st=np.clip(shift_st, -MAX_SHIFT_ST, MAX_SHIFT_ST))
 
     def train(self, examples: Sequence[Example], progress: bool = False) -> Model:
         """Fit the neutral melody to recordings, starting from this stage's own."""
@@ -73,11 +83,11 @@ class StemMl:
 
     def neutral_st(self, utterance: Utterance) -> Floats:
         """The model's curve on the frame grid, about the speaker's median."""
-        sentence, timing, model = utterance.sentence, utterance.timing, self.intonation
-        tags = syllable_tags(sentence, timing, model) + boundary_tags(sentence, timing, model)
+        score, model = Score(utterance.sentence, utterance.timing), self.intonation
+        tags = score.syllable_tags(model) + score.boundary_tags(model)
         times_s = utterance.track.times_s
         curve_st = self._curve_st(tags, times_s, model.smooth_s)
-        return warp_st(curve_st + phrase_curve_st(sentence, timing, model, times_s), model.add)
+        return warp_st(curve_st + score.phrase_curve_st(score.lines_st(model), times_s), model.add)
 
     def _change_st(self, change_st: Floats, spans_s: Floats, track: Track) -> Floats:
         """The model is linear in its templates, so the two curves' difference is one solve."""
