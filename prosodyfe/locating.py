@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from prosodyfe import checks
-from prosodyfe.errors import MismatchError, PluginError
+from prosodyfe.errors import MismatchError
 from prosodyfe.parts import part
-from prosodyfe.pieces import MARGIN_S, Piece, cut
+from prosodyfe.pieces import MARGIN_S, Piece
 from prosodyfe.plan import Plan
 from prosodyfe.sentence import Sentence, Word
+from prosodyfe.sentence_checks import need_within
 from prosodyfe.sound import Audio, Timing
+from prosodyfe.stageset import Stages
 
 Indices = NDArray[np.intp]
 
@@ -23,7 +23,7 @@ NOT_READ, NO_TEXT, PAUSE = "not read", "no text for this audio", "a pause"
 WINDOW_S = 45.0
 UNSURE_S = 4.0  # What ends this near a window's end may go on in the next.
 OVERLAP_S = 15.0  # Between windows in which nothing was found.
-REACHES = (350, 10_000, np.inf)  # How many syllables ahead to look, until something is found.
+NEAR, FAR = 350, 10_000  # How many syllables ahead to look, before skimming all the rest.
 NEAR_PROOF, FAR_PROOF = 14, 40  # Syllables in a row that are no coincidence, near and far ahead.
 LINK_WORDS, LINK_S = 6, 4.0  # A row of words carries on over a gap of up to this much.
 UNREAD_WORDS = 3  # A sentence is divided where this many of its words are missing,
@@ -32,21 +32,17 @@ LEAST_SHARE = 0.05  # With less of both the text and the audio matched, they are
 LEVEL_S = 0.01
 
 
-def locate(aligner: Any, audio: Audio, sentences: Iterable[Sentence]) -> Iterator[Piece]:
+def locate(stages: Stages, audio: Audio, sentences: Iterable[Sentence]) -> Iterator[Piece]:
     """Cut a recording into the sentences that it says and what lies between them.
 
     The audio is only sliced, from the start onwards. Every word of the text is in one piece.
     """
-    if not hasattr(aligner, "spot"):
-        plan = Plan(tuple(sentences))
-        yield from cut(audio, plan.sentences, _timed(aligner.align, audio, plan.words))
-        return
     text, rate_hz, total, at = _Text(iter(sentences)), audio.rate_hz, len(audio.samples), 0
     found, sounded = 0, False
     while at < total:
         window = Audio(audio.samples[at : at + round(WINDOW_S * rate_hz)], rate_hz)
         sounded = sounded or bool(window.samples.any())
-        for piece in _next_pieces(aligner, window, text, at + len(window.samples) == total):
+        for piece in _next_pieces(stages, window, text, at + len(window.samples) == total):
             at += len(piece.audio.samples)
             found += len(piece.sentence.syllables) if piece.sentence and piece.timing else 0
             yield piece
@@ -65,10 +61,11 @@ class _Text:
     def __init__(self, source: Iterator[Sentence]) -> None:
         self._source = source
         self._drawn: list[Sentence] = []
+        self._phones: list[list[str]] = []  # Of the last sentences, once all have been drawn.
         self.syllables = 0  # In all that was ever drawn.
 
-    def ahead(self, syllables: float) -> list[Sentence]:
-        count = 0
+    def ahead(self, syllables: float, first: int = 0) -> list[Sentence]:
+        count = first
         while syllables > 0:
             if count == len(self._drawn):
                 if (sentence := next(self._source, None)) is None:
@@ -77,7 +74,31 @@ class _Text:
                 self.syllables += len(sentence.syllables)
             syllables -= len(self._drawn[count].syllables)
             count += 1
-        return self._drawn[:count]
+        return self._drawn[first:count]
+
+    def passages(self, stages: Stages, window: Audio) -> Iterator[tuple[int, list[Sentence]]]:
+        """Where to look, in turn: how many words to pass over, and the sentences after them."""
+        if near := self.ahead(NEAR):
+            yield 0, near
+        if len(far := self.ahead(FAR)) > len(near):
+            yield 0, far
+        if not self.ahead(1, len(far)):
+            return
+        if not hasattr(stages.get("aligner"), "skim"):
+            yield 0, self.ahead(np.inf)
+            return
+        self._phones = self._phones or [
+            [phone for syllable in sentence.syllables for phone in syllable.phones]
+            for sentence in self.ahead(np.inf)
+        ]
+        with stages.using("aligner") as aligner:
+            first, before = aligner.skim(window, self._phones[-len(self._drawn) :]), 0
+            need_within("the sentence that skim found", first, 0, len(self._drawn) - 1)
+        while first and before < 2 * NEAR:
+            first -= 1
+            before += len(self._drawn[first].syllables)
+        passed = sum(len(sentence.words) for sentence in self._drawn[:first])
+        yield passed, self.ahead(before + 2 * NEAR, first)
 
     def take(self, words: int) -> Iterator[Sentence]:
         while words:
@@ -93,17 +114,15 @@ class _Text:
         yield from self._source
 
 
-def _next_pieces(aligner: Any, window: Audio, text: _Text, last: bool) -> Iterator[Piece]:
+def _next_pieces(stages: Stages, window: Audio, text: _Text, last: bool) -> Iterator[Piece]:
     """Pieces for the start of the window, as far as it is certain; for all of the `last` one."""
-    tried, heard = 0, np.zeros(0, np.intp)
-    for reach in REACHES:
-        if len(heard) or tried == len(sentences := text.ahead(reach)):
-            break
-        tried, words = len(sentences), Plan(tuple(sentences)).words
+    for passed, sentences in text.passages(stages, window):
+        words = Plan(tuple(sentences)).words
         edges = np.cumsum([0, *(len(sentence.words) for sentence in sentences)])
-        timing = _timed(aligner.spot, window, words)
-        heard = _trusted(words, timing, edges)
-    if not len(heard):
+        timing = stages.spot(window, words)
+        if len(heard := _trusted(words, timing, edges, passed)):
+            break
+    else:
         end_s = window.duration_s - (0 if last else OVERLAP_S)
         yield Piece(window.cut(0, end_s), reason=NO_TEXT)
         return
@@ -115,7 +134,7 @@ def _next_pieces(aligner: Any, window: Audio, text: _Text, last: bool) -> Iterat
     sure = np.count_nonzero(words_s[heard, 1] <= sure_s)
     if spans[0][1] > sure > 0 and words_s[heard[0], 0] < UNSURE_S:  # Longer than a window.
         spans = [(0, sure)]
-    at_s, taken = 0.0, 0
+    at_s, taken = 0.0, -passed
     for low, high in spans:
         start_s = max(at_s, gaps.cuts_s(low)[1])
         if high > sure:
@@ -141,16 +160,7 @@ def _next_pieces(aligner: Any, window: Audio, text: _Text, last: bool) -> Iterat
         yield gaps.piece(at_s, window.duration_s)
 
 
-def _timed(method: Any, audio: Audio, words: Sequence[Word]) -> Timing:
-    timing: Timing = method(audio, words)
-    try:
-        checks.check_timing(timing, words, audio)
-    except ValueError as error:
-        raise PluginError(f"the aligner failed: {error}") from error
-    return timing
-
-
-def _trusted(words: Sequence[Word], timing: Timing, edges: Indices) -> Indices:
+def _trusted(words: Sequence[Word], timing: Timing, edges: Indices, passed: int) -> Indices:
     """The words that were heard, less the chance matches: any speech shares phrases with a book."""
     words_s = timing.words_s
     heard = np.flatnonzero(words_s[:, 1] > words_s[:, 0])
@@ -162,14 +172,14 @@ def _trusted(words: Sequence[Word], timing: Timing, edges: Indices) -> Indices:
     )
     kept: list[Indices] = []
     waiting: list[Indices] = []  # A short row, such as a heading, needs a proof to follow it.
-    place = 0
+    place = -passed  # How far the reading has come, in about syllables.
     for row in np.split(heard, np.flatnonzero(apart) + 1):
         syllables = (before[row + 1] - before[row]).sum()
-        proof = NEAR_PROOF if before[row[0]] - before[place] < REACHES[0] else FAR_PROOF
+        proof = NEAR_PROOF if before[row[0]] - place < NEAR else FAR_PROOF
         likely = syllables >= NEAR_PROOF / 2 or (row[0] in edges and row[-1] + 1 in edges)
-        carries_on = row[0] < LINK_WORDS and words_s[row[0], 0] < LINK_S
+        carries_on = passed + row[0] < LINK_WORDS and words_s[row[0], 0] < LINK_S
         if syllables >= min(proof, 0.7 * before[-1]) or (likely and carries_on):
-            kept, waiting, place = [*kept, *waiting, row], [], row[-1]
+            kept, waiting, place = [*kept, *waiting, row], [], before[row[-1]]
         elif likely:
             waiting.append(row)
     return np.concatenate([heard[:0], *kept])

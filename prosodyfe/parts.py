@@ -40,7 +40,7 @@ def part(sentence: Sentence, first: int, stop: int) -> Sentence:
         bookmarks=tuple(
             (name, at - first)
             for name, at in sentence.bookmarks
-            if first <= at < stop + (stop == count)
+            if (first <= at or not first) and at < stop + (stop == count)
         ),
         pause_before_s=None if first else sentence.pause_before_s,
     )

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 import numpy as np
+import pocketsphinx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,8 +11,12 @@ from hypothesis import strategies as st
 from prosodyfe import Audio, Frontend, MismatchError, ProsodyError, Syllable, Word
 from prosodyfe.audiofile import read_audio
 from prosodyfe.checks import check_timing
+from prosodyfe.locating import locate
 from prosodyfe.sentence_checks import PHONES
+from prosodyfe.testing.builders import RECORDING
+from prosodyfe_plugins.sphinx import acoustics
 from prosodyfe_plugins.sphinx.aligner import SphinxAligner
+from prosodyfe_plugins.sphinx.features import band_power, features
 from prosodyfe_plugins.sphinx.search import JUNCTION, Network
 
 FIRST = "The museum closes early on Thursdays in winter."
@@ -198,3 +203,44 @@ def test_the_search_finds_the_best_of_all_paths(seed, frames):
         if list(path) == sorted(path) and len(set(path)) == 3
     )
     assert (set(nodes), tuple(states)) == ({best[1]}, best[2])
+
+
+def test_scores_are_the_models_own_mixtures(speak):
+    model, heard = acoustics.load(), features(band_power(speak(FIRST)[0].mono(16000)))
+    senones = np.random.default_rng(0).integers(len(model.owners), size=50)
+    terms = np.concatenate([heard**2, heard, np.ones((*heard.shape[:2], 1))], axis=2)
+    densities = np.exp2(np.einsum("nsgd,std->tnsg", model.gaussians[model.owners[senones]], terms))
+    weights = 1.0001 ** (-1024.0 * model.weights[:, senones])
+    expected = np.log(np.einsum("tnsg,sng->tns", densities + np.exp(-60), weights)).sum(axis=2)
+    assert model.score(heard, senones) == pytest.approx(expected, abs=0.1)
+
+
+def test_features_follow_pocketsphinxs_own(aligner, tmp_path):
+    samples = read_audio(RECORDING).mono(16000)
+    decoder = pocketsphinx.Decoder(lm=None, dict=None, mfclogdir=str(tmp_path), loglevel="FATAL")
+    decoder.add_word("a", "AH")
+    decoder.set_align_text("a")
+    decoder.start_utt()
+    decoder.process_raw((samples * 32767).astype(np.int16).tobytes(), full_utt=True)
+    decoder.end_utt()
+    theirs = np.fromfile(next(tmp_path.iterdir()), ">f4")[1:].reshape(-1, 13)
+    ours = features(band_power(samples))[0, 1 : len(theirs) + 1]  # Theirs are not centred.
+    loud = theirs[: len(ours), 0] > np.median(theirs[:, 0])
+    for our, their in zip(ours[loud].T, theirs[: len(ours)][loud].T, strict=True):
+        assert np.corrcoef(our, their)[0, 1] > 0.9
+        assert our.std() == pytest.approx(their.std(), rel=0.2)
+
+
+def test_a_chapter_is_found_without_timing_the_whole_book(speak, english, monkeypatch):
+    aligner, asked = english.stage("aligner"), []
+    spot = aligner.spot
+    monkeypatch.setattr(
+        aligner, "spot", lambda a, words: asked.append(len(words)) or spot(a, words)
+    )
+    said = english.plan(f"{FIRST} {SECOND} " * 2).sentences
+    filler = english.plan("Nobody could tell which of the ships had sailed.").sentences * 2000
+    audio = joined(*(speak(sentence.text)[0] for sentence in said))
+    pieces = list(locate(english.stages, audio, filler + said + filler))
+    assert tuple(piece.sentence for piece in pieces if piece.sentence) == filler + said + filler
+    assert tuple(piece.sentence for piece in pieces if piece.timing) == said
+    assert max(asked) < 10_000

@@ -1,4 +1,4 @@
-"""pocketsphinx's US English model, read from its wheel and scored by matrix products.
+"""pocketsphinx's US English model, read from its wheel.
 
 A phone in context has three states, each a senone. A senone mixes the 128 Gaussians of its phone,
 separately in each of three feature streams.
@@ -13,11 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from prosodyfe import Floats, PluginError
+from prosodyfe_plugins.sphinx.compiling import compiled
+from prosodyfe_plugins.sphinx.features import CEPSTRA
 
 Ints = NDArray[np.integer]
 
 STREAMS, GAUSSIANS, STATES = 3, 128, 3
-BLOCK = 256  # Frames scored at once, so that the densities stay in the processor's cache.
+BLOCK = 64  # Frames scored at once, so that the densities stay in the processor's cache.
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +29,8 @@ class Acoustics:
     senones: Ints  # (rows, STATES)
     owners: Ints  # The phone of each senone.
     transitions: Floats  # (phones, STATES, 2): log probabilities of staying and of leaving.
-    gaussians: Floats  # (phones, STREAMS, GAUSSIANS, 27): log density from (x², x, 1).
-    weights: NDArray[np.uint8]  # (STREAMS, GAUSSIANS, senones), as quantised negative logs.
+    gaussians: Floats  # (phones, STREAMS, GAUSSIANS, 27): log2 density from (x², x, 1).
+    weights: NDArray[np.uint8]  # (STREAMS, senones, GAUSSIANS), as quantised negative logs.
 
     def triphone(
         self, phone: int, left: int, right: int, first: bool = False, last: bool = False
@@ -38,23 +40,64 @@ class Acoustics:
 
     def score(self, features: Floats, senones: Ints) -> Floats:
         """Log likelihoods of shape (frames, senones), up to a constant."""
-        ones = np.ones((*features.shape[:2], 1), np.float32)
-        terms = np.concatenate([features**2, features, ones], axis=2).transpose(0, 2, 1)
         owners = self.owners[senones]
-        weights = np.exp(self.weights[:, :, senones] * np.float32(-1024 * np.log(1.0001)))
-        groups = [np.flatnonzero(owners == phone) for phone in range(len(self.phones))]
-        mixers = [np.ascontiguousarray(weights[:, :, rows].transpose(0, 2, 1)) for rows in groups]
+        groups = (np.flatnonzero(owners == phone) for phone in range(len(self.phones)))
+        # The senones of each phone go in fours, with repeats to fill the last.
+        fours = np.concatenate([np.resize(group, (-(-len(group) // 4), 4)) for group in groups])
+        weights = np.exp(self.weights.take(senones[fours], 1) * np.float32(-1024 * np.log(1.0001)))
         scores = np.empty((features.shape[1], len(senones)), np.float32)
-        for start in range(0, features.shape[1], BLOCK):
-            block = np.ascontiguousarray(terms[:, :, start : start + BLOCK])
-            part = np.empty((len(senones), block.shape[2]), np.float32)
-            for gaussians, rows, mixer in zip(self.gaussians, groups, mixers, strict=True):
-                density = gaussians @ block
-                # The floor keeps clear of subnormal numbers, which are slow.
-                np.exp(np.maximum(density, -60, out=density), out=density)
-                part[rows] = np.log(mixer @ density).sum(axis=0)
-            scores[start : start + BLOCK] = part.T
+        _score(features, self.gaussians, owners[fours[:, 0]], weights, fours, scores)
         return scores
+
+
+@compiled
+def _score(
+    features: Floats, gaussians: Floats, phones: Ints, weights: Floats, fours: Ints, scores: Floats
+) -> None:
+    """Fill `scores`. Every inner loop runs along a block of frames, in vector instructions.
+
+    Matrix products take three times as long, and far longer when BLAS's threads lack a free core.
+    A float's bits are nearly its log2, so powers and logs are read from them, to within 0.001.
+    """
+    f, one = np.float32, np.float32(1)
+    x, logs = np.empty((CEPSTRA, BLOCK), f), np.empty((len(fours), 4, BLOCK), f)
+    density, sums = np.empty((GAUSSIANS, BLOCK), f), np.empty((4, BLOCK), f)
+    for start in range(0, len(scores), BLOCK):
+        for stream in range(STREAMS):
+            for d in range(CEPSTRA):
+                for t in range(BLOCK):
+                    x[d, t] = features[stream, min(start + t, len(scores) - 1), d]
+            for four in range(len(fours)):
+                if four == 0 or phones[four] != phones[four - 1]:
+                    for g in range(GAUSSIANS):
+                        terms = gaussians[phones[four], stream, g]
+                        for t in range(BLOCK):
+                            y = terms[2 * CEPSTRA]
+                            for d in range(CEPSTRA):
+                                y += (terms[d] * x[d, t] + terms[CEPSTRA + d]) * x[d, t]
+                            y = max(y, f(-86.56))  # Clear of subnormal numbers, which are slow.
+                            part = y - np.floor(y)
+                            y -= part * (one - part) * (f(0.3044) + f(0.0783) * part)
+                            density[g, t] = np.int32((y + f(127)) * f(2**23)).view(np.float32)
+                mix = weights[stream, four]
+                for first in range(0, GAUSSIANS, 8):
+                    for t in range(BLOCK):
+                        for row in range(4):
+                            y = sums[row, t] if first else f(0)
+                            for g in range(8):
+                                at = np.uint64(first + g)
+                                y += mix[row, at] * density[at, t]
+                            sums[row, t] = y
+                for row in range(4):
+                    for t in range(BLOCK):
+                        y = f(f(sums[row, t]).view(np.int32)) * f(2**-23) - f(127)
+                        part = y - np.floor(y)
+                        y += part * (one - part) * (f(0.4229) - f(0.1564) * part)
+                        logs[four, row, t] = y + logs[four, row, t] if stream else y
+        for t in range(min(BLOCK, len(scores) - start)):
+            for four in range(len(fours)):
+                for row in range(4):
+                    scores[start + t, fours[four, row]] = logs[four, row, t] * f(np.log(2))
 
 
 @cache
@@ -72,17 +115,20 @@ def load() -> Acoustics:
         content = (folder / name).read_bytes()[-4 * count - 4 : -4]
         return np.frombuffer(content, "<f4").reshape(-1, *shape)
 
-    means, variances = (floats(name, STREAMS, GAUSSIANS, 13) for name in ("means", "variances"))
+    means, variances = (
+        floats(name, STREAMS, GAUSSIANS, CEPSTRA) for name in ("means", "variances")
+    )
     # A few Gaussians collapsed onto digital silence in training.
     variances = np.where(variances < 0.01, np.float32(1e4), variances)
     # The offset centres the densities in the range of single precision.
     constant = 40 - 0.5 * (means**2 / variances + np.log(variances)).sum(axis=3, keepdims=True)
     gaussians = np.concatenate([-0.5 / variances, means / variances, constant], axis=3)
+    gaussians /= np.log(2)
     counts = floats("transition_matrices", STATES, STATES + 1)
     moves = np.stack([counts.diagonal(0, 1, 2), counts.diagonal(1, 1, 2)], axis=2)
     transitions = np.log(moves / moves.sum(axis=2, keepdims=True))
     weights = np.fromfile(folder / "sendump", np.uint8)[-STREAMS * GAUSSIANS * len(owners) :]
-    weights = weights.reshape(STREAMS, GAUSSIANS, -1)
+    weights = weights.reshape(STREAMS, GAUSSIANS, -1).transpose(0, 2, 1).copy()
     return Acoustics(phones, triphones, senones, owners, transitions, gaussians, weights)
 
 

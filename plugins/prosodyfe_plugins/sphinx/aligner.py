@@ -1,6 +1,7 @@
 """The aligner: times a sentence, finds a text in a chapter, or hears syllables with no text."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from prosodyfe_plugins.sphinx.acoustics import STATES, Ints
 from prosodyfe_plugins.sphinx.features import RATE_HZ, STEP_S, band_power, features
 from prosodyfe_plugins.sphinx.matching import LENIENT, Match, Path
 from prosodyfe_plugins.sphinx.networks import FORCED_COST, LEAVE_COST, loop_network, text_network
-from prosodyfe_plugins.sphinx.spotting import spot
+from prosodyfe_plugins.sphinx.spotting import SKIM_PHONES, skim, spot
 
 MAX_S = 120.0  # The search takes time and memory in proportion to audio times text.
 
@@ -57,6 +58,17 @@ class SphinxAligner:
         except MismatchError:
             return _timing(words, np.zeros(0, int), np.zeros((0, 2)), audio)
         return _timing(words, *spot(self._model, heard, text), audio)
+
+    def skim(self, audio: Audio, sentences: Sequence[Sequence[str]]) -> int:
+        """The sentence of a book, each given as its phones, that the audio is likeliest at."""
+        text = np.fromiter(map(self._model.phones.get, chain(*sentences)), np.uint8)
+        try:
+            ends = skim(self._model, _listen(audio), text)
+        except MismatchError:
+            return 0
+        votes = (np.abs(ends[:, None] - ends) < SKIM_PHONES).sum(axis=1)
+        end = ends[votes.argmax()] if len(ends) else 0
+        return int(np.searchsorted(np.cumsum(list(map(len, sentences))), end, "right"))
 
     def find_syllables(
         self, audio: Audio, inventory: Sequence[Syllable]

@@ -2,14 +2,15 @@
 
 Unlike pocketsphinx's own front end, this one gives the same features at any level, and is not
 thrown by digital silence or by long pauses. Frame `i` covers `i * STEP_S` to `(i + 1) * STEP_S`.
+Products go a frame at a time (`vecmat`), so that BLAS never wakes its threads.
 """
 
 from functools import cache
 
-import numba
 import numpy as np
 
 from prosodyfe import Floats
+from prosodyfe_plugins.sphinx.compiling import compiled
 
 RATE_HZ = 16000
 STEP_S = 0.01
@@ -27,7 +28,7 @@ def band_power(samples: Floats) -> Floats:
     padded[lead + 1 : lead + len(samples)] = scaled[1:] - 0.97 * scaled[:-1]
     windows = np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP][:frames]
     spectra = np.fft.rfft(windows * np.hamming(WINDOW).astype(np.float32), FFT)
-    return (spectra.real**2 + spectra.imag**2) @ _filters()
+    return np.vecmat(spectra.real**2 + spectra.imag**2, _filters())
 
 
 def features(power: Floats) -> Floats:
@@ -44,8 +45,9 @@ def features(power: Floats) -> Floats:
     smooth = (smooth[:, 2:] + 2 * smooth[:, 1:-1] + smooth[:, :-2]) / 16
     power *= np.maximum(1 - 1.5 * noise / smooth, 0.07)
     near = np.abs(np.subtract.outer(np.arange(BANDS), np.arange(BANDS))) <= 4
-    power *= _noise_gains(power, np.quantile(power, 0.1, axis=0)) @ (near / near.sum(axis=0))
-    cepstra = np.log(power) @ _cosines()
+    gains = _noise_gains(power, np.quantile(power, 0.1, axis=0))
+    power *= np.vecmat(gains, near / near.sum(axis=0))
+    cepstra = np.vecmat(np.log(power), _cosines())
     level = power.mean(axis=1)
     low, high = np.quantile(level, [0.05, 0.95])
     speech = level >= min(max(1e-3, 4 * low), high)
@@ -63,7 +65,7 @@ def change(features: Floats) -> Floats:
     return np.sqrt((steps**2).sum(axis=1) / BANDS)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _noise_gains(power: Floats, noise: Floats) -> Floats:
     """Asymmetric noise suppression with temporal masking (Kim and Stern's PNCC).
 

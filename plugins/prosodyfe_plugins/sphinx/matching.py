@@ -6,6 +6,7 @@ import numpy as np
 
 from prosodyfe import Floats
 from prosodyfe_plugins.sphinx.acoustics import STATES, Acoustics, Ints
+from prosodyfe_plugins.sphinx.compiling import compiled
 from prosodyfe_plugins.sphinx.features import STEP_S, change
 from prosodyfe_plugins.sphinx.networks import OTHER, PAUSE
 from prosodyfe_plugins.sphinx.search import Network, expected_frames
@@ -41,10 +42,7 @@ class Match:
         # Two spare columns come last, for OTHER and PAUSE.
         scores = model.score(features, np.append(needed, [0, 0]))
         phones, quiet = normalise(model, scores, features)
-        backed_off = np.maximum(phones - np.float32(BARE_COST), FLOOR)
-        np.maximum(
-            scores[:, :-2], backed_off.take(model.owners[needed], axis=1), out=scores[:, :-2]
-        )
+        _back_off(scores, np.maximum(phones - np.float32(BARE_COST), FLOOR), model.owners[needed])
         scores[:, -1] = np.maximum(quiet, FLOOR)
         self._network, self._scores = network, scores
         self._onsets = (change(features) + 0.1) ** CHANGE_POWER
@@ -76,6 +74,13 @@ class Match:
         fit = scores[np.arange(len(scores)), columns]
         gains = np.add.reduceat(fit - scores[:, -2], np.flatnonzero(moved)[::STATES])[units >= 0]
         return Path(units[units >= 0], phones_s, gains, other_s, float(fit[heard].mean()))
+
+
+@compiled
+def _back_off(scores: Floats, least: Floats, owners: Ints) -> None:
+    for frame in range(len(scores)):
+        for column, phone in enumerate(owners):
+            scores[frame, column] = max(scores[frame, column], least[frame, np.uint8(phone)])
 
 
 def normalise(model: Acoustics, scores: Floats, features: Floats) -> tuple[Floats, Floats]:

@@ -7,10 +7,15 @@ import numpy as np
 
 from prosodyfe import Floats
 from prosodyfe_plugins.sphinx.acoustics import STATES, Ints
+from prosodyfe_plugins.sphinx.compiling import compiled
 
 JUNCTION = -1  # The model of a node that takes no time.
 REACH = 8  # Chosen: how many states an averaged path may stray from the best one.
 SOFTENING = 0.2  # Chosen.
+LONGEST = 6  # Chosen: steps of 40 ms.
+NEVER = -1e30
+
+Arcs = tuple[Ints, Ints, Floats]  # Each node's first arc, and each arc's source and cost.
 
 
 class Network:
@@ -33,85 +38,78 @@ class Network:
     def best_path(self, scores: Floats, columns: Ints, transitions: Floats) -> tuple[Ints, Ints]:
         """The node and state of each frame; `scores[frame, columns[node, state]]` is its score."""
         sources, costs = np.array([arc for arcs in self.arcs for arc in arcs]).T
-        return _viterbi(
+        first_arc = np.cumsum([0, *map(len, self.arcs)], dtype=np.uint32)
+        arcs = first_arc, sources.astype(np.uint32), costs.astype(np.float32)
+        junctions = np.flatnonzero(np.array(self.models) == JUNCTION)[1:].astype(np.uint32)
+        back = np.empty((len(scores) + 1, len(columns)), np.uint16)
+        best = _viterbi(
             np.ascontiguousarray(scores, np.float32),
-            np.ascontiguousarray(columns, np.uint32),
-            np.ascontiguousarray(transitions, np.float32),
-            np.array(self.models) == JUNCTION,
-            np.cumsum([0, *map(len, self.arcs)]).astype(np.uint32),
-            sources.astype(np.uint32),
-            costs.astype(np.float32),
+            np.ascontiguousarray(columns.T, np.uint32),
+            np.ascontiguousarray(transitions.T, np.float32),
+            junctions,
+            arcs,
+            back,
         )
+        nodes, states = np.zeros((2, len(scores)), int)
+        node, state = len(columns) - 1, STATES - 1
+        for frame in reversed(range(len(scores) if best > NEVER / 2 else 0)):
+            while self.models[node] == JUNCTION:
+                node = self.arcs[node][back.item(frame + 1, node) >> STATES][0]
+            nodes[frame], states[frame], choices = node, state, back.item(frame, node)
+            if choices >> state & 1:
+                node = node if state else self.arcs[node][choices >> STATES][0]
+                state = (state - 1) % STATES
+        return nodes, states
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _viterbi(
-    scores: Floats,
-    columns: Ints,
-    transitions: Floats,
-    junction: Ints,
-    first_arc: Ints,
-    sources: Ints,
-    costs: Floats,
-) -> tuple[Ints, Ints]:
-    frames, nodes, never = len(scores), len(columns), np.float32(-1e30)
-    inside = np.full((nodes, STATES), never, np.float32)
-    leaving = np.full(nodes, never, np.float32)
-    # The arc taken into the node, above one bit for each state that was just entered.
-    back = np.empty((frames + 1, nodes), np.uint16)
+    scores: Floats, columns: Ints, transitions: Floats, junctions: Ints, arcs: Arcs, back: Ints
+) -> float:
+    """The best path's score. Nodes run along the last axis of every array.
+
+    `back[frame, node]` gets the arc taken into the node, above a bit for each state just entered.
+    """
+    nodes = back.shape[1]
+    inside = np.full((STATES, nodes), NEVER, np.float32)
+    leaving, entering = np.full(nodes, NEVER, np.float32), np.full(nodes, NEVER, np.float32)
+    heard = np.empty(nodes, np.float32)
     leaving[0] = 0
-    for frame in range(frames + 1):
-        for node in range(1, nodes):
-            if junction[node]:
-                leaving[node], arc = _enter(node, leaving, first_arc, sources, costs)
-                back[frame, node] = arc << STATES
-        if frame == frames:
+    for frame in range(len(back)):
+        choices = back[frame]
+        for node in junctions:
+            leaving[node], choices[node] = _enter(node, leaving, arcs)
+        if frame == len(scores):
             break
         for node in range(1, nodes):
-            if not junction[node]:
-                entering, arc = _enter(node, leaving, first_arc, sources, costs)
-                choices = arc << STATES
-                for state in range(STATES):
-                    before = inside[node, state]
-                    staying = before + transitions[node, state, 0]
-                    choices |= (entering > staying) << state
-                    inside[node, state] = (
-                        max(entering, staying) + scores[frame, columns[node, state]]
-                    )
-                    entering = before + transitions[node, state, 1]
-                back[frame, node] = choices
+            entering[node], choices[node] = _enter(np.uint64(node), leaving, arcs)
+        for state in range(STATES):
+            for node in range(nodes):  # Apart, so that the next loop is in vector instructions.
+                heard[node] = scores[frame, columns[state, node]]
+            for node in range(nodes):
+                before = inside[state, node]
+                staying = before + transitions[0, state, node]
+                choices[node] |= (entering[node] > staying) << state
+                inside[state, node] = max(entering[node], staying) + heard[node]
+                entering[node] = before + transitions[1, state, node]
         for node in range(nodes):
-            leaving[node] = inside[node, STATES - 1] + transitions[node, STATES - 1, 1]
-
-    path, states = np.zeros(frames, np.int64), np.zeros(frames, np.int64)
-    if leaving[nodes - 1] < never / 2:
-        return path, states  # The audio is too short for any path.
-    node, state = nodes - 1, STATES - 1
-    for frame in range(frames - 1, -1, -1):
-        while junction[node]:
-            node = sources[first_arc[node] + (back[frame + 1, node] >> STATES)]
-        path[frame], states[frame] = node, state
-        if back[frame, node] >> state & 1:
-            if state == 0:
-                node = sources[first_arc[node] + (back[frame, node] >> STATES)]
-            state = (state - 1) % STATES
-    return path, states
+            leaving[node] = inside[STATES - 1, node] + transitions[1, STATES - 1, node]
+    return leaving[nodes - 1]
 
 
 @numba.njit(inline="always")
-def _enter(
-    node: int, leaving: Floats, first_arc: Ints, sources: Ints, costs: Floats
-) -> tuple[float, int]:
+def _enter(node: int, leaving: Floats, arcs: Arcs) -> tuple[float, int]:
+    first_arc, sources, costs = arcs
     first = first_arc[node]
-    best, choice = leaving[sources[first]] - costs[first], 0
-    for arc in range(1, first_arc[node + 1] - first):
-        score = leaving[sources[first + arc]] - costs[first + arc]
+    best, choice = leaving[sources[first]] - costs[first], first
+    for arc in range(first + np.uint64(1), first_arc[node + np.uint64(1)]):
+        score = leaving[sources[arc]] - costs[arc]
         if score > best:
             best, choice = score, arc
-    return best, choice
+    return best, (choice - first) << STATES
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def expected_frames(scores: Floats, columns: Ints, steps: Ints, onsets: Floats) -> Floats:
     """How long each state of a chain lasts, averaged over the paths near the best one.
 
@@ -151,14 +149,23 @@ def expected_frames(scores: Floats, columns: Ints, steps: Ints, onsets: Floats) 
     return lasts
 
 
-@numba.njit(cache=True, nogil=True)
-def best_end(scores: Floats, phones: Ints) -> int:
-    """Where in `phones` a stretch of `scores[step, phone]` most likely ends; the first if tied."""
-    before, after = np.zeros(len(phones) + 2, np.float32), np.zeros(len(phones) + 2, np.float32)
-    for row in scores:
-        for at in range(len(phones)):
-            skipping = before[at] - np.float32(4.0)
-            after[at + 2] = max(before[at + 2], before[at + 1], skipping) + row[phones[at]]
-        after[:2] = -1e30
-        before, after = after, before
-    return int(np.argmax(before)) - 2
+@compiled
+def best_end(sums: Floats, phones: Ints) -> int:
+    """Where in `phones` a stretch of speech most likely ends; the first if tied.
+
+    `sums[phone]` is the running sum of a phone's scores. Each lasts up to LONGEST steps, or none.
+    """
+    steps, end, top = sums.shape[1], 0, NEVER
+    best, entered = np.full(steps, NEVER, np.float32), np.full(steps + LONGEST, NEVER, np.float32)
+    entered[LONGEST - 1] = 0  # The stretch may start anywhere.
+    for at, phone in enumerate(phones):
+        for step in range(steps):
+            entered[step + LONGEST] = best[step] - sums[phone, step]
+        for step in range(steps):
+            start = entered[step]
+            for later in range(1, LONGEST):
+                start = max(start, entered[step + later])
+            best[step] = max(start + sums[phone, step], best[step] - np.float32(4))
+        if best[steps - 1] > top:
+            end, top = at, best[steps - 1]
+    return end

@@ -1,9 +1,9 @@
 """Finds the parts of a text that a stretch of audio says, when either may hold much else."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 
 from prosodyfe import Floats
 from prosodyfe_plugins.sphinx.acoustics import STATES, Acoustics, Ints
@@ -22,6 +22,7 @@ from prosodyfe_plugins.sphinx.search import best_end
 
 # All chosen.
 SKIM_PHONES = 2500  # A longer text is skimmed first.
+STRETCH = 128  # Steps of four frames that are skimmed at once.
 LINK_PHONES, LINK_S = 12, 2.0  # Runs of words with no more than this between them are one chain.
 CHANCE, PROOF = 150.0, 500.0  # What each run may gain by chance, and what a chain needs besides.
 DOUBT = 100.0  # Allowed to words and speech that are left over in one place.
@@ -31,7 +32,9 @@ def spot(model: Acoustics, features: Floats, words: Sequence[Phones]) -> tuple[I
     """The places in the text of the phones that were heard, and their times."""
     chosen, lengths = np.ones(len(words), bool), [len(phones) for phones in words]
     if sum(lengths) > SKIM_PHONES:
-        chosen = _skim(model, features, words)
+        ends = skim(model, features, np.fromiter(chain(*words), np.uint8))
+        starts = np.cumsum([0, *lengths[:-1]])
+        chosen = (np.abs(starts + 40 - ends[:, None]) < 250).any(axis=0)
     places = np.flatnonzero(np.repeat(chosen, lengths))
     likely = [phones for phones, wanted in zip(words, chosen, strict=True) if wanted]
     # Without a cost of its own, other speech would take the weak word next to each skip.
@@ -71,15 +74,12 @@ def _proven(path: Path, phones: int, duration_s: float) -> tuple[Ints, Floats]:
     return labels[heard], phones_s[heard]
 
 
-def _skim(model: Acoustics, features: Floats, words: Sequence[Phones]) -> NDArray[np.bool]:
-    """Mark the words around where each 6 s of the speech fits best."""
+def skim(model: Acoustics, features: Floats, text: Ints) -> Ints:
+    """For each 5 s of the speech, the place in the text's phones where it most likely ends."""
     scores = model.score(features, np.arange(STATES * len(model.phones)))
     phones, quiet = normalise(model, scores, features)
     speech = np.maximum(phones[quiet < phones.max(axis=1) - NOISE_COST], FLOOR)
     steps = speech[: len(speech) // 4 * 4].reshape(-1, 4, phones.shape[1]).mean(axis=1)
-    text = np.fromiter((phone for word in words for phone in word), np.uint8)
-    starts = np.cumsum([0, *map(len, words[:-1])])
-    near = np.zeros(len(words), bool)
-    for stretch in np.array_split(steps, max(1, len(steps) // 150)):
-        near |= np.abs(starts + 40 - best_end(stretch, text)) < 250
-    return near
+    firsts = np.linspace(0, max(0, len(steps) - STRETCH), -(-len(steps) // STRETCH), dtype=int)
+    stretches = (steps[first : first + STRETCH].cumsum(axis=0).T.copy() for first in firsts)
+    return np.array([best_end(sums, text) for sums in stretches], int)
