@@ -1,7 +1,7 @@
 """Give a recording another pitch curve. No text is needed."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 
@@ -15,10 +15,12 @@ from prosodyfe.registry import Registry
 from prosodyfe.sentence_checks import MAX_SHIFT_ST
 from prosodyfe.sound import Audio, Edit
 from prosodyfe.stages import Renderer
-from prosodyfe.units import Floats, hz_to_st
+from prosodyfe.units import Floats, frame_count, frame_times_s, hz_to_st
 
 MIN_F0_HZ, MAX_F0_HZ = 20.0, 2000.0
 EASE_S = 0.03  # Chosen: how long a curve takes to meet a part that is left alone.
+# Chosen: longer audio goes in parts of two thirds of this or more, with some to spare at each end.
+PART_S, SPARE_S, FADE_S = 45.0, 0.5, 0.02
 
 
 def retune(
@@ -38,36 +40,76 @@ def retune(
     `options` are the renderer's, such as {"renderer.floor_hz": 40}.
     """
     audio = as_audio(samples, rate_hz)
+    result, at = np.empty_like(audio.samples), 0
+    for part in retuned(audio, times_s, f0_hz, shift_st, renderer, options or {}):
+        result[at : at + len(part)], at = part, at + len(part)
+    return result
+
+
+def retuned(
+    audio: Audio,
+    times_s: ArrayLike | None,
+    f0_hz: ArrayLike | None,
+    shift_st: ArrayLike | None,
+    renderer: str,
+    options: Mapping[str, object],
+) -> Iterator[Floats]:
+    """The result of `retune`, in parts. The audio is only sliced, from the start onwards."""
     if (f0_hz is None) == (shift_st is None):
         raise ProsodyError("give one of f0_hz and shift_st")
     name, given = ("shift_st", shift_st) if f0_hz is None else ("f0_hz", f0_hz)
     points_s, values = _curve(times_s, given, name, audio.duration_s)
-
-    own = {key.removeprefix("renderer."): value for key, value in (options or {}).items()}
+    own = {key.removeprefix("renderer."): value for key, value in options.items()}
     stage = _registry().prepare("renderer", renderer, own)() if own else _renderer(renderer)
-    try:
-        result = _follow(stage, audio, points_s, values, absolute=f0_hz is not None)
-    except ValueError as error:
-        raise PluginError(f"renderer '{renderer}' failed: {error}") from error
-    return result.samples.copy() if result.samples is audio.samples else result.samples
+    voiced, tail = [], audio.samples[:0]
+    for start, part, kept in _parts(audio):
+        frames_s = start / audio.rate_hz + frame_times_s(frame_count(part.duration_s))
+        weight, curve = _on_frames(points_s, values, frames_s)
+        if weight.any():
+            try:
+                part, found = _follow(stage, part, weight, curve, absolute=f0_hz is not None)
+            except ValueError as error:
+                raise PluginError(f"renderer '{renderer}' failed: {error}") from error
+            voiced.append(found)
+        samples = part.samples[kept].copy()
+        # Parts meet in a pause, where they are the same, unless the voice never rests.
+        samples[: len(tail)].T[...] += (tail - samples[: len(tail)]).T * np.linspace(
+            1, 0, len(tail)
+        )
+        tail = part.samples[kept.stop :][: round(FADE_S * audio.rate_hz)]
+        yield samples
+    if voiced and not any(voiced):
+        warnings.warn("found no voice to retune, so the audio is unchanged", ProsodyWarning, 3)
+
+
+def _parts(audio: Audio) -> Iterator[tuple[int, Audio, slice]]:
+    """Cut at the quietest tenth of a second: each part's first sample, and what to keep of it."""
+    longest, spare, hop = (round(audio.rate_hz * s) for s in (PART_S, SPARE_S, 0.1))
+    start, first = 0, 0
+    while start + len(samples := audio.samples[start : start + longest]) < len(audio.samples):
+        cuts = range(2 * longest // 3, longest - spare, hop // 2)
+        cut = min(cuts, key=lambda at: samples[at - hop // 2 : at + hop // 2].var())
+        yield start, Audio(samples[: cut + spare], audio.rate_hz), slice(first, cut)
+        start, first = start + cut - spare, spare
+    yield start, Audio(samples, audio.rate_hz), slice(first, longest)
 
 
 def _follow(
-    stage: Renderer, audio: Audio, points_s: Floats, values: Floats, *, absolute: bool
-) -> Audio:
+    stage: Renderer, audio: Audio, weight: Floats, curve: Floats, *, absolute: bool
+) -> tuple[Audio, bool]:
+    """The retuned audio, and whether it has a voice."""
     track = stage.track(audio)
     check_track(track, audio)
-    weight, curve = _on_frames(points_s, values, track.times_s)
-    if weight.any() and not track.f0_hz.any():
-        message = "found no voice to retune, so the audio is unchanged"
-        warnings.warn(message, ProsodyWarning, stacklevel=3)
-        return audio
+    if not track.f0_hz.any():
+        return audio, False
     if absolute:
         curve = hz_to_st(np.maximum(curve, MIN_F0_HZ)) - track.pitch_st()
     edit = replace(Edit.none(len(curve)), shift_st=weight * curve)
     result = stage.render(audio, track, edit)
     check_rendering(result, audio, edit)
-    return result
+    # Another renderer may be a few samples out, which would add up over the parts.
+    samples = np.concatenate([result.samples, audio.samples[len(result.samples) :]])
+    return Audio(samples[: len(audio.samples)], audio.rate_hz), True
 
 
 _registry = cache(Registry)
@@ -116,6 +158,8 @@ def _numbers(given: ArrayLike | None, name: str) -> Floats:
 
 def _on_frames(points_s: Floats, values: Floats, frames_s: Floats) -> tuple[Floats, Floats]:
     """How fully the curve applies at each frame, from 0 to 1, and its value there."""
+    first, last = np.searchsorted(points_s, frames_s[[0, -1]], "right")
+    points_s, values = (row[max(0, first - 2) : last + 1] for row in (points_s, values))
     known = ~np.isnan(values)
     share = np.interp(frames_s, points_s, known)
     curve = np.interp(frames_s, points_s, np.where(known, values, 0)) / np.maximum(share, 1e-300)

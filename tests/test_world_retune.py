@@ -1,8 +1,10 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 import soundfile
 
-from prosodyfe import PluginError, ProsodyError, ProsodyWarning, retune
+from prosodyfe import PluginError, ProsodyError, ProsodyWarning, retune, retuning
 from prosodyfe.cli import main
 from prosodyfe.testing.builders import RECORDING
 from prosodyfe.timingfile import write_pitch_tier
@@ -109,3 +111,30 @@ def test_command(tmp_path, monkeypatch, capsys):
         assert hz_at(soundfile.read("out.wav")[0], 1) == pytest.approx([hz], rel=0.005)
     assert main(["retune", "in.wav", "-o", "bad.wav", "--shift-st", "99"]) == 1
     assert capsys.readouterr().err.count("\n") == 1 and not (tmp_path / "bad.wav").exists()
+
+
+def test_long_audio_goes_in_parts_that_join_in_pauses(monkeypatch):
+    spaced = np.tile(np.append(VOICE[: RATE // 2], np.zeros(RATE // 4)), 12)
+    curve = [0, 4, 4.1, 5, 5.1, 9], [120, 160, 0, 0, 200, 220]
+    whole = retune(spaced, RATE, *curve)
+    monkeypatch.setattr(retuning, "PART_S", 3.0)
+    parts = retune(spaced, RATE, *curve)
+    times_s = np.arange(0.25, 9, 0.75)
+    assert hz_at(parts, *times_s) == pytest.approx(hz_at(whole, *times_s), rel=0.002)
+    pauses = np.arange(len(spaced)) / RATE % 0.75
+    assert not parts[(pauses > 0.55) & (pauses < 0.7)].any()
+    endless = retune(np.tile(VOICE, 4), RATE, shift_st=3)
+    assert np.abs(np.diff(endless)).max() < 1.3 * np.abs(np.diff(endless[RATE // 2 : RATE])).max()
+
+
+def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(retuning, "PART_S", 3.0)
+    peaks = []
+    for repeats in (1, 8, 40):
+        soundfile.write("in.wav", np.tile(VOICE, repeats), RATE)
+        tracemalloc.start()
+        assert main(["retune", "in.wav", "-o", "out.wav", "--shift-st", "2"]) == 0
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < 1.3 * peaks[1] and soundfile.info("out.wav").duration == 80

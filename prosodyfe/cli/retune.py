@@ -2,11 +2,11 @@
 
 import argparse
 
-from prosodyfe.audiofile import check_suffix, read_audio, write_audio
-from prosodyfe.chapter.paths import check_inputs, check_outputs
+from prosodyfe.audiofile import audio_writer, check_suffix, open_audio
 from prosodyfe.cli.common import parse_options
-from prosodyfe.retuning import retune
-from prosodyfe.sound import Audio
+from prosodyfe.paths import check_inputs, check_outputs
+from prosodyfe.retuning import retuned
+from prosodyfe.tape import Tape
 from prosodyfe.timingfile import read_pitch_tier
 
 
@@ -34,14 +34,9 @@ def run(args: argparse.Namespace) -> None:
     check_inputs([args.audio, args.pitch_tier])
     check_outputs([args.output], [args.audio, args.pitch_tier])
     times_s, f0_hz = read_pitch_tier(args.pitch_tier) if args.pitch_tier else (None, args.f0_hz)
-    audio = read_audio(args.audio)
-    samples = retune(
-        audio.samples,
-        audio.rate_hz,
-        times_s,
-        f0_hz,
-        shift_st=args.shift_st,
-        renderer=args.renderer,
-        options=parse_options(args.option),
-    )
-    write_audio(args.output, Audio(samples, audio.rate_hz), like=args.audio)
+    options, tape = parse_options(args.option), Tape(source := open_audio(args.audio))
+    with audio_writer(
+        args.output, source.rate_hz, source.channels, source, peak=tape.peak
+    ) as write:
+        for part in retuned(tape.audio, times_s, f0_hz, args.shift_st, args.renderer, options):
+            write(part)
