@@ -3,8 +3,11 @@
 Each sentence is rendered with a strong mark on one content word, and then aligned, tracked and
 recognised afresh. One judge is the bundled recogniser; for Cantonese, its recipe less the test
 readers. The other has been trained on real speech of other speakers, and knows no spelling.
+
+`python -m benchmarks.tone_focus [mandarin] [cantonese]`
 """
 
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -69,22 +72,26 @@ def report(lang: str, *runs: Mapping[str, np.ndarray]) -> None:
         )
 
 
-def main() -> None:
+def mandarin() -> None:
     cmn, runs = Frontend("cmn"), []
     one, other = aishell_speakers(cmn).values()
     casia = chinese_data.casia(cmn.language)[::4]
     for train, test in ((one, other), (other, one)):
-        real = trained("cmn", "best", train * 4 + casia, spelling="none", epochs=8)
+        real = trained("cmn", "best", train * 4 + casia, spelling="none", epochs=8, fresh=True)
         judges = {"bundled": cmn.stage("tones"), "real speech only": real}
         runs.append(compare(cmn, test, judges, 1))
     report("cmn", *runs)
 
+
+def cantonese() -> None:
     yue = Frontend("yue")
     train, test = cantonese_readers(chinese_data.hambaanglaang(yue))
     judges = {"bundled": loaded("yue", fit(yue.language, train)[0])}
-    judges["real speech only"] = trained("yue", "best", train, spelling="none")
+    judges["real speech only"] = trained("yue", "best", train, spelling="none", fresh=True)
     report("yue", compare(yue, test, judges, 3))
 
 
 if __name__ == "__main__":
-    main()
+    for part in (mandarin, cantonese):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

@@ -92,8 +92,8 @@ def casia() -> None:
         )
     for spelling in ("none", "syllables", "pairs"):
         start_s = time.process_time()
-        stage = trained("cmn", "best", train, spelling=spelling)
-        report(f"casia best, spelling={spelling}", outcomes(stage, test))
+        stage = trained("cmn", "best", train, spelling=spelling, fresh=True)
+        report(f"casia best, fresh, spelling={spelling}", outcomes(stage, test))
         print(
             f"  {caught(stage, test):.0%} of wrong tones flagged;"
             f" {time.process_time() - start_s:.0f} CPU s"
@@ -162,7 +162,9 @@ def speakers() -> None:
     for setting in ("none", "confidence"):
         report(f"aishell focus-svm, {setting}", *across("focus-svm", focus=setting))
     report("aishell best", *across("best"))
-    report("aishell best, with casia-f0 and simulated speech", *across("best", more, epochs=8))
+    report("aishell best, fresh", *across("best", fresh=True))
+    both = across("best", more, epochs=8, fresh=True)
+    report("aishell best, fresh, with casia-f0 and simulated speech", *both)
     for name in ("tree", "focus-svm", "best"):
         stage = Frontend("cmn", tones=name).stage("tones")
         report(f"aishell bundled {name}", outcomes(stage, one + other))

@@ -74,7 +74,7 @@ def fit(
     few = [*speech, *speech, *made[: len(made) // 4]]
     # Simulated contours have no voicing level either.
     models = [
-        Best(language, epochs=7, spelling="syllables").train(
+        Best(language, epochs=7, spelling="syllables", fresh=True).train(
             [*speech * REPEATS[language.code], *lists, *made]
         ),
         Tree(language, features="left,right,tones,phones").train(few),

@@ -1,4 +1,5 @@
 import gzip
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -147,6 +148,22 @@ def test_a_recording_of_other_words_is_skipped_by_name(corpus, plain):
     manifest = saved(corpus, f"0|{SAID}\n1|Quick brown foxes jump past sixty-six dogs.\n", "m.csv")
     with pytest.warns(ProsodyWarning, match=r"skipped .*1\.wav"):
         assert len(read_examples(manifest, plain)) == 1
+
+
+def test_clips_that_are_listed_one_by_one_run_on_as_their_folder_does(corpus, plain):
+    examples = read_examples(sorted(corpus.glob("*.wav")), plain)
+    assert [len(example.context.pitched) for example in examples] == [0, 1, 2, 3]
+    assert len({example.speaker for example in examples}) == 1
+
+
+@pytest.mark.parametrize("audio", [True, False])
+def test_a_missing_or_empty_text_is_skipped_by_name(corpus, plain, tmp_path, audio):
+    shutil.copytree(corpus, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "1.txt").unlink()
+    (tmp_path / "2.txt").write_text("")
+    with pytest.warns(ProsodyWarning) as caught:
+        assert len(read_examples(tmp_path, plain, audio=audio)) == 2
+    assert all(f"{n}.wav" in str(w.message) for n, w in zip((1, 2), caught, strict=True))
 
 
 def test_a_focus_model_learns_its_labels_and_is_chosen_by_path(tmp_path, capsys):

@@ -4,7 +4,9 @@ import re
 import tempfile
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from itertools import zip_longest
 from unicodedata import east_asian_width
 
 import numpy as np
@@ -53,30 +55,50 @@ def from_text(frontend: Frontend, text: str) -> Iterator[Example]:
         context = context.after(sentence)
 
 
+def from_texts(frontend: Frontend, items: Iterable[Item]) -> Iterator[Example]:
+    """The sentences of a corpus's texts, without its audio."""
+    for item in items:
+        with _skipping(item):
+            yield from from_text(frontend, item.text)
+
+
 def from_recordings(
-    frontend: Frontend, items: Iterable[Item], labelled: Sequence[Example] = ()
+    frontend: Frontend,
+    items: Iterable[Item],
+    labelled: Sequence[Example | None] = (),
+    progress: bool = False,
 ) -> Iterator[Example]:
     """Align and track each sentence. A recording that cannot be used is skipped, with a warning.
 
     A speaker's clips run on from each other, and a chapter starts afresh. The labels are the
-    text's marks, unless `labelled` has an example for each item.
+    text's marks, unless `labelled` has an example for the item.
     """
     context, speaker = Context(), None
-    for index, item in enumerate(items):
-        try:
+    for item, given in zip_longest(items, labelled):
+        with _skipping(item):
             audio = lazy_audio(item.audio)
             if item.speaker != speaker or audio.duration_s > MAX_UTTERANCE_S:
                 context, speaker = Context(), item.speaker
-            text = Plan((labelled[index].sentence,)) if labelled else item.text
-            pieces = frontend.pieces(audio, text, context)
+            text = Plan((given.sentence,)) if given else item.text
+            pieces = frontend.pieces(audio, text, context, progress=progress)
             for utterance in filter(None, map(frontend.measure, pieces)):
-                labels = labelled[index].labels if labelled else _marks(utterance.sentence)
+                labels = given.labels if given else _marks(utterance.sentence)
                 yield Example(utterance.sentence, context, labels, utterance, item.speaker)
                 context = after(context, utterance)
-        except PluginError:
-            raise
-        except ProsodyError as error:
-            warnings.warn(f"skipped {item.audio}: {error}", ProsodyWarning, stacklevel=2)
+
+
+def skip(cause: object) -> None:
+    warnings.warn(f"skipped {cause}", ProsodyWarning, stacklevel=2)
+
+
+@contextmanager
+def _skipping(item: Item) -> Iterator[None]:
+    try:
+        yield
+    except PluginError:
+        raise
+    except ProsodyError as error:
+        skip(f"{item.audio}: {error}")
 
 
 def after(context: Context, utterance: Utterance) -> Context:

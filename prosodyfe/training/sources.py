@@ -3,15 +3,18 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
-from prosodyfe.audiofile import SUFFIXES
+from prosodyfe.audiofile import SUFFIXES, open_audio
 from prosodyfe.corpus import Item, read_corpus
 from prosodyfe.errors import ProsodyError
 from prosodyfe.files import StrPath, read_text
 from prosodyfe.frontend import Frontend
+from prosodyfe.pipeline import MAX_UTTERANCE_S
+from prosodyfe.progress import shown
 from prosodyfe.sound import Example
 from prosodyfe.training import examples, labels
 
@@ -30,41 +33,42 @@ def read_examples(
     Every file is listed and checked before the slow work starts. `progress` reports on standard
     error, with the annotators' agreement.
     """
-    paths = [paths] if isinstance(paths, str | PathLike) else paths
-    read = _recordings if audio else _texts
-    sources = [read(Path(path), frontend, progress) for path in paths]
-    return examples.on_disk(example for source in sources for example in source)
+    files = list(map(Path, [paths] if isinstance(paths, str | PathLike) else paths))
+    if not audio:
+        return list(chain(*(_texts(path, frontend, progress) for path in files)))
+    pairs = [pair for path in files for pair in _recordings(path, frontend, progress)]
+    items = _counted([item for item, _ in pairs], "recordings", progress)
+    labelled = [example for _, example in pairs]
+    return examples.on_disk(examples.from_recordings(frontend, items, labelled, progress))
 
 
 def _texts(path: Path, frontend: Frontend, progress: bool) -> Iterator[Example]:
     if path.is_dir():
-        items = read_corpus(path)
-        shown = _shown(items, path, "text", progress)
-        return (example for item in shown for example in examples.from_text(frontend, item.text))
+        items = read_corpus(path, examples.skip)
+        return examples.from_texts(frontend, _counted(items, "texts", progress))
     lines = labels.read_lines(path)
     if not labels.is_table(path, lines):
-        return _shown(examples.from_text(frontend, "\n".join(lines)), path, "sentence", progress)
-    return examples.from_labels(frontend, _shown(_rows(path, progress), path, "sentence", progress))
+        return examples.from_text(frontend, "\n".join(lines))
+    return examples.from_labels(frontend, _counted(_rows(path, progress), "sentences", progress))
 
 
-def _recordings(path: Path, frontend: Frontend, progress: bool) -> Iterator[Example]:
-    labelled: list[Example] = []
+def _recordings(
+    path: Path, frontend: Frontend, progress: bool
+) -> list[tuple[Item, Example | None]]:
+    """Each recording, with its labelled sentence if it comes from a label file."""
     if path.suffix.lower() in SUFFIXES:
-        items = [Item(path.stem, path, read_text(path.with_suffix(".txt")))]
-    elif path.is_dir() or not any(
-        line.lower().startswith(labels.FILE_ROW) for line in labels.read_lines(path)
-    ):
-        items = read_corpus(path)
-    else:
-        rows = [row for row in _rows(path, progress) if any(map(str.isalnum, "".join(row.tokens)))]
-        files = {f.stem: f for f in path.parent.rglob("*") if f.suffix.lower() in SUFFIXES}
-        audio = [_recording(row, path.parent, files) for row in rows]
-        labelled = list(examples.from_labels(frontend, rows))
-        pairs = zip(audio, labelled, strict=True)
-        items = [Item(file.stem, file, e.sentence.text, e.speaker) for file, e in pairs]
-    items = [replace(item, speaker=item.speaker or str(path)) for item in items]
-    found = examples.from_recordings(frontend, items, labelled)
-    return _shown(found, path, "sentence", progress, len(items) if len(items) > 20 else None)
+        # The clips that `folder/*.wav` lists are one speaker's, as they are in `folder`.
+        speaker = path if open_audio(path).duration_s > MAX_UTTERANCE_S else path.parent
+        return [(Item(path.stem, path, read_text(path.with_suffix(".txt")), str(speaker)), None)]
+    lines = [] if path.is_dir() else labels.read_lines(path)
+    if not any(line.lower().startswith(labels.FILE_ROW) for line in lines):
+        items = read_corpus(path, examples.skip)
+        return [(replace(item, speaker=item.speaker or str(path)), None) for item in items]
+    rows = [row for row in _rows(path, progress) if any(map(str.isalnum, "".join(row.tokens)))]
+    by_stem = {f.stem: f for f in path.parent.rglob("*") if f.suffix.lower() in SUFFIXES}
+    files = [_recording(row, path.parent, by_stem) for row in rows]
+    pairs = zip(files, examples.from_labels(frontend, rows), strict=True)
+    return [(Item(f.stem, f, e.sentence.text, e.speaker or str(path)), e) for f, e in pairs]
 
 
 def _rows(path: Path, progress: bool) -> Sequence[labels.Labelled]:
@@ -84,9 +88,7 @@ def _recording(row: labels.Labelled, folder: Path, by_stem: dict[str, Path]) -> 
     return found
 
 
-def _shown(
-    things: Iterable[T], path: Path, unit: str, progress: bool, total: int | None = None
-) -> Iterator[T]:
-    from tqdm import tqdm
-
-    yield from tqdm(things, path.name, total, unit=f" {unit}s", disable=None if progress else True)
+def _counted(things: Sequence[T], unit: str, progress: bool) -> Iterable[T]:
+    return (
+        shown(things, len(things), unit, lambda _: 1) if progress and len(things) > 20 else things
+    )

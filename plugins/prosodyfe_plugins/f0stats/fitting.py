@@ -1,5 +1,6 @@
 """Fit a `Reader` to recorded sentences."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -63,14 +64,15 @@ def measured(examples: Sequence[Example]) -> tuple[list[Example], Floats]:
     """The examples that can be used, and their statistics about their speaker's usual mean."""
     pairs = [(e, own) for e in examples if e.utterance and (own := e.utterance.track.stats())]
     stats = as_rows([own for _, own in pairs])
-    speakers = np.array([example.speaker for example, _ in pairs])
-    kept = np.zeros(len(pairs), dtype=bool)
-    for speaker in set(speakers):
-        own_rows = speakers == speaker
-        near = own_rows & (np.abs(stats[:, 0] - np.median(stats[own_rows, 0])) < REACH_ST)
+    by_speaker, kept = defaultdict(list), np.zeros(len(pairs), dtype=bool)
+    for index, (example, _) in enumerate(pairs):
+        by_speaker[example.speaker].append(index)
+    for rows in by_speaker.values():
+        means_st = stats[rows, 0]
+        near = np.abs(means_st - np.median(means_st)) < REACH_ST
         if near.sum() >= MIN_SENTENCES:
-            stats[own_rows] -= OFFSET * stats[near, 0].mean()
-            kept |= near
+            stats[rows] -= OFFSET * means_st[near].mean()
+            kept[rows] = near
     return [pairs[index][0] for index in np.flatnonzero(kept)], stats[kept]
 
 

@@ -98,22 +98,6 @@ class Score:
         ]
 
 
-def syllable_tags(sentence: Sentence, timing: Timing, model: Intonation) -> list[Tag]:
-    return Score(sentence, timing).syllable_tags(model)
-
-
-def boundary_tags(sentence: Sentence, timing: Timing, model: Intonation) -> list[Tag]:
-    return Score(sentence, timing).boundary_tags(model)
-
-
-def phrase_curve_st(
-    sentence: Sentence, timing: Timing, model: Intonation, times_s: Floats
-) -> Floats:
-    """A straight line through each phrase, about the sentence's median."""
-    score = Score(sentence, timing)
-    return score.phrase_curve_st(score.lines_st(model), times_s)
-
-
 def phrases(sentence: Sentence, timing: Timing) -> list[range]:
     """The words of each phrase."""
     pauses_s = timing.words_s[1:, 0] - timing.words_s[:-1, 1]

@@ -35,6 +35,7 @@ _LEVEL = slice(2 * _POINTS, 2 * _POINTS + _COARSE)
 _CONSONANTS = ("B", "P", "M", "F", "D", "T", "N", "L", "G", "K", "NG", "HH", "JH", "CH", "SH", "R")
 _PHONES = {phone: i for i, phone in enumerate((*_CONSONANTS, "S", "Z", "W", "Y", *sorted(VOWELS)))}
 _STOPS = ("P", "T", "K")
+_HALF_RATE_SYLLABLES = 200  # Chosen: a few sentences are not to undo what a model knows.
 
 Spelling = Literal["pairs", "syllables", "none"]
 
@@ -73,9 +74,11 @@ class Best(Recogniser):
         weights = network.initial(inputs, count, rng)
         # An input that the data lacks, as level does in a corpus of pitch alone, must stay ignored.
         weights[0][:-1][~np.any([own.any(axis=0) for own in rows], axis=0)] = 0
+        rate = network.RATE
         if self._path and not self._fresh:
             weights = _resized(_weights(self.data), inputs, count)
-        network.fit(weights, rows, labels, self._epochs, _vary, rng)
+            rate /= 1 + _HALF_RATE_SYLLABLES / sum(map(len, rows))
+        network.fit(weights, rows, labels, self._epochs, rate, _vary, rng)
         parts = [
             part.astype(np.float16) for matrix in weights for part in (matrix[:-1], matrix[-1])
         ]

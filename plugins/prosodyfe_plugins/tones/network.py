@@ -20,7 +20,7 @@ LAYERS = (
     *[learning.Layer((0, -1, 1), 0.2)] * BLOCKS,
 )
 _BATCH = 256  # Syllables.
-_RATE, _DECAY, _SMOOTHING = 4e-3, 0.2, 0.02
+RATE, _DECAY, _SMOOTHING = 4e-3, 0.2, 0.02
 
 Weights = list[Floats]
 
@@ -36,6 +36,7 @@ def fit(
     sentences: Sequence[Floats],
     labels: Sequence[Labels],
     epochs: int,
+    top_rate: float,
     vary: Callable[[Floats, learning.Indices, np.random.Generator], Floats],
     rng: np.random.Generator,
 ) -> None:
@@ -54,6 +55,6 @@ def fit(
         rows = vary(np.concatenate([sentences[i] for i in batch]), owners, rng)
         scores, backward = learning.forward(LAYERS, weights, rows, owners, rng)
         error = (softmax(scores, axis=1) - targets[y]) * (y >= 0)[:, None] / np.float32(len(y))
-        rate = _RATE * min(step / (0.05 * total), (total - step + 1) / (0.95 * total), 1)
+        rate = top_rate * min(step / (0.05 * total), (total - step + 1) / (0.95 * total), 1)
         for adam, gradient in zip(adams, backward(error)[0], strict=True):
             adam.step(gradient, rate)
