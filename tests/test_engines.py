@@ -10,7 +10,10 @@ import soundfile
 from voices import hum, measures
 
 from prosodyfe import Frontend, ProsodyError, ProsodyWarning
+from prosodyfe_plugins.engines import piper_model
+from prosodyfe_plugins.engines.openai import OpenAi
 from prosodyfe_plugins.engines.phonemes import match_phonemes
+from prosodyfe_plugins.engines.piper import Piper, voice_files
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +54,32 @@ def test_piper_repeats_itself_unless_the_seed_changes(piper):
     )
 
 
+def test_piper_in_blocks_gives_the_samples_of_pipers_own_code(piper, monkeypatch):
+    from piper import PiperVoice, SynthesisConfig
+
+    monkeypatch.setattr(piper_model, "BLOCK", 50)
+    sentence = piper.plan("The museum closes early on Thursdays.").sentences[0]
+    ours, _ = Piper(piper.language, noise_scale=0, noise_w_scale=0).speak(sentence)
+    plain = SynthesisConfig(noise_scale=0, noise_w_scale=0, normalize_audio=False)
+    voice = PiperVoice.load(*voice_files(piper.language.voices["piper"]))
+    (own,) = voice.synthesize(sentence.spoken, plain)
+    assert ours.samples == pytest.approx(own.audio_float_array, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "option"), [("piper", "noise_w_scale"), ("espeak", "words_per_minute")]
+)
+def test_an_option_that_would_ruin_the_speech_is_refused(name, option, request):
+    request.getfixturevalue(name)
+    with pytest.raises(ProsodyError, match=f"{option} must be from"):
+        Frontend(engine=name, options={f"engine.{option}": 5000}).say("Hello.")
+
+
+def test_an_espeak_voice_of_another_language_is_not_trusted(espeak):
+    with pytest.warns(ProsodyWarning, match="left as the engine said it"):
+        Frontend("cmn", voice="en-us").say("我明天早上要去*北京*看朋友。")
+
+
 @pytest.mark.parametrize("name", ["piper", "espeak"])
 def test_the_marked_word_is_highest(name, request):
     speech = request.getfixturevalue(name).say("I never said *she* stole my money.")
@@ -81,10 +110,11 @@ def server():
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             running.requests.append((self.path, self.headers["Authorization"], body))
-            status, content, delay_s = running.reply
+            status, content, delay_s = running.first.pop() if running.first else running.reply
             time.sleep(delay_s)
             self.send_response(status)
             self.send_header("Location", "/elsewhere")
+            self.send_header("Retry-After", "0")
             self.end_headers()
             self.wfile.write(content)
 
@@ -92,7 +122,7 @@ def server():
             pass
 
     running = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    running.requests = []
+    running.requests, running.first = [], []
     threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
     options = {"engine.url": f"http://127.0.0.1:{running.server_port}", "engine.timeout_s": 1}
     frontend = Frontend(engine="openai", voice="nova", options=options)
@@ -112,6 +142,25 @@ def test_openai_request(server, monkeypatch):
     assert server.requests == [
         ("/v1/audio/speech", None, body | {"input": "It cost five dollars."})
     ]
+
+
+def test_openai_waits_for_a_busy_server_that_streams_wav_of_no_length(server):
+    wav = io.BytesIO()
+    soundfile.write(wav, *hum("a b")[:2], format="WAV")
+    server.first = [(429, b"", 0), (503, b"", 0)]
+    server.reply = 200, wav.getvalue()[:40] + bytes(4) + wav.getvalue()[44:], 0
+    assert server.speak()[0].duration_s == 1 and len(server.requests) == 3
+
+
+def test_openai_keeps_a_query_and_shows_no_key(server, english, monkeypatch):
+    engine = OpenAi(english.language, f"http://127.0.0.1:{server.server_port}/x/?key=sesame")
+    server.reply = 404, b"", 0
+    for key in ("", "open\nsesame"):
+        monkeypatch.setenv("PROSODYFE_ENGINE_KEY", key)
+        with pytest.raises(ProsodyError) as caught:
+            engine.speak(english.plan("Go.").sentences[0])
+        assert "sesame" not in str(caught.value)
+    assert [path for path, *_ in server.requests] == ["/x/audio/speech?key=sesame"]
 
 
 @pytest.mark.parametrize(

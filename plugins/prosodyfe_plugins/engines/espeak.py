@@ -4,40 +4,31 @@ import shutil
 import subprocess
 
 from prosodyfe import Audio, Language, ProsodyError, Sentence
-from prosodyfe_plugins.engines.common import decode, default_voice, text_for
+from prosodyfe_plugins.engines.common import check_range, decode, default_voice, text_for
 
 
 class Espeak:
-    faithful = True  # It reads by rule, so it neither skips nor invents a word.
-
     def __init__(
         self, language: Language, voice: str | None = None, words_per_minute: int = 160
     ) -> None:
         program = shutil.which("espeak-ng")
         if program is None:
             raise ProsodyError("espeak-ng is not on PATH; install it (apt install espeak-ng)")
-        self.language = language
-        voice = voice or default_voice(language, "espeak")
+        check_range("words_per_minute", words_per_minute, 80, 450)
+        self.language, self.voice = language, voice or default_voice(language, "espeak")
+        name, usual = self.voice.split("+")[0], language.voices.get("espeak", "")
         # A language writes its own text for its own voice, or a variant of it such as "+f3".
-        self.is_default = voice.split("+")[0] == self.language.voices.get("espeak")
-        self.command = [
-            program,
-            "--stdin",
-            "--stdout",
-            "-b1",
-            "-v",
-            voice,
-            "-s",
-            str(words_per_minute),
-        ]
+        self.is_default = name == usual
+        # It reads by rule, so in the text's own language it neither skips nor invents a word.
+        self.faithful = name.split("-")[0] == usual.split("-")[0]
+        self.command = [program, "--stdin", "--stdout", "-b1", f"-s{words_per_minute}"]
 
     def speak(self, sentence: Sentence) -> tuple[Audio, None]:
         # The text goes by standard input, so it can never be taken for an option.
         text = text_for(self.language, sentence, "espeak") if self.is_default else sentence.spoken
-        done = subprocess.run(self.command, input=text.encode(), capture_output=True, check=False)
+        command = [*self.command, "-v", self.voice]
+        done = subprocess.run(command, input=text.encode(), capture_output=True, check=False)
         if done.returncode:
-            voice = self.command[-3]
-            raise ProsodyError(
-                f"espeak-ng, voice '{voice}': {done.stderr.decode(errors='replace').strip()}"
-            )
+            said = done.stderr.decode(errors="replace").strip()
+            raise ProsodyError(f"espeak-ng, voice '{self.voice}': {said}")
         return decode(done.stdout, "espeak-ng"), None

@@ -12,9 +12,9 @@ from typing import Any
 from prosodyfe import Audio, Language, ProsodyError, Sentence
 from prosodyfe_plugins.engines.common import decode, text_for
 
-KEY_VARIABLE = (
-    "PROSODYFE_ENGINE_KEY"  # Not OPENAI_API_KEY, which is not for other people's servers.
-)
+# Not OPENAI_API_KEY, which is not for other people's servers.
+KEY_VARIABLE = "PROSODYFE_ENGINE_KEY"
+BUSY, WAITS_S = (429, 502, 503, 504), (0.5, 2.0, 8.0)  # Answers that are worth another try.
 MAX_BYTES = 64 * 2**20  # For one sentence.
 
 
@@ -42,23 +42,28 @@ class OpenAi:
                 "the openai engine needs the option engine.url, such as http://localhost:8880/v1, "
                 f"with any key in {KEY_VARIABLE}"
             )
-        base = url.rstrip("/").removesuffix("/audio/speech") + "/v1" * (parts.path in ("", "/"))
-        self.language, self.url, self.timeout_s = language, base + "/audio/speech", timeout_s
+        base = parts.path.rstrip("/").removesuffix("/audio/speech") + "/v1" * (parts.path in "/")
+        self.target = parts._replace(path=f"{base}/audio/speech").geturl()
+        self.url = self.target.partition("?")[0]  # For messages: a query may hold a key.
+        self.language, self.timeout_s = language, timeout_s
         self.fields = {"model": model, "voice": voice, "response_format": "wav"}
         self.opener = urllib.request.build_opener(_NoRedirects)
 
     def speak(self, sentence: Sentence) -> tuple[Audio, None]:
         body = self.fields | {"input": text_for(self.language, sentence, "openai")}
-        headers = {"Content-Type": "application/json"}
+        # Hosted servers' firewalls often refuse urllib's own name.
+        headers = {"Content-Type": "application/json", "User-Agent": "prosodyfe"}
         if key := os.environ.get(KEY_VARIABLE, "").strip():
+            if not (key.isascii() and key.isprintable()):  # http.client's error would show it.
+                raise ProsodyError(f"{KEY_VARIABLE} has a line break or another odd character")
             headers["Authorization"] = f"Bearer {key}"
-        request = urllib.request.Request(self.url, json.dumps(body).encode(), headers)
+        request = urllib.request.Request(self.target, json.dumps(body).encode(), headers)
         try:
-            content = self._fetch(request)
+            content = self._patiently(request)
         except urllib.error.HTTPError as error:
             with error:
-                said = error.read(300).decode(errors="replace")
-            said = " ".join((said.replace(key, "[key]") if key else said).split())
+                said = error.read(2**14).decode(errors="replace")
+            said = " ".join((said.replace(key, "[key]") if key else said).split())[:300]
             raise ProsodyError(f"{self.url} answered {error.code}: {said}") from error
         except (OSError, http.client.HTTPException) as error:
             cause = getattr(error, "reason", error)
@@ -66,6 +71,18 @@ class OpenAi:
                 cause = f"timed out after {self.timeout_s:g} s (the option engine.timeout_s)"
             raise ProsodyError(f"no speech from {self.url}: {cause}") from error
         return decode(content, self.url), None
+
+    def _patiently(self, request: urllib.request.Request) -> bytes:
+        for wait_s in WAITS_S:
+            try:
+                return self._fetch(request)
+            except urllib.error.HTTPError as error:
+                if error.code not in BUSY:
+                    raise
+                with error:
+                    asked_s = error.headers.get("Retry-After", "")
+                time.sleep(min(int(asked_s), self.timeout_s) if asked_s.isdecimal() else wait_s)
+        return self._fetch(request)
 
     def _fetch(self, request: urllib.request.Request) -> bytes:
         deadline, content = time.monotonic() + self.timeout_s, bytearray()

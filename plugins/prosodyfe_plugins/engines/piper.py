@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from prosodyfe import Audio, Language, ProsodyError, Sentence, Timing, require
-from prosodyfe_plugins.engines.common import default_voice, text_for
+from prosodyfe_plugins.engines.common import check_range, default_voice, text_for
 from prosodyfe_plugins.engines.phonemes import match_phonemes
-from prosodyfe_plugins.engines.piper_model import NOISE_LENGTH, open_session
+from prosodyfe_plugins.engines.piper_model import NOISE_LENGTH, Network, cache_folder
 
 REPOSITORY = "rhasspy/piper-voices"
 
@@ -36,19 +36,19 @@ class Piper:
         model, settings = voice_files(voice or default_voice(language, "piper"))
         config = piper.PiperConfig.from_dict(json.loads(settings.read_bytes()))
         speaker = config.default_speaker_id if speaker is None else speaker
-        if not 0 <= speaker < config.num_speakers:
-            raise ProsodyError(
-                f"no speaker {speaker}: {model.stem} has 0 to {config.num_speakers - 1}"
-            )
-        if length_scale is not None and not 0.1 <= length_scale <= 10:
-            raise ProsodyError(f"length_scale is {length_scale:g}, outside 0.1 to 10")
-        self.language, self.voice = language, piper.PiperVoice(open_session(model), config)
+        check_range(f"the speaker of {model.stem}", speaker, 0, max(0, config.num_speakers - 1))
+        scales = []
+        for name, given, low, high in (
+            ("noise_scale", noise_scale, 0, 2),
+            ("length_scale", length_scale, 0.1, 10),
+            ("noise_w_scale", noise_w_scale, 0, 2),  # Durations grow exponentially with it.
+        ):
+            scales.append(getattr(config, name) if given is None else given)
+            check_range(name, scales[-1], low, high)
+        self.language, self.network = language, Network(model)
+        # Only for its phonemes. A pinyin voice downloads a model, by default to the working folder.
+        self.voice = piper.PiperVoice(None, config, download_dir=cache_folder())
         self.noise = np.random.default_rng(abs(seed)).standard_normal(NOISE_LENGTH, np.float32)
-        scales = [
-            config.noise_scale if noise_scale is None else noise_scale,
-            config.length_scale if length_scale is None else length_scale,
-            config.noise_w_scale if noise_w_scale is None else noise_w_scale,
-        ]
         self.inputs: dict[str, np.ndarray] = {"scales": np.array(scales, np.float32)}
         if config.num_speakers > 1:
             self.inputs["sid"] = np.array([speaker], np.int64)
@@ -56,8 +56,8 @@ class Piper:
     def speak(self, sentence: Sentence) -> tuple[Audio, Timing | None]:
         # Piper splits at initials and quoted questions too; we have the sentence, so rejoin them.
         parts = self.voice.phonemize(text_for(self.language, sentence, "piper"))
-        id_map = self.voice.config.phoneme_id_map
-        phonemes = [p for part in parts for p in (*part, " ") if p in id_map][:-1]
+        config = self.voice.config
+        phonemes = [p for part in parts for p in (*part, " ") if p in config.phoneme_id_map][:-1]
         if not phonemes:
             raise ProsodyError(f"the Piper voice can read nothing of {sentence.text!r}")
         ids = np.array([self.voice.phonemes_to_ids(phonemes)], np.int64)
@@ -66,15 +66,15 @@ class Piper:
             "input_lengths": np.array([ids.size], np.int64),
             "noise": np.roll(self.noise, zlib.crc32(ids.tobytes())),
         }
-        samples, *frames = self.voice.session.run(None, self.inputs | inputs)
-        audio = Audio(samples.ravel(), self.voice.config.sample_rate)
-        if not frames or frames[0].size != 2 * len(phonemes) + 3:
+        samples, frames = self.network.run(self.inputs | inputs)
+        audio = Audio(samples, config.sample_rate)
+        # Only espeak-ng's IPA is understood, and in tone languages it writes "." and "ɜ" otherwise.
+        ipa = config.phoneme_type == "espeak" and not any(s.tone for s in sentence.syllables)
+        if not ipa or len(frames) != 2 * len(phonemes) + 3:
             return audio, None
         # The ids are start, pad, then a phoneme and a pad in turn. Against an aligner, a pad
         # proves to belong to the phoneme after it.
-        edges_s = (
-            np.cumsum(frames[0], dtype=float)[0:-1:2] * self.voice.config.hop_length / audio.rate_hz
-        )
+        edges_s = np.cumsum(frames, dtype=float)[0:-1:2] * config.hop_length / audio.rate_hz
         return audio, match_phonemes(sentence.words, phonemes, edges_s)
 
 
@@ -101,7 +101,7 @@ def voice_files(voice: str) -> tuple[Path, Path]:
                 Path(path if isinstance(path, str) else hub.hf_hub_download(REPOSITORY, file))
             )
         except Exception as error:  # The hub's errors and its HTTP client's share no root.
-            why = str(error).strip().splitlines()[0]
+            why = str(error.__cause__ or error).strip().partition("\n")[0]
             raise ProsodyError(
                 f"cannot download the Piper voice '{voice}' from {REPOSITORY}: {why}"
             ) from error

@@ -8,46 +8,91 @@ fast as the original.
 import hashlib
 import os
 import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from prosodyfe import require
+import numpy as np
+
+from prosodyfe import Floats, require
 
 NOISE_LENGTH = 131_071  # A prime, so that a long sentence reuses it out of step with any channel.
+# The vocoder takes 23 MB for each second of speech, so it gets this many frames at once. No sample
+# depends on a frame beyond the reach, so the result is the same.
+BLOCK, REACH = 320, 14
+PROVIDERS = ["CPUExecutionProvider"]
 
 
-def open_session(model: Path) -> Any:
-    runtime = require("onnxruntime", extra="piper")
-    options, providers = runtime.SessionOptions(), ["CPUExecutionProvider"]
-    options.log_severity_level = 3
-    options.enable_mem_pattern = False  # One would be kept for every length of sentence.
-    stat = model.stat()
-    key = repr((str(model.resolve()), stat.st_size, stat.st_mtime_ns, runtime.__version__))
-    cached = require("platformdirs", extra="piper").user_cache_path("prosodyfe") / (
-        f"{model.stem}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.onnx"
-    )
-    if not cached.is_file():
-        network = _patched(model)
-        try:
-            _save_optimised(runtime, network, cached)
-        except Exception:  # A full or read-only disk, which the runtime reports in its own types.
-            return runtime.InferenceSession(network, options, providers)
-    options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    return runtime.InferenceSession(cached, options, providers)
+def cache_folder() -> Path:
+    return require("platformdirs", extra="piper").user_cache_path("prosodyfe")
 
 
-def _save_optimised(runtime: Any, network: bytes, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+class Network:
+    def __init__(self, model: Path) -> None:
+        runtime = require("onnxruntime", extra="piper")
         options = runtime.SessionOptions()
-        # The level above this one would tie the file to the processor.
-        options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
-        options.optimized_model_filepath = os.path.join(folder, path.name)
-        runtime.InferenceSession(network, options, ["CPUExecutionProvider"])
-        os.replace(options.optimized_model_filepath, path)
+        options.log_severity_level = 3
+        options.enable_mem_pattern = False  # One would be kept for every length of sentence.
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # Between the halves.
+        stat = model.stat()
+        key = repr((str(model.resolve()), stat.st_size, stat.st_mtime_ns, runtime.__version__))
+        cached = cache_folder() / f"{model.stem}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+        halves: list[Any] = []
+        if not (cached / "0.onnx").is_file():
+            halves = _halves(_patched(model))
+            with suppress(Exception):  # A full or read-only disk, in the runtime's own types.
+                _save_optimised(runtime, halves, cached)
+        if (cached / "0.onnx").is_file():
+            halves = sorted(cached.glob("*.onnx"))
+            options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        self._halves = [runtime.InferenceSession(half, options, PROVIDERS) for half in halves]
+
+    def run(self, inputs: Mapping[str, Any]) -> tuple[Floats, Floats]:
+        """The samples, and the frames of each phoneme id, which are empty if it does not tell."""
+        made, *durations = self._halves[0].run(None, inputs)
+        for vocoder in self._halves[1:]:
+            frames, *rest = (wanted.name for wanted in vocoder.get_inputs())
+            blocks = []
+            for start in range(0, made.shape[2], BLOCK):
+                block = made[:, :, max(0, start - REACH) : start + BLOCK + REACH]
+                (samples,) = vocoder.run(None, {frames: block} | {n: inputs[n] for n in rest})
+                blocks.append(samples.reshape(block.shape[2], -1)[min(start, REACH) :][:BLOCK])
+            made = np.concatenate(blocks)
+        return made.ravel(), np.ravel(durations[:1])
 
 
-def _patched(path: Path) -> bytes:
+def _save_optimised(runtime: Any, halves: list[bytes], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder) as partial:
+        for number, half in reversed(list(enumerate(halves))):  # 0.onnx shows that all are there.
+            options = runtime.SessionOptions()
+            # The level above this one would tie the file to the processor.
+            options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+            options.optimized_model_filepath = os.path.join(partial, "half.onnx")
+            runtime.InferenceSession(half, options, PROVIDERS)
+            os.replace(options.optimized_model_filepath, folder / f"{number}.onnx")
+
+
+def _halves(model: Any) -> list[bytes]:
+    """Text to frames, and the vocoder. A network of another design stays whole."""
+    onnx, graph = require("onnx", extra="piper"), model.graph
+    frames = [node.input[0] for node in graph.node if "dec.conv_pre.weight" in node.input]
+    if len(frames) != 1:
+        return [model.SerializeToString()]
+    graph.value_info.append(
+        onnx.helper.make_tensor_value_info(*frames, onnx.TensorProto.FLOAT, None)
+    )
+    inputs, (samples, *durations) = ([v.name for v in side] for side in (graph.input, graph.output))
+    extract = onnx.utils.Extractor(model).extract_model
+    halves = (
+        extract(inputs, frames + durations),
+        extract(frames + ["sid"] * ("sid" in inputs), [samples]),
+    )
+    return [half.SerializeToString() for half in halves]
+
+
+def _patched(path: Path) -> Any:
     onnx = require("onnx", extra="piper")
     model, helper = onnx.load(path), onnx.helper
     graph, nodes = model.graph, []
@@ -73,4 +118,4 @@ def _patched(path: Path) -> bytes:
         ]
     del graph.node[:]
     graph.node.extend(nodes)
-    return model.SerializeToString()
+    return model
