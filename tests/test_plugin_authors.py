@@ -1,6 +1,8 @@
 import importlib
 import io
+import os
 import re
+import shutil
 import subprocess
 import sys
 import threading
@@ -16,6 +18,7 @@ import soundfile
 
 from prosodyfe import Audio, Edit, F0Stats, Registry, Timing, hookimpl, testing
 from prosodyfe.cli import main
+from prosodyfe.scaffold.templates import language
 from prosodyfe.stages import KINDS
 
 ROOT = Path(__file__).parent.parent
@@ -67,6 +70,8 @@ def test_every_built_in_keeps_its_contract(entry, request):
         options = {"url": request.getfixturevalue("speech_server")}
     if entry.name == "piper":
         request.getfixturevalue("data")  # Its voice is a download.
+    if entry.name == "espeak":
+        request.getfixturevalue("espeak")
     assert testing.faults(entry.kind, entry.name, options=options) == []
 
 
@@ -125,6 +130,10 @@ def counting(self, sentence, context, calls=iter(range(1, 10**6))):  # noqa: B00
     return sentence.with_words(prominence=[1 / next(calls)] * len(sentence.words))
 
 
+def toned(self, text):
+    return testing.sentence(text, tones=[1] * len(text))
+
+
 def scribbling(self, utterance):
     utterance.track.f0_hz[:] = 0
     return Edit.none(len(utterance.track.f0_hz))
@@ -145,6 +154,7 @@ def peeking(self, utterance):
         ("language", {"split": lambda _, text: [0]}, "split at the stops"),
         ("language", {"split": lambda _, text: sorted({0, len(text) // 2})}, "wait for more"),
         ("language", {"analyse": lambda _, text: testing.sentence(text)}, "spell it out"),
+        ("language", {"analyse": toned}, "lower its `raise_st`"),
         ("language", {"intonation": None}, "make `intonation` an Intonation"),
         ("focus", {"predict": counting}, "keep no state"),
         ("focus", {"predict": lambda _, s, c: replace(s, opens="clause")}, "with_words"),
@@ -164,6 +174,16 @@ def peeking(self, utterance):
 def test_a_fault_is_found_with_what_to_mend(kind, members, advice):
     working = importlib.import_module(f"prosodyfe.scaffold.templates.{kind}").MyStage
     assert advice in "\n".join(testing.faults(kind, type("Faulty", (working,), members)))
+
+
+def test_a_language_that_crashes_on_a_foreign_script_is_told_to_refuse_it():
+    class Latin(language.MyStage):
+        def analyse(self, text):
+            assert "北京" not in text
+            return super().analyse(text)
+
+    (fault,) = testing.faults("language", Latin)
+    assert fault.endswith("read it, or raise ProsodyError")
 
 
 def test_a_stage_that_cannot_start_says_why():
@@ -190,7 +210,12 @@ def test_the_tutorial_is_the_spanish_package():
     assert shown == {p.relative_to(SPANISH).as_posix(): p.read_text("utf-8") for p in files}
 
 
-def test_the_spanish_package_passes_its_tests(install, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", install(SPANISH))
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", str(SPANISH)]
-    subprocess.run(command, check=True)
+def test_the_tutorials_commands_work(install, espeak, tmp_path, monkeypatch):
+    folder = shutil.copytree(SPANISH, tmp_path / SPANISH.name)
+    monkeypatch.setenv("PYTHONPATH", install(folder))
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    page = (ROOT / "docs/tutorial.md").read_text("utf-8")
+    commands = re.findall(r"^\$ ((?:prosodyfe|pytest) .*)\n([^$`]*)", page, re.MULTILINE)
+    assert len(commands) == 4
+    for command, shown in commands:
+        assert subprocess.check_output(command, shell=True, cwd=folder, text=True).startswith(shown)

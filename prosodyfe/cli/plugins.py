@@ -14,7 +14,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
     actions.add_parser("list", help="show every stage, with its plugin and options")
     new = actions.add_parser("new", help="write a plugin package that works as it stands")
-    new.add_argument("name", metavar="NAME", help="the stage's name, and the folder to write")
+    new.add_argument(
+        "name", metavar="NAME", help="the folder, and the stage's name or language code"
+    )
     new.add_argument("--kind", required=True, choices=KINDS)
     check = actions.add_parser("check", help="test a stage against its contract")
     check.add_argument("name", metavar="NAME", help="a stage, or a plugin for all of its stages")
@@ -62,8 +64,9 @@ def _options(entry: Entry) -> str:
 
 def _new(args: argparse.Namespace) -> int:
     folder = new_plugin(args.name, args.kind)
-    print(f"Wrote {folder}. Next:\n  cd {shlex.quote(str(folder))}\n  pip install -e . pytest")
-    print(f"  pytest\n  prosodyfe plugins check {stage_name(folder.name)}")
+    print(f"Wrote {folder}. Edit its stage.py. To try it, in the environment that has prosodyfe:")
+    print(f"  cd {shlex.quote(str(folder))}\n  pip install -e . pytest\n  pytest")
+    print(f"  prosodyfe plugins check {stage_name(folder.name)}")
     return 0
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from prosodyfe.errors import ProsodyError
 from prosodyfe.registry import Registry
-from prosodyfe.stages import KINDS
 
 _PYPROJECT = """\
 [build-system]
@@ -44,7 +43,7 @@ _README = """\
 # prosodyfe-{name}
 
 The {kind} `{name}` for prosodyfe. Its code is in `{package}/stage.py`, and its contract in
-prosodyfe's `docs/hooks/{kind}.md`.
+prosodyfe's `docs/hooks/{kind}.md`. In the environment that has prosodyfe:
 
     pip install -e . pytest
     pytest
@@ -115,7 +114,7 @@ _RESULTS = {
 
 
 def stage_name(name: str) -> str:
-    """ "prosodyfe-es" is the package of the stage "es"."""
+    """The stage that a package is named for: "es" for "prosodyfe-es"."""
     return re.sub("^prosodyfe[-_]", "", name)
 
 
@@ -123,8 +122,6 @@ def new_plugin(folder: str | PathLike[str], kind: str) -> Path:
     """Write a package with one stage of `kind`, which is named after the folder."""
     folder = Path(folder)
     name = stage_name(folder.name)
-    if kind not in KINDS:
-        raise ProsodyError(f"unknown kind '{kind}' (choose from: {', '.join(KINDS)})")
     if not re.fullmatch(r"[A-Za-z](?:[-_]?[A-Za-z0-9]){0,60}", name) or name == "plugins":
         raise ProsodyError(
             f"cannot name a plugin '{name}': use a letter, then letters, digits or -"

@@ -1,9 +1,10 @@
 """Runs a kind's checks on a stage, through the same gate as the pipeline does."""
 
 import copy
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Mapping
 
-from prosodyfe.errors import PluginError, ProsodyError
+from prosodyfe.errors import ProsodyError, ProsodyWarning
 from prosodyfe.registry import Entry, Registry
 from prosodyfe.stages import KINDS
 from prosodyfe.stageset import Stages
@@ -34,22 +35,25 @@ def faults(
     if isinstance(stage, type):
         registry, stage = _with_class(registry, kind, stage)
     settings = {f"{kind}.{name}": value for name, value in (options or {}).items()}
-
-    def make(code: str) -> Stages:
-        stages = Stages(registry, {"language": code, kind: stage}, settings)
-        stages.get(kind)
-        return stages
-
     codes = [lang] if lang else ["en"] if kind == "language" else _languages(registry, kind, stage)
-    try:
-        stages = _first(make, codes)
-    except ProsodyError as error:
-        return [f"starts: {error}"]
-    trial = Trial(stages, kind, text)
-    found: dict[str, str] = {}  # One cause may fail many checks.
-    for check in CHECKS[kind]:
+    refusals = []
+    for code in codes:
         try:
-            check(trial)
+            stages = Stages(registry, {"language": code, kind: stage}, settings)
+            stages.get(kind)
+        except ProsodyError as error:
+            refusals.append(f"starts: {error}")
+        else:
+            return _run(Trial(stages, kind, text))
+    return refusals[:1]
+
+
+def _run(trial: Trial) -> list[str]:
+    found: dict[str, str] = {}  # One cause may fail many checks.
+    for check in CHECKS[trial.kind]:
+        try:
+            with warnings.catch_warnings(action="ignore", category=ProsodyWarning):
+                check(trial)  # Its input is odd on purpose, and a stage may say so.
         except Exception as error:  # A stage under test may break a check in any way.
             cause = str(error) if isinstance(error, ValueError | ProsodyError) else repr(error)
             found.setdefault(cause, check.__name__.replace("_", " "))
@@ -77,14 +81,4 @@ def _languages(registry: Registry, kind: str, stage: object) -> list[str]:
         except (ProsodyError, AttributeError):
             return True, True, True
 
-    return sorted(registry.names("language"), key=rank)
-
-
-def _first(make: Callable[[str], Stages], codes: list[str]) -> Stages:
-    refusals: list[ProsodyError] = []
-    for code in codes:
-        try:
-            return make(code)
-        except ProsodyError as error:
-            refusals.append(error)
-    raise refusals[0] if refusals else PluginError("no language is installed")
+    return sorted({"en", *registry.names("language")}, key=lambda code: (rank(code), code))

@@ -1,5 +1,6 @@
 """The contracts of the stages that work on text. A check's name is what should hold."""
 
+import operator
 import unicodedata
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -20,7 +21,7 @@ from prosodyfe.stageset import Stages
 
 T = TypeVar("T")
 
-# A language is tried on each of these that it can read.
+# A language is tried on one of these that it can read.
 SAMPLES = (
     "Maria lives in Lima. Ana, too! Is Tom 25? No.",
     "我住在北京。你呢？好。",
@@ -41,33 +42,32 @@ class Trial:
     text: str | None
 
     @cached_property
-    def analysed(self) -> dict[str, list[Sentence]]:
-        """The sentences of each text that the language reads."""
-        found = {}
+    def sample(self) -> tuple[str, list[Sentence]]:
+        """The text that is most the language's own (the first with tones, if any), analysed."""
+        found, refusals = [], []
         for text in (self.text,) if self.text else SAMPLES:
             try:
                 spans = pairwise([*self.stages.split(text), len(text)])
                 sentences = [self.stages.analyse(text[a:b].strip()) for a, b in spans]
-            except ProsodyError as error:
-                if self.text or isinstance(error, PluginError):
-                    raise
-                continue  # A language may refuse a script that is not its own.
+            except ProsodyError as error:  # A language may refuse a script that is not its own.
+                refusals.append(error)
+                continue
             if all(sentence.words for sentence in sentences):
-                found[text] = sentences
+                found.append((text, sentences))
+        if refusals and not found:
+            raise refusals[0]
         need(found, "the language finds no words in the sample; give a `text` (--text) of its own")
-        return found
+        return max(found, key=lambda pair: bool(pair[1][0].syllables[0].tone))
 
     @property
     def sentences(self) -> list[Sentence]:
-        """Those of the text that is most the language's own: one with tones, or the first."""
-        texts = list(self.analysed.values())
-        return next((found for found in texts if found[0].syllables[0].tone), texts[0])
+        return self.sample[1]
 
 
 Check = Callable[[Trial], None]
 
 
-def need_repeatable(call: Callable[[], T], same: Callable[[T, T], object]) -> None:
+def need_repeatable(call: Callable[[], T], same: Callable[[T, T], object] = operator.eq) -> None:
     first = call()
     with ThreadPoolExecutor(4) as pool:
         others = list(pool.map(lambda _: call(), range(4)))
@@ -92,7 +92,7 @@ def describes_itself(trial: Trial) -> None:
 
 
 def splits_a_stream_as_it_splits_the_whole(trial: Trial) -> None:
-    text = next(text for text, found in trial.analysed.items() if found == trial.sentences)
+    text, _ = trial.sample
     starts = set(trial.stages.split(text))
     need(trial.text or len(starts) > 1, f"it finds one sentence in {text!r}; split at the stops")
     for end in range(1, len(text)):
@@ -122,9 +122,18 @@ def has_a_template_for_every_syllable(trial: Trial) -> None:
         need(marked, f"nothing in {sentence.text!r} can bear an accent; set `stress` or `tone`")
 
 
+def keeps_its_tones_under_focus(trial: Trial) -> None:
+    need(
+        trial.stages.language.focus_style.raise_st < FocusStyle().raise_st
+        or not trial.sentences[0].syllables[0].tone,
+        "a stress language's `focus_style` would lift a low tone into a high one; "
+        "lower its `raise_st`, and narrow the tones after the focus less",
+    )
+
+
 def survives_odd_text(trial: Trial) -> None:
     need(not trial.stages.analyse("… — ?!").words, "punctuation alone must give no words")
-    for text in "x", "007", "“¿…?”", "a\u0301 😀 ß", "A1-b_2 &c.", "λόγος 语":
+    for text in "x", "007", "“¿…?”", "a\u0301 😀 ß", "A1-b_2 &c.", "λόγος 语", *SAMPLES:
         try:
             trial.stages.split(text)
             trial.stages.analyse(text)
@@ -139,7 +148,7 @@ def survives_odd_text(trial: Trial) -> None:
 
 def analyses_repeatably(trial: Trial) -> None:
     texts = [sentence.text for sentence in trial.sentences]
-    need_repeatable(lambda: list(map(trial.stages.analyse, texts)), list.__eq__)
+    need_repeatable(lambda: list(map(trial.stages.analyse, texts)))
 
 
 def _contexts(trial: Trial) -> list[Context]:
@@ -170,8 +179,7 @@ def accents_some_word(trial: Trial) -> None:
 
 
 def predicts_focus_repeatably(trial: Trial) -> None:
-    sentence, context = trial.sentences[0], _contexts(trial)[0]
-    need_repeatable(lambda: trial.stages.predict_focus(sentence, context), Sentence.__eq__)
+    need_repeatable(lambda: trial.stages.predict_focus(trial.sentences[0], Context()))
 
 
 def predicts_relative_to_the_speaker(trial: Trial) -> None:
@@ -196,14 +204,9 @@ def corrects_within_the_voice(trial: Trial) -> None:
 
 
 def predicts_pitch_repeatably(trial: Trial) -> None:
-    sentence, context, stages = trial.sentences[0], _contexts(trial)[-1], trial.stages
-    need_repeatable(
-        lambda: [
-            stages.predict_f0(sentence, context),
-            stages.correct_f0(sentence, _HEARD, context),
-        ],
-        list.__eq__,
-    )
+    sentence, context = trial.sentences[0], _contexts(trial)[-1]
+    need_repeatable(lambda: trial.stages.predict_f0(sentence, context))
+    need_repeatable(lambda: trial.stages.correct_f0(sentence, _HEARD, context))
 
 
 CHECKS: dict[str, tuple[Check, ...]] = {
@@ -212,6 +215,7 @@ CHECKS: dict[str, tuple[Check, ...]] = {
         splits_a_stream_as_it_splits_the_whole,
         loses_no_text,
         has_a_template_for_every_syllable,
+        keeps_its_tones_under_focus,
         survives_odd_text,
         analyses_repeatably,
     ),

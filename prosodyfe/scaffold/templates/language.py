@@ -1,4 +1,4 @@
-"""A language that is written with spaces, in Latin letters, and read as it is spelt."""
+"""A language in Latin letters that is read as it is spelt. Until you edit it, it is Esperanto."""
 
 import re
 import unicodedata
@@ -13,7 +13,7 @@ DIGITS = ("nul", "unu", "du", "tri", "kvar", "kvin", "ses", "sep", "ok", "nau")
 
 class MyStage:
     code = "my-stage"
-    focus_style = FocusStyle()
+    focus_style = FocusStyle()  # For a stress language. A tone language needs its own.
     intonation = Intonation(
         templates={"accent": Template((0.5, 3.0, 1.5)), "weak": Template((0.0, -0.5))},
         boundaries={"statement": Template((-1.0, -4.0)), "yes_no_question": Template((0.0, 6.0))},
@@ -31,7 +31,7 @@ class MyStage:
         for match in re.finditer(r"[^\W_]+", text):
             spoken = re.sub(r"\d", lambda digit: f" {DIGITS[int(digit[0])]} ", match[0])
             spoken = " ".join(spoken.split())
-            pos = "NOUN" if len(spoken) > 3 else "X"
+            pos = "NOUN" if len(spoken) > 3 else "X"  # Only content words take an accent.
             words.append(Word(match[0], match.start(), spoken, syllables(spoken), pos))
         return Sentence(text, tuple(words), "yes_no_question" if "?" in text else "statement")
 
