@@ -1,19 +1,31 @@
-"""Runs the `python` and `sh` examples of each page, in order, in a scratch folder."""
+"""Runs each page's examples, in order, in a scratch folder, and compares the output that it shows.
+
+Output is shown as a `text` block straight after an `sh` block, or as the comment on a `print`.
+"""
 
 import os
 import re
+import shutil
+import signal
+import socket
 import subprocess
 import sys
+import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from test_plugin_authors import speech_server  # noqa: F401
 
-from prosodyfe import Frontend, ProsodyError
-from prosodyfe.reading import say_file
+from prosodyfe import Frontend, ProsodyError, say_file
 
 ROOT = Path(__file__).parent.parent
-EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```(?=\n\n```text\n(.*?)^```|)", re.S | re.M)
+PRINTED = re.compile(r"^ *print\(.*\)\s+# (.*)", re.M)
+# .ci/run has the commands that install, and test_plugin_authors.py has the tutorial's.
+COMMAND = re.compile(r"^(?:\w+=\S+ )?(?:prosodyfe|curl|dask) (?:.*\\\n)*.*", re.M)
+SERVICE = re.compile(r"prosodyfe serve|dask scheduler|dask worker")
 SENTENCE = "I never said she stole my money."
 CHAPTER = (
     "CHAPTER 1\n\nThe morning was cold and the road was long. Who watered the roses? "
@@ -23,6 +35,15 @@ CHAPTER = (
 
 def name(page):
     return page.relative_to(ROOT).as_posix()
+
+
+def examples(page):
+    """Each example's language, code and shown output. A terminal's commands come one by one."""
+    for language, code, shown in BLOCK.findall(page.read_text("utf-8")):
+        if language in ("python", "sh"):
+            yield language, code, shown
+        elif language in ("console", "text"):
+            yield from (("console", command, "") for command in COMMAND.findall(code))
 
 
 @pytest.fixture(scope="module")
@@ -41,29 +62,80 @@ def files(espeak, tmp_path_factory):
         say_file(voice, text, folder / f"corpus/wavs/clip-{number}.wav")
     rows = (f"clip-{number}|{text}|{text}\n" for number, text in enumerate(texts))
     (folder / "corpus/metadata.csv").write_text("".join(rows))
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
+    return folder
 
 
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if EXAMPLE.search(p.read_text("utf-8"))], ids=name
-)
-def test_examples(page, files, tmp_path, monkeypatch):
-    for path, content in files.items():
-        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / path).write_bytes(content)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    names = {"__name__": "builtins"}
-    for language, code in EXAMPLE.findall(page.read_text("utf-8")):
-        if language == "python":
-            exec(compile(code, name(page), "exec"), names)
-        else:
-            done = subprocess.run(["bash", "-ec", code], capture_output=True, text=True)
-            assert done.returncode == 0, f"{code}\n{done.stderr}"
+class Terminal(ExitStack):
+    """Runs commands that need more than a folder. Services get a free port, and run on."""
+
+    def __init__(self, speech_url):
+        super().__init__()
+        self.port = None
+        self.stand_ins = {
+            r"http://localhost:8880/v1": speech_url,
+            r"0\.0\.0\.0": "127.0.0.1",
+            r"/data/": "",
+            r"--nworkers \d+": "--nworkers 1",
+            r"dask scheduler": "dask scheduler --dashboard-address 127.0.0.1:0",
+            r"zh_CN-huayan-medium|en_GB-cori-high": "en_US-john-medium",  # One download will do.
+        }
+
+    def run(self, command):
+        for pattern, stand_in in self.stand_ins.items():
+            command = re.sub(pattern, stand_in, command)
+        service = SERVICE.search(command)
+        listens = service and service[0] != "dask worker"
+        if listens:
+            with socket.create_server(("127.0.0.1", 0)) as free:
+                self.port = free.getsockname()[1]
+            command += f" --port {self.port}"
+        command = re.sub(r"\b(8000|8786)\b", str(self.port), command)
+        if not service:
+            return bash(command.replace("curl ", "curl --fail "))
+        process = subprocess.Popen(["bash", "-ec", command], start_new_session=True)
+        self.callback(process.wait)
+        self.callback(lambda: process.poll() is None and os.killpg(process.pid, signal.SIGKILL))
+        while listens:
+            assert process.poll() is None, command
+            with socket.socket() as client:
+                listens = client.connect_ex(("127.0.0.1", self.port))
+            time.sleep(0.1)
+
+
+def bash(code):
+    done = subprocess.run(["bash", "-eo", "pipefail", "-c", code], capture_output=True, timeout=600)
+    assert done.returncode == 0, f"{code}\n{done.stderr.decode()}"
+    return done.stdout.decode()
+
+
+def words(output):
+    """With decimals as numbers, since the last digit depends on the libraries' versions."""
+    return [float(word) if re.fullmatch(r"-?\d+\.\d+", word) else word for word in output.split()]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=name)
+def test_examples(page, files, speech_server, tmp_path, monkeypatch, capsys):  # noqa: F811
+    monkeypatch.chdir(shutil.copytree(files, tmp_path / "files"))
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    names = {"__name__": "__main__"}
+    with Terminal(speech_server) as terminal:
+        for language, code, shown in examples(page):
+            if language == "python":
+                exec(compile(code, name(page), "exec"), names)
+                assert set(PRINTED.findall(code)) <= set(capsys.readouterr().out.splitlines())
+            elif language == "sh":
+                printed, shown = words(bash(code)), words(shown)
+                assert printed[len(printed) - len(shown) :] == pytest.approx(shown, abs=0.05)
+            else:
+                terminal.run(code)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert not [target for target in targets if not (page.parent / target).exists()]
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
