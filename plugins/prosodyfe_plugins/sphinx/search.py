@@ -119,10 +119,9 @@ def expected_frames(scores: Floats, columns: Ints, steps: Ints, onsets: Floats) 
     """
     frames, width = len(steps), 2 * REACH + 1
     # Column `k` of a frame's row is state `steps[frame] + k - REACH`.
-    chance = np.zeros((frames, width))
-    forward = np.zeros((frames, width + 2))
+    chance, forward = np.zeros((frames, width + 2)), np.zeros((frames, width + 2))
     for frame in range(frames):
-        moved = steps[frame] - steps[frame - 1] if frame else 0
+        moved, total = steps[frame] - steps[frame - 1] if frame else 0, 0.0
         for k in range(width):
             state = steps[frame] + k - REACH
             if 0 <= state < len(columns):
@@ -131,21 +130,26 @@ def expected_frames(scores: Floats, columns: Ints, steps: Ints, onsets: Floats) 
             weight = onsets[frame] if state % STATES == 0 else 1.0
             reached = forward[frame - 1, k + moved] + weight * forward[frame - 1, k + moved - 1]
             forward[frame, k] = chance[frame, k] * (reached if frame else state == 0)
-        forward[frame] /= forward[frame].sum()
-    lasts, backward = np.zeros(len(columns)), np.zeros(width + 2)
+            total += forward[frame, k]
+        for k in range(width):
+            forward[frame, k] /= total
+    lasts, backward, onward = np.zeros(len(columns)), np.zeros(width + 2), np.zeros(width + 2)
     backward[REACH] = 1.0
     for frame in range(frames - 1, -1, -1):
-        share = forward[frame] * backward
-        total, onward = share.sum(), backward.copy()
+        moved, total = steps[frame] - steps[frame - 1] if frame else 0, 0.0
         for k in range(width):
-            onward[k] *= chance[frame, k]
-            if share[k]:
-                lasts[steps[frame] + k - REACH] += share[k] / total
-        moved = steps[frame] - steps[frame - 1] if frame else 0
+            total += forward[frame, k] * backward[k]
+        for k in range(width):
+            onward[k] = backward[k] * chance[frame, k]
+            if 0 <= steps[frame] + k - REACH < len(lasts):
+                lasts[steps[frame] + k - REACH] += forward[frame, k] * backward[k] / total
+        total = 0.0
         for k in range(width):
             weight = onsets[frame] if (steps[frame] - moved + k + 1 - REACH) % STATES == 0 else 1.0
             backward[k] = onward[k - moved] + weight * onward[k - moved + 1]
-        backward /= backward.sum()
+            total += backward[k]
+        for k in range(width):
+            backward[k] /= total
     return lasts
 
 
