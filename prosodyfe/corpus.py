@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path, PurePosixPath
 
 from prosodyfe.audiofile import SUFFIXES
@@ -17,6 +18,9 @@ _TEXT_SUFFIXES = (".normalized.txt", ".txt", ".lab", ".ssml", ".md")  # The firs
 _ID_HEADINGS = ("id", "file", "filename", "file_name", "path", "audio", "audio_file", "wav")
 _TEXT_HEADINGS = ("normalized_text", "text", "transcription", "transcript", "sentence")
 _SPEAKER_HEADINGS = ("speaker", "speaker_id", "speaker_name")
+_DELIMITERS = "|\t;,"
+_TOP_ROWS = 5  # Where headings may be: a spreadsheet can have a title above them.
+_MAX_CELL_LINES = 500
 _DOUBLED = re.compile(r'"(?=.*"".)(?:[^"]|"")*"')
 
 
@@ -78,17 +82,18 @@ def _from_folder(root: Path, encoding: str | None) -> Iterator[tuple[str, Item |
 
 
 def _recordings(root: Path) -> Iterator[Path]:
+    seen: set[Path] = set()
     for parent, folders, names in os.walk(root, followlinks=True):
-        here = Path(parent)
-        folders[:] = [
-            name
-            for name in sorted(folders)
-            if not (name.startswith(".") or (here / name / OUTPUT_MARK).exists())
-            and not here.resolve().is_relative_to((here / name).resolve())  # A link back up.
-        ]
+        here = Path(parent).resolve()
+        # Links may lead round in a ring, or up and out of the corpus.
+        if seen and (here in seen or here in root.resolve().parents or OUTPUT_MARK in folders):
+            folders.clear()
+            continue
+        seen.add(here)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(names):
             if Path(name).suffix.lower() in SUFFIXES and not name.startswith("."):
-                yield here / name
+                yield Path(parent, name)
 
 
 def _from_rows(manifest: Path, encoding: str | None) -> Iterator[tuple[str, Item | str]]:
@@ -97,16 +102,15 @@ def _from_rows(manifest: Path, encoding: str | None) -> Iterator[tuple[str, Item
     delimiter = _delimiter(content)
     rows = [
         (f"{manifest}, line {number}", cells)
-        for number, cells in enumerate(_cells(content, delimiter), 1)
+        for number, cells in _cells(content, delimiter)
         if "".join(cells).strip() and not cells[0].startswith("#")
     ]
-    headings = [cell.lower().replace(" ", "_") for cell in rows[0][1]] if rows else []
-    if set(headings) & set(_ID_HEADINGS) and set(headings) & set(_TEXT_HEADINGS):
-        del rows[0]
-    elif delimiter in ",;":  # A third cell is more likely the rest of the sentence.
-        headings = ["id", "text"]
-    else:
-        headings = _guess_headings([cells for _, cells in rows])
+    for index, (_, cells) in enumerate(rows[:_TOP_ROWS]):
+        if headings := _headings(cells):
+            del rows[: index + 1]
+            break
+    else:  # After a comma, a third cell is more likely the rest of the sentence.
+        headings = ["id", "text"] if delimiter in ",;" else _guess_headings([r for _, r in rows])
     for place, cells in rows:
         if len(cells) < 2 or any(cells[len(headings) :]):
             yield place, f"expected {'|'.join(headings)}, not {'|'.join(cells)!r:.60}"
@@ -126,19 +130,33 @@ def _from_rows(manifest: Path, encoding: str | None) -> Iterator[tuple[str, Item
 
 
 def _delimiter(text: str) -> str:
+    """The one between the headings, or else the first that most lines have."""
     lines = [line for line in text.split("\n") if line.strip() and not line.startswith("#")]
-    return next((mark for mark in "|\t;," if 2 * sum(mark in x for x in lines) >= len(lines)), "|")
+    for mark, line in product(_DELIMITERS, lines[:_TOP_ROWS]):
+        if _headings(line.split(mark)):
+            return mark
+    return next((m for m in _DELIMITERS if 2 * sum(m in x for x in lines) >= len(lines)), "|")
 
 
-def _cells(text: str, delimiter: str) -> Iterator[list[str]]:
-    """A row for each line."""
-    for line in text.split("\n"):
-        cells = line.split(delimiter)
+def _headings(cells: list[str]) -> list[str]:
+    """Empty, unless the cells name both the audio's column and the text's."""
+    names = [cell.strip(' "').lower().replace(" ", "_") for cell in cells]
+    return names if set(names) & set(_ID_HEADINGS) and set(names) & set(_TEXT_HEADINGS) else []
+
+
+def _cells(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row, with the number of its first line. Only in true CSV may a cell hold lines."""
+    lines, at, is_csv = [f"{line}\n" for line in text.split("\n")], 0, delimiter in ",;"
+    while at < len(lines):
+        cells, count = lines[at].rstrip("\n").split(delimiter), 1
         # Between bars or tabs, quotation marks are the text's own unless a CSV writer doubled them.
-        if delimiter in ",;" or line.startswith('"') or any(map(_DOUBLED.fullmatch, cells)):
+        if is_csv or cells[0].startswith('"') or any(map(_DOUBLED.fullmatch, cells)):
+            ahead = lines[at : at + (_MAX_CELL_LINES if is_csv else 1)]
+            reader = csv.reader(ahead, delimiter=delimiter, strict=True)
             with suppress(csv.Error):
-                cells = next(csv.reader([line], delimiter=delimiter, strict=True)) or [""]
-        yield [cell.strip() for cell in cells]
+                cells, count = next(reader) or [""], reader.line_num
+        yield at + 1, [cell.strip() for cell in cells]
+        at += count
 
 
 def _guess_headings(rows: list[list[str]]) -> list[str]:

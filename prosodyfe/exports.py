@@ -1,6 +1,7 @@
 """Plans out, for engines that take instructions and have no audio yet to edit."""
 
 import functools
+import re
 from dataclasses import dataclass
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
@@ -20,6 +21,7 @@ PHONE_S = 0.08
 FINAL_LENGTHENING = 1.3
 COMMA_S = 0.25
 SSML_NAMESPACE = "http://www.w3.org/2001/10/synthesis"
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # An edited plan may hold these.
 _COMMAS = set(",;:—–…，；：、")
 
 
@@ -46,7 +48,7 @@ def targets(frontend: Frontend, plan: Plan, *, median_hz: float = 180.0) -> Targ
     """What the plan asks of a voice with that median F0: its edit of a monotone stand-in."""
     if not 30 <= median_hz <= 1000:
         raise ProsodyError(f"median_hz is {median_hz:g}, outside 30 to 1000")
-    imposing = functools.cache(lambda lang: frontend.stages_for(lang).with_mode("replace"))
+    imposing = functools.cache(lambda lang: frontend.stages.for_language(lang).with_mode("replace"))
     rows: list[tuple[Any, ...]] = []
     curves, at_s, words = [], 0.0, 0
     previous = None
@@ -103,37 +105,32 @@ def to_ssml(plan: Plan) -> str:
             lines += ["</p>", "<p>"]
         lang = f" xml:lang={quoteattr(sentence.lang)}" if sentence.lang != main else ""
         lines.append(f"<s{lang}>{_sentence_ssml(sentence)}</s>")
-    return "\n".join([*lines, "</p>", "</speak>", ""])
+    return _NOT_XML.sub(" ", "\n".join([*lines, "</p>", "</speak>", ""]))
 
 
 def _sentence_ssml(sentence: Sentence) -> str:
-    def marks(index: int) -> str:
-        return "".join(
-            f"<mark name={quoteattr(n)}/>" for n, at in sentence.bookmarks if at == index
-        )
+    marks = [(at, f"<mark name={quoteattr(name)}/>") for name, at in sentence.bookmarks]
 
-    parts = [_break(sentence.pause_before_s), escape(sentence.text[: sentence.words[0].offset])]
-    for index, (word, gap) in enumerate(zip(sentence.words, sentence.gaps, strict=True)):
-        parts += [marks(index), *(_prosody(c) for c in sentence.controls if c.first == index)]
-        level = _level(word)
-        parts.append(
-            f'<emphasis level="{level}">{escape(word.text)}</emphasis>'
-            if level
-            else escape(word.text)
-        )
+    def gap(index: int, pause_s: float | None) -> str:
+        """The pause before word `index`, with the marks on either side of it."""
+        before = "".join(mark for at, mark in marks if index - 1 < at < index)
+        pause = "" if pause_s is None else f'<break time="{round(pause_s * 1000)}ms"/>'
+        return before + pause + "".join(mark for at, mark in marks if at == index)
+
+    parts = [gap(0, sentence.pause_before_s), escape(sentence.text[: sentence.words[0].offset])]
+    for index, (word, after) in enumerate(zip(sentence.words, sentence.gaps, strict=True)):
+        parts += [_prosody(control) for control in sentence.controls if control.first == index]
+        text, level = escape(word.text), _level(word)
+        parts.append(f'<emphasis level="{level}">{text}</emphasis>' if level else text)
         parts += ["</prosody>" for control in sentence.controls if control.last == index]
-        parts += [escape(gap), _break(word.pause_s)]
-    return "".join([*parts, marks(len(sentence.words))])
+        parts += [escape(after), gap(index + 1, word.pause_s)]
+    return "".join(parts)
 
 
 def _level(word: Word) -> str | None:
     if word.focus > MAX_GUESS:
         return "strong" if word.focus > (MODERATE + STRONG) / 2 else "moderate"
     return "reduced" if word.reduction >= 0.5 else "none" if word.mark == "none" else None
-
-
-def _break(pause_s: float | None) -> str:
-    return "" if pause_s is None else f'<break time="{round(pause_s * 1000)}ms"/>'
 
 
 def _prosody(control: Control) -> str:

@@ -80,15 +80,12 @@ def read_text(path: StrPath, encoding: str | None = None) -> str:
         raise ProsodyError(f"cannot read {path}: {error.strerror}") from error
     if len(content) > MAX_TEXT_BYTES:
         raise ProsodyError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MB for a text file")
-    encoding = (
-        encoding
-        or chardet.detect(
-            content, max_bytes=MAX_TEXT_BYTES, include_encodings=_ENCODINGS, compat_names=False
-        )["encoding"]
-    )
     if not encoding:
-        raise ProsodyError(f"{path} is not a text file")
+        found = chardet.detect(
+            content, max_bytes=MAX_TEXT_BYTES, include_encodings=_ENCODINGS, compat_names=False
+        )
+        encoding = found["encoding"] or "utf-8"  # It names none for text with control codes.
     try:
         return io.TextIOWrapper(io.BytesIO(content), encoding).read().removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
-        raise ProsodyError(f"cannot read {path} as {encoding}: {error}") from error
+        raise ProsodyError(f"{path} is not a text file in {encoding}: {error}") from error

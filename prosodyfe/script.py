@@ -26,8 +26,11 @@ _CLAUSE_END = re.compile(r"[,;:—…)]\s|[，；：、]")
 _QUOTE = re.compile('["“”«»「」]')
 _INVISIBLE = re.compile(
     "\x1b\\[[0-9;]*[A-Za-z]"  # A terminal's colour code, in text that is piped from a program.
-    "|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]"
+    "|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\ud800-\udfff\ufeff\ufffe\uffff"
+    "\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]"
 )
+# Python takes quadratic time to normalise a run of accents, so it is given a stretch at a time.
+_STRETCH = re.compile(r".{1,200}\S{0,800}", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,13 @@ class Run:
 
 def clean(text: str) -> str:
     """Compose accents, and drop the characters that cannot be seen or said."""
-    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    stretches = _STRETCH.findall(_INVISIBLE.sub("", text))
+    return "".join(unicodedata.normalize("NFC", stretch) for stretch in stretches)
+
+
+def is_wide(character: str) -> bool:
+    """Scripts of wide characters put no spaces between words."""
+    return unicodedata.east_asian_width(character) in "WF"
 
 
 def checked_pause_s(pause_s: float) -> float:
@@ -175,8 +184,13 @@ def _pause_s(runs: Iterable[Run]) -> float | None:
     return checked_pause_s(sum(pauses_s)) if pauses_s else None
 
 
-def _bookmarks(runs: Iterable[Run], index: int) -> list[tuple[str, int]]:
-    return [(run.bookmark, index) for run in runs if run.bookmark is not None]
+def _bookmarks(runs: Sequence[Run], index: int) -> Iterator[tuple[str, float]]:
+    """Place each in the gap before word `index`, by how much of the pause is still to come."""
+    left_s = total_s = _pause_s(runs) or 0
+    for run in runs:
+        left_s -= run.pause_s or 0
+        if run.bookmark is not None:
+            yield run.bookmark, index - round(left_s / total_s / 2, 6) if total_s else index
 
 
 def _closed(held: durations.Covered, events: Sequence[Run]) -> durations.Covered:

@@ -2,15 +2,15 @@
 
 import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import cast, get_args
 from xml.parsers import expat
 
 from prosodyfe import ssml_values
 from prosodyfe.errors import PluginError, ProsodyError, ProsodyWarning
-from prosodyfe.script import Run, checked_pause_s, clean
-from prosodyfe.sentence import Control, Mark, Opening
+from prosodyfe.script import Run, checked_pause_s, clean, is_wide
+from prosodyfe.sentence import Mark, Opening
 from prosodyfe.stageset import Stages
 
 MAX_DEPTH = 32
@@ -18,8 +18,11 @@ MAX_DEPTH = 32
 _START = re.compile(
     r"[\s\ufeff]*+(?><!--.*?-->\s*)*+<(\?xml|!DOCTYPE|(\w+:)?speak[\s>/])", re.DOTALL
 )
+# A DOCTYPE that only names a DTD, which is never fetched.
+_DOCTYPE = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->)*+(<!DOCTYPE[^\[>]*>)", re.DOTALL)
 _STRUCTURE: dict[str, Opening] = {"p": "paragraph", "s": "sentence"}
-_SILENT = ("desc", "meta", "metadata", "lexicon")  # SSML says that their content is not spoken.
+_SILENT = ("desc", "meta", "metadata")  # SSML says that their content is not spoken.
+_TOKENS = ("w", "token")
 
 
 def is_ssml(text: str) -> bool:
@@ -35,6 +38,10 @@ def parse(text: str, stages_for: Callable[[str], Stages], opens: Opening) -> lis
     parser.CharacterDataHandler = reader.text
     parser.StartDoctypeDeclHandler = _refuse_entities
     text = clean(text)
+    if doctype := _DOCTYPE.match(text):
+        # Left in, it would make the parser skip unknown entities, and so lose their text.
+        blanks = re.sub(r"\S", " ", doctype[1])
+        text = text[: doctype.start(1)] + blanks + text[doctype.end() :]
     body = text.lstrip()  # XML allows nothing before its declaration, but people indent it.
     skipped = text[: len(text) - len(body)]
     try:
@@ -43,16 +50,18 @@ def parse(text: str, stages_for: Callable[[str], Stages], opens: Opening) -> lis
         line, column = parser.CurrentLineNumber, parser.CurrentColumnNumber + 1
         column += len(skipped.rpartition("\n")[2]) * (line == 1)
         why = expat.ErrorString(error.code) if isinstance(error, expat.ExpatError) else error
+        if why in (expat.errors.XML_ERROR_INVALID_TOKEN, expat.errors.XML_ERROR_UNDEFINED_ENTITY):
+            why = f"{why}; in text, write & as &amp; and < as &lt;"
         place = f"line {line + skipped.count(chr(10))}, column {column}"
         raise ProsodyError(f"SSML, {place}: {why}") from error
     for note in reader.notes:
         warnings.warn(note, ProsodyWarning, stacklevel=2)
-    return reader.finished()
+    return reader.runs
 
 
 def _refuse_entities(name: str, system: str | None, public: str | None, internal: bool) -> None:
     # Entities can blow a small text up, or name a file.
-    raise ValueError("a DOCTYPE, and so any entity of its own, is refused")
+    raise ValueError("a DOCTYPE with declarations of its own, such as entities, is refused")
 
 
 @dataclass
@@ -60,7 +69,7 @@ class _Element:
     name: str
     attributes: Mapping[str, str]
     style: Run  # The mark, controls and language inside it.
-    start: int
+    first_run: int = 0
     gathered: list[str] | None = None  # The text of an element that is replaced or not spoken.
 
 
@@ -71,50 +80,57 @@ class _Reader:
     runs: list[Run] = field(default_factory=list)
     stack: list[_Element] = field(default_factory=list)
     notes: dict[str, None] = field(default_factory=dict)
-    extents: dict[int, Control] = field(default_factory=dict)  # By `id` of the open control.
+    prefix: str = ""  # The root's namespace prefix, with its colon.
     length: int = 0
-    last_word_end: int = 0
-    first_words: dict[int, int] = field(default_factory=dict)
+    last: str = " "  # The last character so far,
+    tagged: bool = False  # and whether a tag that ends a word has come since.
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
-        name = name.removeprefix("ssml:")
         if len(self.stack) >= MAX_DEPTH:
             raise ValueError(f"elements are nested more than {MAX_DEPTH} deep")
-        if not self.stack and name != "speak":
-            raise ValueError(f"the root element must be <speak>, not <{name}>")
-        outer = self.stack[-1] if self.stack else _Element("", {}, Run(), 0)
-        element = _Element(name, attributes, outer.style, self.length, outer.gathered)
+        if not self.stack:
+            if name.rpartition(":")[2] != "speak":
+                raise ValueError(f"the root element must be <speak>, not <{name}>")
+            self.prefix = name.removesuffix("speak")
+        outer = self.stack[-1] if self.stack else _Element("", {}, Run())
+        if outer.name in _SILENT:
+            self.stack.append(outer)
+            return
+        self.tagged |= not self._in_token()
+        name = name.removeprefix(self.prefix)
+        element = _Element(name, attributes, outer.style, len(self.runs), outer.gathered)
         self.stack.append(element)
-        if name == "lang" or "xml:lang" in attributes:
+        if name == "lang" or ("xml:lang" in attributes and name not in _SILENT):
             element.style = replace(element.style, lang=self._language(element))
         if name == "speak":
             self.runs.append(replace(element.style, opens=self.opens))
+            self._ignore(name, attributes.keys() & {"startmark", "endmark"})
         elif name in _STRUCTURE:
             self.runs.append(replace(element.style, opens=_STRUCTURE[name]))
         elif name == "emphasis":
             level = attributes.get("level", "moderate")
             if level not in get_args(Mark):
-                raise ValueError(f"emphasis level '{level}' is not one of {get_args(Mark)}")
+                raise ValueError(f"emphasis level {level!r:.40} is not one of {get_args(Mark)}")
             element.style = replace(element.style, mark=cast(Mark, level))
         elif name == "prosody":
             control = ssml_values.control(attributes, outer.style.controls)
             element.style = replace(element.style, controls=(*outer.style.controls, control))
-            for unknown in attributes.keys() - ssml_values.PROSODY:
-                self.notes[f"SSML: <prosody> has no attribute '{unknown}'; it is ignored"] = None
+            self._ignore(name, attributes.keys() - ssml_values.PROSODY)
         elif name == "break":
             self._add(" ", pause_s=checked_pause_s(ssml_values.break_s(attributes)))
         elif name == "mark":
             self._add("", bookmark=_required(element, "name"))
         elif name in ("sub", "say-as", *_SILENT):
             element.gathered = []
-        elif name != "lang":
+        elif name not in ("lang", *_TOKENS):
             self.notes[f"SSML: <{name}> is not supported; its text is spoken as it is"] = None
 
     def text(self, content: str) -> None:
-        if self.stack[-1].gathered is None:
-            self._add(re.sub(r"\s+", " ", clean(content)))
-        else:
+        if self.stack[-1].gathered is not None:
             self.stack[-1].gathered.append(content)
+        elif text := re.sub(r"\s+", " ", clean(content)):
+            joins = all(side.isalnum() and not is_wide(side) for side in (self.last, text[0]))
+            self._add(" " * (self.tagged and joins) + text)
 
     def end(self, _: str) -> None:
         element = self.stack.pop()
@@ -125,25 +141,34 @@ class _Reader:
         elif element.name in _STRUCTURE:
             self.runs.append(replace(self.stack[-1].style, opens=_STRUCTURE[element.name]))
         elif element.name == "prosody":
-            control = element.style.controls[-1]
-            first = self.first_words.get(id(control), element.start)
-            self.extents[id(control)] = replace(control, first=first, last=self.last_word_end)
-            self.runs.append(element.style)  # Keeps the control alive, and so its `id` unique.
+            self._set_extent(element)
+        self.tagged |= not self._in_token()
 
-    def finished(self) -> list[Run]:
-        return [
-            replace(run, controls=tuple(self.extents[id(control)] for control in run.controls))
-            for run in self.runs
-        ]
+    def _in_token(self) -> bool:
+        """SSML lets a word run on through a tag only here."""
+        return any(element.name in _TOKENS for element in self.stack)
+
+    def _ignore(self, name: str, attributes: Iterable[str]) -> None:
+        for attribute in sorted(attributes):
+            self.notes[f"SSML: the attribute '{attribute}' of <{name}> is ignored"] = None
 
     def _add(self, text: str, pause_s: float | None = None, bookmark: str | None = None) -> None:
-        style = self.stack[-1].style
-        self.runs.append(replace(style, text=text, pause_s=pause_s, bookmark=bookmark))
-        if text.strip():
-            for control in style.controls:
-                self.first_words.setdefault(id(control), self.length + text.startswith(" "))
-            self.last_word_end = self.length + len(text.rstrip())
-        self.length += len(text)
+        self.runs.append(
+            replace(self.stack[-1].style, text=text, pause_s=pause_s, bookmark=bookmark)
+        )
+        if text:
+            self.length, self.last, self.tagged = self.length + len(text), text[-1], False
+
+    def _set_extent(self, element: _Element) -> None:
+        """Now that a `prosody` is closed, its control can say which characters it covers."""
+        runs, depth = self.runs[element.first_run :], len(element.style.controls) - 1
+        text = "".join(run.text for run in runs)
+        first = self.length - len(text.lstrip())
+        control = replace(element.style.controls[-1], first=first, last=first + len(text.strip()))
+        self.runs[element.first_run :] = (
+            replace(run, controls=(*run.controls[:depth], control, *run.controls[depth + 1 :]))
+            for run in runs
+        )
 
     def _language(self, element: _Element) -> str:
         tag = _required(element, "xml:lang")

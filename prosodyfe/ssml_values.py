@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from typing import Any, Literal
 
 from prosodyfe.sentence import Control
@@ -25,7 +26,7 @@ VOLUME_DB = {
 }
 BREAK_S = {"none": 0, "x-weak": 0.1, "weak": 0.25, "medium": 0.5, "strong": 1, "x-strong": 1.5}
 
-_QUANTITY = re.compile(r"([+-]?)(\d{1,9}\.?\d*|\.\d+)\s*([a-z%]*)")
+_QUANTITY = re.compile(r"([+-]?)(\d{1,9}(?:\.\d*)?|\.\d+)\s*([a-z%]*)")
 _POINT = re.compile(r"\(([^(),]*),([^(),]*)\)")
 
 
@@ -34,7 +35,7 @@ def break_s(attributes: Mapping[str, str]) -> float:
         return _time_s("time", attributes["time"])
     strength = attributes.get("strength", "medium")
     if strength not in BREAK_S:
-        raise ValueError(f"break strength '{strength}' is not one of {', '.join(BREAK_S)}")
+        raise ValueError(f"break strength {strength!r:.40} is not one of {', '.join(BREAK_S)}")
     return BREAK_S[strength]
 
 
@@ -69,13 +70,14 @@ def control(attributes: Mapping[str, str], outer: Sequence[Control]) -> Control:
         fields["rate"] = (value / 100 if unit else value) + signed
     if values.get("volume") in VOLUME_DB:
         around_db = sum(c.volume_db for c in outer)
-        fields["volume_db"] = min(max(VOLUME_DB[values["volume"]] - around_db, -120), 24)
+        fields["volume_db"] = min(max(VOLUME_DB[values["volume"]] - around_db, -120), 144)
     elif "volume" in values:
-        value, signed, unit = _quantity("volume", values["volume"], ("db", "%"), VOLUME_DB)
+        # A bare number is SSML 1.0's, where 100 is the usual amplitude.
+        value, signed, unit = _quantity("volume", values["volume"], ("db", "%", ""), VOLUME_DB)
         ratio = max(value / 100 + signed, 1e-6)
         fields["volume_db"] = value if unit == "db" else 20 * math.log10(ratio)
     made = Control(0, 0, **fields)
-    check_control(made, 1)
+    check_control(made, 1, loudest_db=144 if values.get("volume") in VOLUME_DB else 24)
     return made
 
 
@@ -86,7 +88,7 @@ def _quantity(
     if not match or match[3] not in units:
         choices = f", or one of {', '.join(labels)}" if labels else ""
         raise ValueError(
-            f"{name}='{text}' is not a number in {' or '.join(filter(None, units))}{choices}"
+            f"{name}={text!r:.60} is not a number in {' or '.join(filter(None, units))}{choices}"
         )
     return float(match[1] + match[2]), bool(match[1]), match[3]
 
@@ -94,7 +96,7 @@ def _quantity(
 def _time_s(name: str, text: str) -> float:
     value, _, unit = _quantity(name, text, ("s", "ms"))
     if value < 0:
-        raise ValueError(f"{name}='{text}' is negative")
+        raise ValueError(f"{name}={text!r:.60} is negative")
     return value / 1000 if unit == "ms" else value
 
 
@@ -104,16 +106,16 @@ def _pitch(name: str, text: str) -> tuple[float, Literal["st", "+hz", "hz"]]:
     value, signed, unit = _quantity(name, text, ("hz", "st", "%"), PITCH_ST)
     if unit == "%":
         if value <= -100:
-            raise ValueError(f"{name}='{text}' leaves nothing")
+            raise ValueError(f"{name}={text!r:.60} leaves nothing")
         return 12 * math.log2(1 + value / 100), "st"
     return value, "st" if unit == "st" else "+hz" if signed else "hz"
 
 
 def _contour(text: str) -> tuple[tuple[float, float, Literal["st", "+hz", "hz"]], ...]:
     if _POINT.sub("", text).strip(" ,\t\n") or not text:
-        raise ValueError(f"contour='{text}' is not a list of pairs such as (50%,+2st)")
+        raise ValueError(f"contour={text!r:.60} is not a list of pairs such as (50%,+2st)")
     points = [
         (_quantity("a contour position", at, ("%",))[0] / 100, *_pitch("contour", target))
         for at, target in _POINT.findall(text)
     ]
-    return tuple(sorted(point for point in points if 0 <= point[0] <= 1))
+    return tuple(sorted((point for point in points if 0 <= point[0] <= 1), key=itemgetter(0)))

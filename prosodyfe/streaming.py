@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from prosodyfe import markup, ssml, tags
+import numpy as np
+
+from prosodyfe import inline, ssml
 from prosodyfe.errors import ProsodyError
 from prosodyfe.script import MAX_SENTENCE_BYTES
 from prosodyfe.sentence import Opening
@@ -12,9 +14,17 @@ BLANK = re.compile(r"[^\S\n]*\n[^\S\n]*\n")
 # Text is not held back for longer than this, waiting for a full stop or a closing mark.
 MAX_WAIT_CHARACTERS = 2 * MAX_SENTENCE_BYTES
 
-_PARAGRAPH_END = re.compile(r"\S(?=[^\S\n]*\n[^\S\n]*\n)")
-_LINE_END = re.compile(r"\S(?=[^\S\n]*\n\s*(?:[-*+•#]|\d{1,3}[.)]) )")
-_MARKS = re.compile(r"[*_`]")
+# Before a blank line, a list item or a heading; or after a heading or a table row.
+_BLOCK_END = re.compile(
+    rf"\S(?={BLANK.pattern}|[^\S\n]*\n\s*(?:[-*+•]|#+|\d{{1,3}}[.)]) )"
+    r"|^(?:#{1,6} |\|).*(?=\n)",
+    re.MULTILINE,
+)
+# The start of code, a tag, a pause or a link whose end may yet come; a heading or a table row.
+_UNFINISHED = re.compile(
+    r"(?:`[^`]{0,300}|<[a-zA-Z/!][^<>]*|(?<!\x1b)\[[^\[\]]*|\]\([^)\]]*|^(?:#{1,6} |\|).*)\Z",
+    re.MULTILINE,
+)
 
 
 def complete(
@@ -24,52 +34,65 @@ def complete(
 
     A text that opens a paragraph keeps the blank line before it. SSML is read to its end first.
     """
-    source, held = iter(pieces), ""
+    source, held, first = map(_checked, pieces), "", True
     opens: Opening = "paragraph"
     for piece in source:
-        if not isinstance(piece, str):
-            raise ProsodyError(f"each piece of text must be a str, not {type(piece).__name__}")
         held += piece
         if ssml.is_ssml(held):
             held += "".join(source)
             break
         if end := _complete_length(held, split):
-            # A blank line goes with both sides: it closes a heading, and opens a paragraph.
-            yield held[:end] + "\n\n" * bool(BLANK.match(held, end)), opens
-            held, opens = held[end:], "paragraph"
+            # A blank line makes a heading of a short line, but not of the rest of one.
+            closes = BLANK.match(held, end) and (first or "\n" in held[:end])
+            yield held[:end] + "\n\n" * bool(closes), opens
+            held, opens, first = held[end:], "paragraph", False
         elif len(held) > MAX_WAIT_CHARACTERS:
             end = held.rfind(" ") + 1 or len(held)
             yield held[:end], opens
-            held, opens = held[end:], "clause"
+            held, opens, first = held[end:], "clause", False
     yield held, opens
+
+
+def _checked(piece: str) -> str:
+    if not isinstance(piece, str):
+        raise ProsodyError(f"each piece of text must be a str, not {type(piece).__name__}")
+    return piece
 
 
 def _complete_length(text: str, split: Callable[[str], Sequence[int]]) -> int:
     """How much of the text is whole sentences, whatever comes next."""
-    closed = max(
-        (m.end() for p in (_PARAGRAPH_END, _LINE_END) for m in p.finditer(text)), default=0
-    )
-    rest = text[closed:]
-    marked = tags.masked(rest)
-    plain = _MARKS.sub(" ", markup.PAUSE.sub(lambda match: " " * len(match[0]), marked))
+    closed = max((match.end() for match in _BLOCK_END.finditer(text)), default=0)
+    end = closed + _sentences_length(text[closed:], split)
+    # A pause needs a word to go with, and a list item's number is no sentence.
+    plain, _ = _masked(text[:end])
+    return end if re.search(r"[^\W_]", plain) and not re.fullmatch(r"\s*\d+\.", plain) else 0
+
+
+def _sentences_length(text: str, split: Callable[[str], Sequence[int]]) -> int:
+    plain, free = _masked(text)
     if not plain.strip():
-        return closed
+        return 0
+    if unfinished := _UNFINISHED.search(plain):
+        free[unfinished.start() + 1 :] = False
     starts = list(split(plain)[1:])
     # After a final space, it is over if neither a capital nor a small letter would carry it on.
-    if rest[-1].isspace() and all(split(plain + w)[-1] >= len(plain) for w in ("The", "the")):
-        starts.append(len(rest))
-    _, unclosed = markup.pair_marks(rest)
+    if text[-1].isspace() and all(split(plain + w)[-1] >= len(plain) for w in ("The", "the")):
+        starts.append(len(text))
     for start in reversed(starts):
-        # Back over the space, and over the marks that open the next sentence.
-        end = len(plain[:start].rstrip())
-        between = marked[end:start]
-        end += len(between) - len(between.lstrip("*_`")) if between.strip("*_`") else 0
-        whole = not markup.pair_marks(rest[:end])[1] and all(at >= end for at in unclosed)
-        if (
-            end
-            and whole
-            and tags.are_closed(rest[:end])
-            and not re.fullmatch(r"\s*\d+\.", rest[:end])
-        ):
-            return closed + end
-    return closed
+        end = start
+        while end and plain[end - 1].isspace():
+            end -= 1
+        if (between := free[end : start + 1]).any():
+            return end + int(between.argmax())  # After the marks that close the sentence.
+    return 0
+
+
+def _masked(text: str) -> tuple[str, np.ndarray]:
+    """The text with spaces for its markup, and the offsets that no markup spans."""
+    plain, spanning = list(text), np.zeros(len(text) + 2, int)
+    for sign in inline.signs(text):
+        said = sign.says.text.strip("*_")
+        plain[sign.start : sign.end] = said.ljust(sign.end - sign.start)
+        spanning[sign.start + 1] += 1
+        spanning[int(min(max(sign.end, sign.until), len(text) + 1))] -= 1
+    return "".join(plain), np.cumsum(spanning) == 0

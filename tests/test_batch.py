@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import os
 import shutil
@@ -6,10 +8,12 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from prosodyfe import Frontend, ProsodyError
 from prosodyfe.audiofile import write_audio
@@ -37,6 +41,7 @@ def listed(folder, manifest, name="metadata.csv"):
         ('a.wav|ann|"No," he said.\nb.flac|ann|Two', "ann"),
         ('a|"No," he said.|7\nb|Two|7', "7"),
         ('a|"""No,"" he said."\nb|Two', ""),
+        ('sep=;\nMy clips;\ntext;file\n"""No,"" he said.";a\nTwo;b', ""),
         ('speaker,file_name,Text\nann,a.wav,"""No,"" he said."\nann,b.flac,Two', "ann"),
     ],
 )
@@ -46,6 +51,30 @@ def test_manifests_as_people_write_them(tmp_path, manifest, speaker):
         ("a", "a.wav", '"No," he said.', speaker),
         ("b", "b.flac", "Two", speaker),
     ]
+
+
+@given(
+    st.lists(st.text('xy ,;"|\t\n#é', max_size=12).map("Say {}.".format), min_size=2, max_size=2),
+    st.sampled_from(",;"),
+)
+def test_what_a_csv_writer_wrote_is_read_back(tmp_path_factory, texts, delimiter):
+    content = io.StringIO()
+    csv.writer(content, delimiter=delimiter).writerows(
+        [("id", "text"), *zip("ab", texts, strict=True)]
+    )
+    manifest = listed(tmp_path_factory.mktemp("csv"), content.getvalue())
+    assert [item.text for item in read_corpus(manifest)] == texts
+
+
+@given(
+    st.lists(st.sampled_from([*'ab|,;"\t\n /\\\0', "..", ".wav", "id", "text", "x" * 300])).map(
+        "".join
+    )
+)
+def test_any_manifest_is_read_or_named(tmp_path_factory, content):
+    with suppress(ProsodyError):
+        items = read_corpus(listed(tmp_path_factory.mktemp("any"), content), lambda _: None)
+        assert all(item.audio.is_file() and item.id and item.text for item in items)
 
 
 def test_bad_rows_are_named_by_line(tmp_path):
@@ -78,6 +107,9 @@ def test_a_folder_pairs_audio_with_text(tmp_path):
     (tmp_path / "out/.prosodyfe").mkdir(parents=True)
     (tmp_path / "out/result.wav").touch()
     (tmp_path / "ann/loop").symlink_to(tmp_path)
+    (tmp_path / "bob").mkdir()
+    (tmp_path / "ann/bob").symlink_to(tmp_path / "bob")
+    (tmp_path / "bob/ann").symlink_to(tmp_path / "ann")
     errors = []
     found = [(i.id, i.text, i.speaker) for i in read_corpus(tmp_path, errors.append)]
     assert found == [("v1.2", "v1.2.txt", ""), ("ann/1", "ann/1.lab", "ann")]

@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prosodyfe import Audio, ProsodyError
-from prosodyfe.audiofile import as_audio, audio_writer, open_audio, read_audio, write_audio
+from prosodyfe.audiofile import as_audio, audio_writer, ffmpeg, open_audio, read_audio, write_audio
 from prosodyfe.files import atomic_path, read_text, write_text
 
 SUFFIXES = [".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a", ".m4b", ".aiff", ".rf64"]
@@ -96,12 +96,33 @@ def test_a_file_cut_short_is_refused(tmp_path, suffix):
         read_audio(path)
 
 
-@pytest.mark.parametrize("suffix", [".mp3", ".ogg", ".opus"])
+@pytest.mark.parametrize("suffix", [".mp3", ".ogg", ".opus", ".flac"])
 def test_joined_files_are_read_to_the_end(tmp_path, suffix):
     path = saved(tmp_path, suffix, tone(2))
     tag = b"ID3\3\0\0\0\0\1\0" + bytes(128) if suffix == ".mp3" else b""
     path.write_bytes((tag + path.read_bytes()) * 3)
     assert read_audio(path).duration_s == pytest.approx(6, abs=0.01)
+
+
+def encoded(container, codec, rate_hz):
+    pytest.importorskip("av")
+    with ffmpeg.encoder(file := io.BytesIO(), container, codec, rate_hz, 1) as write:
+        write(tone(4, rate_hz))
+    return file.getvalue()
+
+
+def test_webm_and_bare_aac_are_read_whole_or_refused(tmp_path):
+    def read_s(content):
+        (tmp_path / "sound").write_bytes(content)
+        return read_audio(tmp_path / "sound").duration_s
+
+    webm, aac = encoded("webm", "libopus", 48000), encoded("adts", "aac", 16000)
+    assert read_s(webm) == pytest.approx(4, abs=0.01)
+    assert read_s(b"ID3\3\0\0\0\0\1\0" + bytes(128) + aac) == pytest.approx(4, abs=0.15)
+    with pytest.raises(ProsodyError, match="cut short"):
+        read_s(webm[: len(webm) // 2])
+    with pytest.raises(ProsodyError, match="different rates"):
+        read_s(aac + encoded("adts", "aac", 48000))
 
 
 def test_a_damaged_ogg_page_is_not_skipped(tmp_path):
@@ -224,12 +245,19 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, suffix):
 def test_bad_paths_are_named(tmp_path):
     (tmp_path / "empty.wav").touch()
     (tmp_path / "text.wav").write_text("These are words, and not sound.")
-    for name, cause in {"empty.wav": "empty", "text.wav": "as audio", "no.wav": "No such"}.items():
+    (tmp_path / "a.raw").write_bytes(bytes(99))
+    causes = {"empty.wav": "empty", "text.wav": "as audio", "no.wav": "No such", "a.raw": "no rate"}
+    for name, cause in causes.items():
         with pytest.raises(ProsodyError, match=f"{name}.*{cause}"):
             read_audio(tmp_path / name)
-    for name, cause in {"a.xyz": "suffix", "no/a.wav": "No such", "": "folder"}.items():
+    for name, cause in {
+        "a.xyz": "suffix",
+        "no/a.wav": "No such",
+        "": "folder",
+        "a.flac": "rate",
+    }.items():
         with pytest.raises(ProsodyError, match=cause):
-            write_audio(tmp_path / name, Audio(tone(), 16000))
+            write_audio(tmp_path / name, Audio(tone(), 70001))
 
 
 def test_writing_respects_links_pipes_modes_and_long_names(tmp_path):
@@ -266,6 +294,7 @@ def test_a_failed_block_leaves_nothing(tmp_path):
         ("Plain words. " * 20000 + "Zoë’s", "cp1252"),
         ("我没说她偷了我的钱。", "gbk"),
         ("我冇話佢偷咗我啲錢。", "big5hkscs"),
+        ("\x1b[32mAll good.\x1b[0m", "utf-8"),
         ("", "ascii"),
     ],
     ids=lambda value: value[:9],

@@ -161,6 +161,7 @@ def test_each_kind_of_json(tmp_path, content):
         ('{"segments": [{"start": 0, "end": 2, "text": "No word times."}]}', "word_timestamps"),
         ('{\n"words": [', "line 2: bad JSON"),
         ('{"words": [1]}', "known kind"),
+        ('{"words": [{"start": 1}]}', "without the field 'text'"),
         ("[" * 5000, "known kind"),
         ('"ooTextFile" "TextGrid" 0 2 1 "IntervalTier" "words" 0 2 2 0 1 "a"', "cut short"),
         ('"ooTextFile" "TextGrid"\n0 2,5', "line 2: expected a number"),
@@ -198,6 +199,15 @@ def test_damaged_text_is_read_or_named(tmp_path, suffix):
                 assert np.isfinite(times(words, read_timings(path), 2)).all()
 
     check()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Time_s   F0_Hz\n0.1   --undefined--\n0.2   99.5", "0,2;99,5\n0,1;NaN", "0.1,0\n0.2,99.5"],
+)
+def test_two_columns_as_programs_write_them(tmp_path, text):
+    (path := tmp_path / "pitch.txt").write_text(text)
+    assert np.transpose(read_pitch_tier(path)).tolist() == [[0.1, 0], [0.2, 99.5]]
 
 
 def test_other_projects_praat_files(data):
@@ -252,3 +262,29 @@ def test_long_sentences_become_short_cues(tmp_path):
     cues = [cue.splitlines()[2:] for cue in subtitles(tmp_path / "a.srt", text).split("\n\n")]
     assert all(len(lines) <= 2 and all(len(line) <= 42 for line in lines) for lines in cues)
     assert " ".join(line for lines in cues for line in lines) == text
+
+
+KEYS = [
+    "words",
+    "word",
+    "text",
+    "start",
+    "end",
+    "segments",
+    "tiers",
+    "entries",
+    "type",
+    "timestamp",
+]
+documents = st.recursive(
+    st.none() | st.floats() | st.sampled_from(["to", "be", "interval", 1, 10**400]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner),
+    max_leaves=12,
+)
+
+
+@given(documents | st.lists(st.fixed_dictionaries(dict.fromkeys(KEYS[1:5], documents)), max_size=2))
+def test_any_json_is_read_or_named(tmp_path_factory, document):
+    (path := tmp_path_factory.getbasetemp() / "any.json").write_text(json.dumps(document))
+    with suppress(ProsodyError):
+        assert np.isfinite(times(words_of("to be"), read_timings(path), 2)).all()

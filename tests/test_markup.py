@@ -1,4 +1,4 @@
-from itertools import pairwise
+from itertools import chain
 
 import pytest
 from hypothesis import given
@@ -28,6 +28,11 @@ def marked(frontend, text):
         ("a *wrapped\nline* here", {"wrapped": "moderate", "line": "moderate"}),
         ("I said <b>red</b>, <EM>not</EM> blue.", {"red": "strong", "not": "moderate"}),
         ('I said <emphasis level="strong">red</emphasis>.', {"red": "strong"}),
+        (
+            "<b>Note: </b>read <i>it <b>all</b></i>.",
+            {"Note": "strong", "it": "moderate", "all": "strong"},
+        ),
+        ("Keep &#42;this&#42;.", {}),
         ("A lone * and another * here.", {}),
         ("* first\n* second", {}),
         ("Take 2*3 and 4*5.", {}),
@@ -66,6 +71,24 @@ def test_structure(english):
         ("sentence", "eggs"),
         ("paragraph", "The end."),
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "opens"),
+    [
+        (
+            "<h2>Title</h2><p>Text</p><ul><li>a</li><li>b</li></ul>",
+            "heading paragraph paragraph sentence",
+        ),
+        ("Run it.\n```\n# a comment\n```\n# Title", "paragraph paragraph chapter"),
+        (
+            f"It was wrapped at a fixed width, just before\nLondon and [a link](x.org/{'a' * 60}).",
+            "paragraph",
+        ),
+    ],
+)
+def test_other_structure(english, text, opens):
+    assert [sentence.opens for sentence in english.plan(text).sentences] == opens.split()
 
 
 def test_a_heading_resets_the_context(english):
@@ -112,23 +135,88 @@ def test_any_text_is_planned_or_refused(english, text):
         assert prosodyfe.Plan.from_json(plan.to_json()) == plan
 
 
-STORY = (
-    "A Title\n\nMr. Smith paid $3.50 for *it.* **Nobody** else did! *One. Two.* “Is it you?” he "
-    "asked. Wait. [pause 1s] Go. <b>Up. Down.</b> <i>Out.</i> <break time='1.5s'/> In."
-    "\n\n- milk\n- eggs\n\nThe end."
+SCRAPS = [
+    *"a 1.\n\\*_`#|>[]()!&;\x1b\u0301猫",
+    "<b>",
+    "</b>",
+    "<p>",
+    "</p>",
+    "<br>",
+    "<!--",
+    "-->",
+    "[pause]",
+    "](",
+]
+
+
+@given(st.lists(st.sampled_from([*SCRAPS, " Q ", "Z"])).map("".join))
+def test_any_markup_adds_no_word_and_hides_only_comments_and_addresses(text):
+    kept = "".join(run.text for run in markup.parse(text))
+    assert kept.count("Q") <= text.count("Q") and kept.count("Z") <= text.count("Z")
+    if "<!--" not in text:
+        assert kept.count("Q") == text.count("Q")
+        assert (
+            "](" in text.replace("\x1b", "")
+            or "\x1b[" in text
+            or kept.count("Z") + kept.count("Ź") == text.count("Z")
+        )
+
+
+SENTENCES = [
+    "Mr. Smith paid $3.50 for *it.*",
+    "**Nobody** else did!",
+    "*One. Two.*",
+    "“Is it you?” he asked.",
+    "[pause 1s] Go.",
+    "<b>Up. Down.</b>",
+    "<i>Out.</i>",
+    "<break time='1.5s'/> In.",
+    "See [this. And that](http://x.org/A.B?C) now.",
+    "Type `a. B` here.",
+    "<!-- Not this. Nor this. -->Fish &amp; chips.",
+]
+BETWEEN = [
+    " ",
+    "\n\n",
+    "\r\n\r\n",
+    "\n\n[pause 2s]\n\n",
+    "\n\nA Title\n\n",
+    "\n## Part 1. Up\n\n",
+    "\n\n- milk\n- eggs\n\n",
+]
+stories = st.lists(
+    st.tuples(st.sampled_from(BETWEEN), st.sampled_from(SENTENCES)), min_size=1, max_size=6
 )
 
 
-@given(st.lists(st.integers(0, len(STORY)), max_size=60))
-def test_text_in_pieces_is_planned_as_the_whole_is(english, cuts):
+@given(stories, st.integers(1, 40))
+def test_text_in_pieces_is_planned_as_the_whole_is(english, parts, size):
     def outline(sentences):
-        return [(s.text, s.opens, [word.mark for word in s.words]) for s in sentences]
+        words = [(s.text, s.opens, [word.mark for word in s.words]) for s in sentences]
+        return words, sum((s.pause_before_s or 0) + (s.words[-1].pause_s or 0) for s in sentences)
 
-    edges = [0, *sorted(cuts), len(STORY)]
-    pieces = [STORY[start:end] for start, end in pairwise(edges)]
+    story = "".join(chain(*parts))
+    pieces = [story[start : start + size] for start in range(0, len(story), size)]
     texts = streaming.complete(pieces, english.stages.split)
-    found = english._planned(texts, prosodyfe.Context())
-    assert outline(found) == outline(english.plan(STORY).sentences)
+    found = list(english._planned(texts, prosodyfe.Context()))
+    assert outline(found) == outline(english.plan(story).sentences)
+
+
+@given(st.lists(st.sampled_from([*SCRAPS, "Go. ", "<speak>"])))
+def test_any_pieces_come_out_whole(english, pieces):
+    found = [text for text, _ in streaming.complete(pieces, english.stages.split)]
+    assert "".join(found).replace("\n", "") == "".join(pieces).replace("\n", "")
+
+
+def test_a_heading_in_pieces_ends_with_its_line(english):
+    texts = streaming.complete("# Part 1. Up\nGo on", english.stages.split)
+    assert [text for text, _ in texts] == ["# Part 1. Up", "\nGo on"]
+
+
+def test_a_sentence_comes_out_before_the_next_is_over(english):
+    pieces = iter(["It is *here.* ", "And", " so on."])
+    assert next(streaming.complete(pieces, english.stages.split))[0] == "It is *here.*"
+    assert list(pieces) == ["And", " so on."]
 
 
 @pytest.mark.parametrize(
@@ -138,6 +226,13 @@ def test_text_in_pieces_is_planned_as_the_whole_is(english, cuts):
         ('<p>See <a href="http://x.org/a">this</a>.</p>', "See this"),
         ("See [Mercury](https://x.org/wiki/Mercury_(planet)) now.", "See Mercury now"),
         ("\x1b[1;32mAll good.\x1b[0m", "All good"),
+        ("Use <p> and <a href=x.html>this</a>.", "Use p and this"),
+        ("<!-- one <b>\n\ntwo --><style>p {color: red}</style>Hello.", "Hello"),
+        ("<table><tr><td>One</td><td>two</td></tr></table>", "One two"),
+        ("[![Badge](a.svg)](http://x.org) and `f[0](x)`.", "Badge and f 0 x"),
+        ("A co&shy;op's &notes;", "A coop's &notes"),
+        ("# Learning C#\n## Go ##", "Learning C# Go"),
+        ("```c++\nint a;\n```", "int a"),
         ("The <b> tag, `<br>` and List<String>.", "The b tag br and List String"),
     ],
 )
@@ -146,8 +241,8 @@ def test_formatting_is_not_read_out(english, text, words):
 
 
 def test_pauses_as_people_write_them(english):
-    plan = english.plan('One [pause 2 seconds] two <break time="250ms"/> three.')
-    assert [word.pause_s for word in plan.words] == [2, 0.25, None]
+    plan = english.plan('One [pause 2 seconds] two <break time="250ms"/> three [pause 1 min]')
+    assert [word.pause_s for word in plan.words] == [2, 0.25, 60]
 
 
 def test_other_ssml_without_speak_is_reported(english):
@@ -156,7 +251,8 @@ def test_other_ssml_without_speak_is_reported(english):
     assert [word.text for word in plan.words] == ["One", "two"]
 
 
-def test_a_long_run_of_backticks_is_kept():
-    # This took minutes while each backtick began a new search through the rest.
-    text = "a " + "`" * 300_000
-    assert "".join(run.text for run in markup.parse(text)) == text
+@pytest.mark.parametrize("run", ["`", "\u0301\u0316", "<!--x", "[x"])
+def test_a_long_run_is_kept(run):
+    # A search that starts afresh at each of these takes minutes.
+    text = "x " + run * 100_000
+    assert len("".join(run.text for run in markup.parse(text))) == len(text)

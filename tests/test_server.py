@@ -1,5 +1,6 @@
 import asyncio
 import base64
+import gc
 import io
 import json
 import re
@@ -16,8 +17,10 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
 
-from prosodyfe import Frontend, Plan, ProsodyError
+from prosodyfe import Audio, Frontend, Plan, ProsodyError
 from prosodyfe.cli import main
 
 av, httpx, openai, uvicorn, _ = map(
@@ -27,6 +30,7 @@ if not shutil.which("espeak-ng"):
     pytest.skip("needs espeak-ng", allow_module_level=True)
 
 from prosodyfe.server import create_app  # noqa: E402
+from prosodyfe.server.encoding import encode  # noqa: E402
 from prosodyfe.server.workers import Workers  # noqa: E402
 
 ONE, TWO = "I never said that.", "I never said that. Did you?"
@@ -131,6 +135,30 @@ def test_a_whole_reply_states_its_length(url, post, text, fields):
     assert count == len(soundfile.read(io.BytesIO(flac))[0]) == len(post(url, text).content) // 2
 
 
+def test_a_long_whole_reply_is_the_same_from_disk(url, post, monkeypatch):
+    expected = post(url, TWO, response_format="flac", stream=False).content
+    for module in ("app", "encoding"):
+        monkeypatch.setattr(f"prosodyfe.server.{module}.CHUNK_BYTES", 9000)
+    assert post(url, TWO, response_format="flac", stream=False).content == expected
+
+
+def test_speech_may_last_over_an_hour(url, post):
+    assert len(post(url, "Go. [pause 60] " * 60).content) > 3600 * 48000
+
+
+def test_an_encoder_leaves_little_for_the_collector():
+    psutil = pytest.importorskip("psutil")
+    part, sizes = Audio(np.zeros(24000 * 20), 24000), []
+    gc.disable()
+    try:
+        for _ in range(12):
+            list(encode([part], "mp3"))
+            sizes.append(psutil.Process().memory_info().rss)
+    finally:
+        gc.enable()
+    assert sizes[-1] - sizes[3] < 10e6
+
+
 def test_speed_marks_ssml_and_context(client, url, post, espeak):
     def seconds(text, **fields):
         return len(post(url, text, **fields).content) / 48000
@@ -144,12 +172,15 @@ def test_speed_marks_ssml_and_context(client, url, post, espeak):
     said = espeak.say(ONE, "Who said that?").audio.mono(24000).clip(-1, 1)
     assert np.allclose(samples_of(post(url, context="Who said that?").content), said, atol=1e-4)
     assert "tts-1" in [model.id for model in client.models.list()]
+    assert client.models.retrieve("tts-1").id == "tts-1"
+    assert seconds(ONE, model="org/model:latest", voice=None, context=None, speed=None) == plain
 
 
 def test_events_carry_the_same_audio(url, post):
     lines = post(url, TWO, stream_format="sse").text.split("\n\n")[:-1]
     *deltas, done = (json.loads(line.removeprefix("data: ")) for line in lines)
     assert len(deltas) == 2 and done["type"] == "speech.audio.done"
+    assert set(done["usage"]) == {"input_tokens", "output_tokens", "total_tokens"}
     assert b"".join(base64.b64decode(d["audio"]) for d in deltas) == post(url, TWO).content
 
 
@@ -169,6 +200,9 @@ def test_warnings_go_to_the_client_that_caused_them(espeak, post):
         ({"input": "a" * 20001}, "input", "limit of 20000"),
         ({"input": "<speak>One. Two. <p></speak>"}, "input", "line 1"),
         ({"input": '<speak>One. <lang xml:lang="zh-CN">你好</lang></speak>'}, "input", "no voice"),
+        ({"input": "One. Two. Three [pause 99] four."}, "input", "limit of 60 s"),
+        ({"input": "Rest. [pause 60] " * 61}, "input", "3600 s in all"),
+        ({"input": "One. Two" + " [pause 60] more" * 6}, "input", "in one sentence"),
         ({"speed": 9}, "speed", "4"),
         ({"response_format": "midi"}, "response_format", "mp3"),
         ({"voice": "en_US-john-medium"}, "voice", "unknown voice"),
@@ -189,6 +223,29 @@ def test_malformed_bodies_are_refused(url, web, body):
     headers = {"content-type": "application/json"}
     reply = web.post(f"{url}/v1/audio/speech", content=body, headers=headers)
     assert reply.status_code == 400 and reply.json()["error"]["message"]
+
+
+FIELDS = ["input", "context", "voice", "model", "speed", "stream", "stream_format", "marks"]
+values = st.recursive(
+    st.none()
+    | st.floats()
+    | st.integers()
+    | st.text(max_size=9)
+    | st.sampled_from(["sse", "strong", "\ud800a"]),
+    lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(["id", "0", "\ud800"]), inner),
+    max_leaves=2,
+)
+
+
+@pytest.mark.filterwarnings("ignore::prosodyfe.ProsodyWarning")
+@given(
+    st.sampled_from(["v1/audio/speech", "preview"]),
+    st.dictionaries(st.sampled_from(FIELDS), values, max_size=2),
+)
+def test_any_request_is_answered_or_refused(url, web, route, fields):
+    body, headers = json.dumps({"input": "Hi."} | fields), {"content-type": "application/json"}
+    reply = web.post(f"{url}/{route}", content=body, headers=headers)
+    assert reply.is_success or (reply.status_code == 400 and reply.json()["error"]["message"])
 
 
 def test_large_bodies_and_unknown_routes_are_refused(url, web):

@@ -1,4 +1,6 @@
+import re
 import subprocess
+from contextlib import suppress
 from xml.etree import ElementTree
 
 import numpy as np
@@ -110,6 +112,8 @@ def test_what_is_unsupported_is_reported_and_spoken(english, tag):
     [
         ("<speak>\n  one <s>two</speak>", "line 2, column 15: mismatched tag"),
         ('<!DOCTYPE a [<!ENTITY b "c">]><speak>&b;</speak>', "DOCTYPE"),
+        ('<!DOCTYPE speak SYSTEM "a.dtd">\n<speak><sub alias="&b;"/></speak>', "line 2.*entity"),
+        ("<speak>Tom & Jerry</speak>", "write & as &amp;"),
         ("<speak>" + "<s>" * 99 + "one" + "</s>" * 99 + "</speak>", "nested"),
         ('<speak><prosody pitch="loud">one</prosody></speak>', "line 1.*pitch='loud'"),
         ('<speak><prosody rate="0%">one</prosody></speak>', "rate is 0"),
@@ -136,7 +140,7 @@ def test_any_prosody_value_is_rendered_or_refused(humming, name, value):
 
 
 def test_ssml_out_keeps_text_as_text_and_reads_back(english):
-    plan = english.plan('Is **a** < b & "c"? [pause 1s] No, *d* is </speak>.')
+    plan = english.plan('Is **a** < b & "c"? [pause 1s] No, *d* is </quote>.')
     written = exports.to_ssml(plan)
     assert 'Is a < b & "c"?' in "".join(ElementTree.fromstring(written).itertext())
     again = english.plan(written)
@@ -173,3 +177,91 @@ def test_marks_keep_to_their_side_of_a_break_between_sentences(humming):
     speech = say(humming, 'One.<mark name="a"/> <break time="1s"/> <mark name="b"/>Two.')
     one, two = speech.words
     assert speech.bookmarks == (("a", one.end_s), ("b", two.start_s))
+
+
+def test_marks_keep_their_place_among_any_breaks(humming):
+    rest = '<break time="1s"/>'
+    text = f"@{rest}One @{rest}@{rest}@ two{rest}@".replace("@", '<mark name="m"/>')
+    speech = say(humming, text)
+    one, two = speech.words
+    expected = [0, one.end_s, one.end_s + 1, two.start_s, speech.audio.duration_s]
+    assert [at_s for _, at_s in speech.bookmarks] == pytest.approx(expected, abs=0.002)
+    assert prosodyfe.Plan.from_json(speech.plan.to_json()) == speech.plan
+    assert ' <mark name="m"/><mark name="m"/><break' in exports.to_ssml(speech.plan)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("text", "spoken"),
+    [
+        (
+            '<?xml version="1.0"?>\n<!DOCTYPE speak PUBLIC "-//W3C//DTD SYNTHESIS 1.0//EN"\n'
+            '"synthesis.dtd"><speak><prosody volume="90">One</prosody></speak>',
+            "One",
+        ),
+        ('<n:speak xmlns:n="n"><n:sub alias="One">I</n:sub></n:speak>', "One"),
+        ('<speak><metadata><dc:title xml:lang="fr">Un</dc:title></metadata>One</speak>', "One"),
+        ('<speak>5<sub alias="grams">g</sub><emphasis>less</emphasis></speak>', "five grams less"),
+        ("<speak><w>cup<emphasis>board</emphasis></w><w>door</w></speak>", "cupboard door"),
+    ],
+)
+def test_what_the_specification_allows(english, text, spoken):
+    assert english.plan(text).sentences[0].spoken == spoken
+
+
+def test_a_volume_label_ends_a_silence(humming):
+    speech = say(
+        humming,
+        'one <prosody volume="silent">two <prosody volume="medium">three</prosody></prosody>',
+    )
+    one, three = (
+        speech.audio.cut(w.start_s + 0.1, w.end_s - 0.1).samples for w in speech.words[::2]
+    )
+    assert three.std() == pytest.approx(one.std(), rel=0.1)
+
+
+ELEMENTS = [
+    *("p", "s", "emphasis", "voice", 'lang xml:lang="en-GB"', 'emphasis level="reduced"'),
+    *(f"prosody {a}" for a in ('rate="slow"', 'pitch="+9Hz"', 'duration="2s"', 'range="low"')),
+    'prosody contour="(0%,low)(90%,+3st)" volume="loud"',
+]
+LEAVES = ["cat", "Dog. ", "sat, ", " ", "?", "<![CDATA[<]]>", "<break/>", '<mark name="m"/>']
+bodies = st.recursive(
+    st.sampled_from(LEAVES),
+    lambda inner: st.builds(
+        lambda tag, parts: f"<{tag}>{' '.join(parts)}</{tag.split()[0]}>",
+        st.sampled_from(ELEMENTS),
+        st.lists(inner, max_size=5),
+    ),
+    max_leaves=20,
+)
+
+
+@pytest.mark.filterwarnings("ignore:SSML")
+@given(bodies)
+def test_any_nesting_keeps_its_words_marks_and_pauses_in_and_out(english, body):
+    plan = english.plan(f"<speak>{body} End</speak>")
+    assert prosodyfe.Plan.from_json(plan.to_json()) == plan
+    for found in (plan, english.plan(exports.to_ssml(plan))):
+        words = [word.text for word in found.words if word.text.isalpha()]
+        assert words == [*re.findall("cat|Dog|sat", body), "End"]
+        assert sum(len(s.bookmarks) for s in found.sentences) == body.count("<mark")
+        pauses_s = [s.pause_before_s for s in found.sentences] + [w.pause_s for w in found.words]
+        if "duration" not in body:
+            assert sum(filter(None, pauses_s)) == 0.5 * body.count("<break")
+
+
+@pytest.mark.filterwarnings("ignore:SSML")
+@given(st.data())
+def test_a_damaged_plan_is_exported_or_named(english, data):
+    text = '<speak><prosody contour="(9%,low)">Go <mark name="m"/>on</prosody> <break/>now</speak>'
+    parts = re.split(r"(?<=: )([^,\[\]{}]+)", english.plan(text).to_json())
+    junk = st.sampled_from(
+        ["0", "-1", "0.5", "99", "1e999", "NaN", "null", '""', '"\\u0000"', "[]", "true", "9" * 400]
+    )
+    places = st.sampled_from(range(1, len(parts), 2))
+    changes = data.draw(st.dictionaries(places, junk, min_size=1, max_size=2))
+    with suppress(prosodyfe.ProsodyError):
+        plan = prosodyfe.Plan.from_json("".join(changes.get(i, p) for i, p in enumerate(parts)))
+        ElementTree.fromstring(exports.to_ssml(plan))
+        assert np.isfinite(exports.targets(english, plan).f0_hz).all()

@@ -8,10 +8,12 @@ from typing import IO, Any
 
 import numpy as np
 
+from prosodyfe.audiofile.sndfile import BLOCK
 from prosodyfe.errors import ProsodyError, require
 from prosodyfe.units import Floats
 
 _LAYOUTS = ("mono", "stereo", "3.0", "4.0", "5.0", "5.1", "6.1", "7.1")
+_FRAME = 2048  # Samples a channel.
 _BITS_PER_S = 96_000  # For each channel; chosen to be transparent for speech.
 # LAME's default search takes twice as long, which delays a stream and gains little at this rate.
 _CODEC_OPTIONS = {"libmp3lame": {"compression_level": "7"}}
@@ -40,6 +42,8 @@ def _opened(path: Path, kind: str, name: str) -> Iterator[Any]:
             yield container
     except av.FFmpegError as error:
         raise ProsodyError(f"{name} is damaged or cut short: {error.strerror}") from error
+    except ValueError as error:
+        raise ProsodyError(f"{name} joins recordings of different rates or channels") from error
 
 
 def describe(path: Path, kind: str, name: str) -> tuple[int, int, str, float]:
@@ -54,23 +58,32 @@ def describe(path: Path, kind: str, name: str) -> tuple[int, int, str, float]:
 
 
 def decode(path: Path, kind: str, name: str, rate_hz: int | None = None) -> Iterator[Floats]:
+    av = require("av", extra="av")
     with _opened(path, kind, name) as container:
         stream = container.streams.audio[0]
         rate_hz = rate_hz or stream.codec_context.rate
-        to_float = require("av", extra="av").AudioResampler(
-            "fltp", rate=rate_hz, frame_size=1 << 16
-        )
-        # Only MP4 knows its length exactly. Past it lies the last frame's padding.
-        stated = round(_duration_s(stream) * rate_hz) if kind == "mp4" else 0
-        count = 0
+        to_float, waiting = av.AudioResampler("fltp", rate=rate_hz), av.AudioFifo()
+        end_s = 0.0
         for frame in chain(container.decode(stream), [None]):
-            for block in map(_samples, to_float.resample(frame)):
-                count += len(block)
-                padded = frame is None and 0 < count - stated <= 2048
-                yield block[: stated - count] if padded else block
-        if stated - count > 0.2 * rate_hz:
-            missing_s = (stated - count) / rate_hz
-            raise ProsodyError(f"{name} is damaged or cut short: {missing_s:.1f} s are missing")
+            if frame and frame.time is not None:
+                end_s = frame.time + frame.samples / frame.rate
+            for part in to_float.resample(frame):
+                part.pts = None  # The queue would refuse a gap in the times.
+                waiting.write(part)
+            if waiting.samples > 2 * BLOCK:
+                yield _samples(waiting.read(BLOCK))
+        stated_s = 0.0
+        if kind == "mp4":  # It knows its length exactly. Past it lies the last frame's padding.
+            stated_s, end_s = _duration_s(stream), waiting.samples_written / rate_hz
+        elif kind == "matroska" and len(container.streams) == 1:
+            stated_s = (container.duration or 0) / av.time_base
+        if stated_s - end_s > 0.2:
+            raise ProsodyError(
+                f"{name} is damaged or cut short: {stated_s - end_s:.1f} s are missing"
+            )
+        padding = round((end_s - stated_s) * rate_hz) * (kind == "mp4")
+        if last := waiting.read():
+            yield _samples(last)[: -padding if 0 < padding <= 2048 else None]
 
 
 def _duration_s(stream: Any) -> float:
@@ -96,11 +109,14 @@ def encoder(
 
         def write(samples: Floats) -> None:
             nonlocal done
-            planes = np.ascontiguousarray(samples.reshape(len(samples), -1).T, dtype=np.float32)
-            frame = av.AudioFrame.from_ndarray(planes, format="fltp", layout=layout)
-            frame.sample_rate, frame.pts = rate_hz, done
-            done += len(samples)
-            output.mux(stream.encode(frame))
+            # PyAV keeps room for the longest frame until a full garbage collection, which is rare.
+            for start in range(0, len(samples), _FRAME):
+                block = samples[start : start + _FRAME].reshape(-1, channels)
+                planes = np.ascontiguousarray(block.T, dtype=np.float32)
+                frame = av.AudioFrame.from_ndarray(planes, format="fltp", layout=layout)
+                frame.sample_rate, frame.pts = rate_hz, done
+                done += len(block)
+                output.mux(stream.encode(frame))
 
         yield write
         output.mux(stream.encode(None))

@@ -61,11 +61,13 @@ def open_audio(path: StrPath) -> Source:
         file = local_path(path)
         with file.open("rb") as stream:
             head = stream.read(12)
+            stream.seek(sndfile.id3_bytes(head))
+            kind = ffmpeg.kind(stream.read(12))
     except OSError as error:
         raise ProsodyError(f"cannot read {name}: {error.strerror}") from error
     if not head:
         raise ProsodyError(f"{name} is empty")
-    if kind := ffmpeg.kind(head):
+    if kind:
         decode = partial(ffmpeg.decode, file, kind, name)
         source = Source(name, *ffmpeg.describe(file, kind, name), decode)
     else:
@@ -73,6 +75,8 @@ def open_audio(path: StrPath) -> Source:
             info = soundfile.info(os.fsencode(file) if os.name == "posix" else file)
         except soundfile.LibsndfileError as error:
             raise ProsodyError(f"cannot read {name} as audio: {error.error_string}") from error
+        except TypeError as error:  # soundfile asks for the layout of any file named .raw.
+            raise ProsodyError(f"cannot read {name}: raw samples state no rate; use WAV") from error
         duration_s = 0.0 if info.frames == sndfile.UNKNOWN_FRAMES else info.duration
         decode = partial(sndfile.decode, file, info)
         if info.subtype == "OPUS":

@@ -1,8 +1,8 @@
 """Decoding through libsndfile, without the losses that it keeps quiet about.
 
-Left alone, it stops at the end of the first of several joined MP3 or Ogg files, stops at a guessed
-length in an MP3 that states none, believes a WAV header that was written before the length was
-known, and takes a file that was cut short for a whole one.
+Left alone, it stops at the end of the first of several joined files, stops at a guessed length in
+an MP3 that states none, believes a WAV header that was written before the length was known,
+and takes a file that was cut short for a whole one.
 """
 
 import io
@@ -11,6 +11,7 @@ import re
 import struct
 import zlib
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,8 @@ _MP3_LENGTH = re.compile(rb"\xff[\xe2-\xfb].{11,36}?(?:Xing|Info)", re.DOTALL)
 _MP3_NEXT = re.compile(rb"ID3[\x02-\x04]\x00|APETAGEX|" + _MP3_LENGTH.pattern, re.DOTALL)
 _MP3_TAIL = 4096  # Bytes: the padding frames that a decoder leaves unread, and an ID3v1 tag.
 _OGG_START = re.compile(rb"OggS\x00\x02.{22}(?:\x01vorbis|OpusHead)", re.DOTALL)
+_FLAC_AHEAD = 1 << 20  # Bytes: more than the decoder reads past the end of its stream.
+_FLAC_START = re.compile(rb"fLaC[\x00\x80]\x00\x00\x22")
 _REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
@@ -63,7 +66,7 @@ class _Part(io.RawIOBase):
 
 def decode(path: Path, info: Any) -> Iterator[Floats]:
     """`info` is what `soundfile.info` says of the file."""
-    parts = {"MP3": _mp3, "OGG": _ogg, "WAV": _wav, "WAVEX": _wav}.get(info.format)
+    parts = {"MP3": _mp3, "OGG": _ogg, "FLAC": _flac, "WAV": _wav, "WAVEX": _wav}.get(info.format)
     with io.FileIO(path) as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         if parts:
             yield from parts(file, data, info)
@@ -97,11 +100,24 @@ def _blocks(part: _Part, info: Any, exact: bool = True, **raw: Any) -> Iterator[
             raise DamageError(f"{left / file.samplerate:.1f} s of it are missing")
 
 
+def id3_bytes(head: bytes) -> int:
+    """The length of the ID3 tag that starts so, or 0 if it is none."""
+    size = sum(byte << 7 * i for i, byte in enumerate(head[6:10][::-1]))
+    return 10 + size if head.startswith(b"ID3") else 0
+
+
+def _flac(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:
+    at = 0
+    while start := _FLAC_START.search(data, at):
+        yield from _blocks(part := _Part(file, start.start(), len(data)), info)
+        at = start.end() + max(part.tell() - _FLAC_AHEAD, 0)
+
+
 def _mp3(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:
     at = 0
     while True:
-        while data[at : at + 3] == b"ID3":
-            at += 10 + sum(byte << 7 * i for i, byte in enumerate(data[at + 6 : at + 10][::-1]))
+        while size := id3_bytes(data[at : at + 10]):
+            at += size
         if not (frame := _MP3_FRAME.search(data, at)):
             return
         at = frame.start()
@@ -140,7 +156,7 @@ def _ogg(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:
         at, ended = at + len(page), bool(page[5] & 4)
     if at < len(data) and not ended:
         raise DamageError(f"it has no page at byte {at}")
-    for start, stop in zip(starts or [0], [*starts[1:], at], strict=True):
+    for start, stop in pairwise([*(starts or [0]), at]):
         yield from _blocks(_Part(file, start, stop), info, exact=False)
 
 

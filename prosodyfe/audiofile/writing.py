@@ -70,8 +70,7 @@ def write_audio(path: StrPath, audio: Audio, like: StrPath | Source | None = Non
     peak = float(max(samples.max(initial=0), -samples.min(initial=0)))
     if peak > _MAX_PEAK and _subtype(_FORMATS[check_suffix(path)], like, peak) not in _FLOATS:
         samples, peak = samples / peak, 1.0
-    channels = samples.shape[1] if samples.ndim == 2 else 1
-    with audio_writer(path, audio.rate_hz, channels, like, peak=peak) as write:
+    with audio_writer(path, audio.rate_hz, audio.channels, like, peak=peak) as write:
         write(samples)
 
 
@@ -96,6 +95,8 @@ def audio_writer(
         raise ProsodyError(
             f"cannot write {path}: the format holds {form.channels} channels at most"
         )
+    if form.container == "FLAC" and rate_hz > 65535 and rate_hz % 10:
+        raise ProsodyError(f"cannot write {path}: FLAC has no rate of {rate_hz} Hz")
     rates_hz = form.rates_hz or (rate_hz,)
     file_hz = next((hz for hz in rates_hz if hz >= rate_hz), rates_hz[-1])
     subtype = _subtype(form, like, peak)

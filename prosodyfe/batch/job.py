@@ -14,11 +14,11 @@ from tqdm import tqdm
 from prosodyfe import audiofile, timingfile
 from prosodyfe.batch import pools
 from prosodyfe.batch.task import Task
-from prosodyfe.chapter.paths import portable
 from prosodyfe.corpus import OUTPUT_MARK, Item, read_corpus
 from prosodyfe.errors import ProsodyError
 from prosodyfe.files import StrPath, write_text
 from prosodyfe.frontend import Frontend
+from prosodyfe.paths import portable
 
 REPORT = "batch-report.json"
 

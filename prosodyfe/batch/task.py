@@ -8,11 +8,11 @@ from functools import lru_cache
 from pathlib import Path
 
 from prosodyfe.chapter import apply_file, file_digest, fingerprint
-from prosodyfe.chapter.paths import report_path
 from prosodyfe.chapter.work import digest
 from prosodyfe.errors import ProsodyError
 from prosodyfe.files import write_text
 from prosodyfe.frontend import Frontend
+from prosodyfe.paths import report_path
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,13 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse, JSONResponse, Response, StreamingResponse
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, Field, model_validator
 from starlette.exceptions import HTTPException
 
 from prosodyfe.errors import ProsodyError, ProsodyWarning
 from prosodyfe.frontend import Frontend
 from prosodyfe.sentence import Mark
-from prosodyfe.server.encoding import MEDIA_TYPES, encode
+from prosodyfe.server.encoding import CHUNK_BYTES, MEDIA_TYPES, encode
 from prosodyfe.server.errors import Refusal
 from prosodyfe.server.guard import Guard
 from prosodyfe.server.preview import preview
@@ -43,22 +43,30 @@ _notes: ContextVar[list[str]] = ContextVar("notes")  # The warnings of the curre
 
 
 class _Text(BaseModel):
+    """Apps add fields for other servers, so unknown ones are ignored, and null means unset."""
+
     input: str
     context: str = ""
-    voice: Annotated[str, BeforeValidator(lambda v: v.get("id") if isinstance(v, dict) else v)] = (
-        "default"
-    )
+    voice: str = "default"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_apps_send_it(cls, body: Any) -> Any:
+        if not isinstance(body, dict):
+            return body
+        given = {name: value for name, value in body.items() if value is not None}
+        voice = given.get("voice")
+        return given | {"voice": voice.get("id")} if isinstance(voice, dict) else given
 
 
 class _Speech(_Text):
-    """Apps add fields for other servers, so unknown ones are ignored, and null means unset."""
-
-    model: Annotated[str, Field(pattern=r"^(\w[\w.-]{0,80}(/\w[\w.-]{0,80})?)?$")] | None = None
-    response_format: Literal["mp3", "opus", "aac", "flac", "wav", "pcm"] | None = None
-    speed: Annotated[float, Field(ge=0.25, le=4)] | None = None
-    stream_format: Literal["audio", "sse"] | None = None
-    stream: bool | None = None
-    instructions: str | None = None
+    # A name, such as "org/model:tag". It chooses nothing, so a path or a URL would mislead.
+    model: Annotated[str, Field(pattern=r"^(\w[\w .:@+-]*(/\w[\w .:@+-]*)*)?$")] = ""
+    response_format: Literal["mp3", "opus", "aac", "flac", "wav", "pcm"] = "mp3"
+    speed: Annotated[float, Field(ge=0.25, le=4)] = 1.0
+    stream_format: Literal["audio", "sse"] = "audio"
+    stream: bool = True
+    instructions: str = ""
 
 
 class _Preview(_Text):
@@ -134,15 +142,15 @@ def create_app(
     @app.post("/v1/audio/speech")
     async def speech(body: _Speech, request: Request) -> Response:
         _check_length(body, max_characters)
-        job, name = _Job(workers, request), body.response_format or "mp3"
+        job, name = _Job(workers, request), body.response_format
         if body.instructions:
             job.notes.append("instructions are ignored; use marks or SSML in the input")
 
         def begin() -> tuple[Reading, bool]:
-            reading = Reading(served, body.voice, body.input, body.context, body.speed or 1.0)
+            reading = Reading(served, body.voice, body.input, body.context, body.speed)
             # These headers state a length, which costs no wait if there is only one sentence.
             lone = name in ("wav", "flac") and reading.is_one_sentence()
-            return reading, body.stream_format != "sse" and (lone or body.stream is False)
+            return reading, body.stream_format != "sse" and (lone or not body.stream)
 
         reading, whole = await job.run(begin)
         encoded = encode((speech.audio for _, speech in reading), name, whole=whole)
@@ -160,7 +168,7 @@ def create_app(
         await job.check_client()
         rest = chunks()
         first = await anext(rest)
-        if whole:
+        if whole and len(first) < CHUNK_BYTES:
             return Response(first, headers=job.headers(), media_type=MEDIA_TYPES[name])
         headers = job.headers() | {"X-Accel-Buffering": "no"}
         if body.stream_format == "sse":
@@ -185,10 +193,13 @@ def create_app(
         shown = await job.run(lambda: preview(served.get(body.voice), spoken))
         return JSONResponse(shown | {"warnings": list(dict.fromkeys(job.notes))})
 
+    @app.get("/v1/models/{name:path}")
+    def model(name: str) -> Any:
+        return {"id": name, "object": "model", "created": 0, "owned_by": "prosodyfe"}
+
     @app.get("/v1/models")
     async def models() -> Any:
-        rest = {"object": "model", "created": 0, "owned_by": "prosodyfe"}
-        return {"object": "list", "data": [{"id": name, **rest} for name in MODELS]}
+        return {"object": "list", "data": list(map(model, MODELS))}
 
     @app.get("/v1/audio/voices")
     async def list_voices() -> Any:
@@ -222,7 +233,8 @@ async def _chain(first: bytes, rest: AsyncIterator[bytes]) -> AsyncIterator[byte
 
 
 async def _events(chunks: AsyncIterator[bytes]) -> AsyncIterator[str]:
-    last: dict[str, object] = {"type": "speech.audio.done"}
+    usage = {"input_tokens": 0, "output_tokens": 0, "total_tokens": 0}  # Clients require it.
+    last: dict[str, object] = {"type": "speech.audio.done", "usage": usage}
     try:
         async for chunk in chunks:
             event = {"type": "speech.audio.delta", "audio": base64.b64encode(chunk).decode()}

@@ -3,12 +3,14 @@
 import io
 import struct
 from collections.abc import Iterable, Iterator
+from tempfile import SpooledTemporaryFile
 
 from prosodyfe.audiofile import ffmpeg
 from prosodyfe.audiofile.arrays import to_integers
 from prosodyfe.sound import Audio
 
 RATE_HZ = 24_000
+CHUNK_BYTES = 32 << 20  # A longer reply waits on disk.
 MEDIA_TYPES = {
     "mp3": "audio/mpeg",
     "opus": "audio/ogg",
@@ -40,30 +42,31 @@ class _Pipe(io.BytesIO):
 
 
 def encode(parts: Iterable[Audio], name: str, *, whole: bool = False) -> Iterator[bytes]:
-    """One chunk for each part, then a last. If `whole`, only the last has bytes: a file that
-    states its length.
+    """One chunk for each part, then the rest. If `whole`, only the rest has bytes: a file that
+    states its length, in chunks of `CHUNK_BYTES`.
     """
     blocks = (part.mono(RATE_HZ).clip(-1, 1) for part in parts)
     pipe = _Pipe()
-    file = io.BytesIO() if whole else pipe
-    if name in _CODECS:
-        container, codec, options = _CODECS[name]
-        with ffmpeg.encoder(
-            file, container, codec, RATE_HZ, 1, flush_packets="1", **options
-        ) as put:
+    with SpooledTemporaryFile(CHUNK_BYTES) if whole else pipe as file:
+        if name in _CODECS:
+            container, codec, options = _CODECS[name]
+            options = {"flush_packets": "1", **options}
+            with ffmpeg.encoder(file, container, codec, RATE_HZ, 1, **options) as put:
+                for block in blocks:
+                    put(block)
+                    yield pipe.take()
+        else:
+            header = file.write(_wav_header(_UNKNOWN_BYTES) if name == "wav" else b"")
             for block in blocks:
-                put(block)
+                file.write(to_integers(block, 16).astype("<i2").tobytes())
                 yield pipe.take()
-    else:
-        header = file.write(_wav_header(_UNKNOWN_BYTES) if name == "wav" else b"")
-        for block in blocks:
-            file.write(to_integers(block, 16).astype("<i2").tobytes())
-            yield pipe.take()
-        if whole and header:
-            size = file.tell() - header
-            file.seek(0)
-            file.write(_wav_header(size))
-    yield file.getvalue()
+            if whole and header:
+                size = min(file.tell() - header, _UNKNOWN_BYTES)
+                file.seek(0)
+                file.write(_wav_header(size))
+        file.seek(0)
+        while chunk := file.read(CHUNK_BYTES):
+            yield chunk
 
 
 def _wav_header(size: int) -> bytes:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 
+from prosodyfe import markup, pipeline
 from prosodyfe.errors import PluginError, ProsodyError
 from prosodyfe.frontend import Frontend
-from prosodyfe.sentence import Context, Mark, Sentence
+from prosodyfe.sentence import Mark, Sentence
 from prosodyfe.server.errors import Refusal, log
 from prosodyfe.sound import Speech, Utterance
 from prosodyfe.ssml import is_ssml
@@ -14,7 +15,8 @@ from prosodyfe.ssml import is_ssml
 STOCK_VOICES = frozenset(
     "alloy ash ballad cedar coral echo fable marin nova onyx sage shimmer verse".split()  # noqa: SIM905
 )
-MAX_SPEECH_S = 3600  # Chosen: three times the longest input at the usual speed.
+# Chosen. All else that a reply costs is bounded by its characters.
+MAX_PAUSES_S, MAX_SENTENCE_PAUSES_S = 3600, 300
 
 
 class Voices:
@@ -58,12 +60,14 @@ class Reading:
         marks: Mapping[int, Mark | None] | None = None,
     ) -> None:
         frontend = voices.get(voice)
-        self._voices, self._marks = voices, marks
+        self._voices, self._marks = voices, marks or {}
         self._frontend = frontend.replace(rate=frontend.settings["rate"] * speed)
         self._context = frontend.context(context)
         self._sentences = frontend.sentences(text, self._context)
-        if is_ssml(text):  # Refused now, while there is still a status line to say so.
+        # What can be wrong with a text is found now, while there is a status line to say so.
+        if is_ssml(text) or any(run.pause_s for run in list(markup.parse(text))):
             planned = list(self._sentences)
+            _check_pauses(planned)
             for sentence in planned:
                 voices.speaking(sentence.lang, frontend)
             self._sentences = iter(planned)
@@ -75,28 +79,19 @@ class Reading:
         return len(first) == 1
 
     def __iter__(self) -> Iterator[tuple[Utterance, Speech]]:
-        latest: list[Utterance] = []
+        stages, voice = self._frontend.stages, self._frontend.voice_control
+        spoken = map(self._synthesise, self._marked() if self._marks else self._sentences)
+        for pair in pipeline.read(stages, spoken, self._context, voice, as_planned=False):
+            self.duration_s += pair[1].audio.duration_s
+            yield pair
 
-        def spoken() -> Iterator[Utterance]:
-            context, words = self._context, 0
-            for sentence in self._sentences:
-                if self._marks:
-                    sentence = self._marked(sentence, words, self._marks, context)
-                context, words = context.after(sentence), words + len(sentence.words)
-                latest.append(self._synthesise(sentence))
-                yield latest[-1]
-
-        for speech in self._frontend.read(spoken(), self._context):
-            self.duration_s += speech.audio.duration_s
-            if self.duration_s > MAX_SPEECH_S:
-                raise Refusal(400, f"the speech is over the limit of {MAX_SPEECH_S} s", "input")
-            yield latest.pop(0), speech
-
-    def _marked(
-        self, sentence: Sentence, first: int, marks: Mapping[int, Mark | None], context: Context
-    ) -> Sentence:
-        chosen = [marks.get(index, word.mark) for index, word in enumerate(sentence.words, first)]
-        return self._frontend.replan(sentence.with_words(mark=chosen), context)
+    def _marked(self) -> Iterator[Sentence]:
+        context, words = self._context, 0
+        for sentence in self._sentences:
+            chosen = [self._marks.get(i, word.mark) for i, word in enumerate(sentence.words, words)]
+            sentence = self._frontend.replan(sentence.with_words(mark=chosen), context)
+            context, words = context.after(sentence), words + len(sentence.words)
+            yield sentence
 
     def _synthesise(self, sentence: Sentence) -> Utterance:
         try:
@@ -106,3 +101,12 @@ class Reading:
         except ProsodyError as error:  # The text was good, and the message may name an upstream.
             log.error("%s", error)
             raise Refusal(502, "the voice failed; the server's log has the cause") from error
+
+
+def _check_pauses(sentences: list[Sentence]) -> None:
+    asked_s = [(s.pause_before_s or 0) + sum(w.pause_s or 0 for w in s.words) for s in sentences]
+    if sum(asked_s) > MAX_PAUSES_S or max(asked_s) > MAX_SENTENCE_PAUSES_S:
+        raise ProsodyError(
+            f"the pauses are over the limit of {MAX_PAUSES_S} s in all, "
+            f"or {MAX_SENTENCE_PAUSES_S} s in one sentence"
+        )

@@ -1,5 +1,6 @@
 """Putting the app on a port."""
 
+import gc
 import socket
 import sys
 from contextlib import suppress
@@ -30,6 +31,10 @@ def serve(
     for voice in (frontend, *(options.get("voices") or {}).values()):
         with suppress(ProsodyError):  # A proxy's upstream may start later.
             voice.say("1 2 3.")  # Compiles and loads what the first request would wait for.
+    # PyAV's encoders are freed only by a full collection, which Python puts off for longer the
+    # more objects there are. Once the models' are set aside, it is quick and comes often.
+    gc.freeze()
+    gc.collect()
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)

@@ -124,8 +124,12 @@ def _two_columns(text: str, path: StrPath) -> list[float]:
     for number, line in enumerate(text.splitlines(), 1):
         if not re.search(r"\d" if values else r'\d[.,]\d|^[\s"]*\d', line):
             continue  # A heading or an empty row.
+        plain = line.replace(",", ".") if re.search(r"\d[;\t]", line) else line  # "0,25;110,5"
+        plain = re.sub(
+            r'(?i)(--undefined--|nan)"?\s*$', "0", plain
+        )  # Praat's and NumPy's unvoiced.
         try:
-            time_s, f0_hz = map(float, re.findall(r'[^\s,;"]+', line))
+            time_s, f0_hz = map(float, re.findall(r'[^\s,;"]+', plain))
         except ValueError:
             time_s = f0_hz = math.nan
         if not math.isfinite(time_s + f0_hz):

@@ -35,6 +35,8 @@ def read_timings(path: StrPath) -> list[Heard]:
             words = _from_json(json.loads(text), path)
         except json.JSONDecodeError as error:
             raise ProsodyError(f"{path}, line {error.lineno}: bad JSON: {error.msg}") from error
+        except KeyError as error:
+            raise ProsodyError(f"{path} has an entry without the field {error}") from error
         except (TypeError, ValueError, LookupError, AttributeError, RecursionError) as error:
             raise ProsodyError(f"{path} is not a timing file of a known kind: {error}") from error
     elif "ooTextFile" in text[:200]:
@@ -53,7 +55,8 @@ def read_timings(path: StrPath) -> list[Heard]:
 
 def _from_tiers(tiers: list[Tier], path: StrPath) -> list[Heard]:
     tiers = [
-        (name, [e for e in tier if e.text.strip().lower() not in _SILENCE]) for name, tier in tiers
+        (name[-100:], [e for e in tier if e.text.strip().lower() not in _SILENCE])
+        for name, tier in tiers
     ]
     phones = {m[1]: tier for name, tier in tiers if (m := _PHONE_TIER.fullmatch(name))}
     chosen = [(m[1], tier) for name, tier in tiers if (m := _WORD_TIER.fullmatch(name))]
@@ -105,7 +108,7 @@ def _word(row: Any) -> Heard:
         row.get(edge, row.get(f"{edge}_s", row.get(f"{edge}_time"))) for edge in ("start", "end")
     )
     text = row["word"] if "word" in row else row["text"]
-    return Heard(str(text).strip(), _seconds(start), _seconds(end))
+    return Heard("" if text is None else str(text).strip(), _seconds(start), _seconds(end))
 
 
 def _seconds(value: Any) -> float:

@@ -14,7 +14,7 @@ from prosodyfe.errors import ProsodyError
 from prosodyfe.files import StrPath, write_text
 from prosodyfe.plan import Plan
 from prosodyfe.sentence import Sentence
-from prosodyfe.sound import TimedWord, Timing
+from prosodyfe.sound import TimedWord, Timing, bookmark_times
 from prosodyfe.timingfile.praat import textgrid
 from prosodyfe.units import Floats
 
@@ -62,7 +62,7 @@ def _json(plan: Plan, timing: Timing, duration_s: float) -> str:
         return {"start_s": float(row[0]), "end_s": float(row[1])}
 
     syllables_s = iter(timing.syllables_s)
-    words, marks = [], []
+    words = []
     for number, (sentence, words_s) in enumerate(_sentences(plan, timing)):
         words += [
             {
@@ -75,8 +75,9 @@ def _json(plan: Plan, timing: Timing, duration_s: float) -> str:
             }
             for word, row in zip(sentence.words, words_s, strict=True)
         ]
-        edges_s = [*words_s[:, 0], words_s[-1, 1]]
-        marks += [{"name": name, "time_s": float(edges_s[i])} for name, i in sentence.bookmarks]
+    marks = [
+        {"name": name, "time_s": round(at_s, 4)} for name, at_s in bookmark_times(plan, timing)
+    ]
     sentences = [sentence.text for sentence in plan.sentences]
     content = {"duration_s": duration_s, "sentences": sentences, "words": words, "marks": marks}
     return json.dumps(content, ensure_ascii=False, indent=1) + "\n"
