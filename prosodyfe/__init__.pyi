@@ -3,6 +3,7 @@
 from . import learning
 from .audiofile import read_audio, write_audio
 from .chapter import align_file, apply_file, redo_file, say_file
+from .compiling import compiled
 from .detection import detect
 from .errors import MismatchError, PluginError, ProsodyError, ProsodyWarning, require
 from .exports import targets, to_ssml
@@ -79,6 +80,7 @@ __all__ = [
     "Word",
     "align_file",
     "apply_file",
+    "compiled",
     "detect",
     "frame_count",
     "frame_slice",

@@ -1,6 +1,7 @@
 """The errors that a user can cause."""
 
 import importlib
+import shlex
 from types import ModuleType
 
 
@@ -25,7 +26,12 @@ def require(module: str, *, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
+        from importlib.metadata import requires
+
+        # The libraries by name, which serves however prosodyfe itself was installed.
+        lines = (line.partition(";") for line in requires("prosodyfe") or ())
+        needed = [name.strip() for name, _, marker in lines if marker.endswith(f'"{extra}"')]
+        remedy = f": pip install {shlex.join(needed)}" if needed else ""
         raise ProsodyError(
-            f"cannot import {module} ({error}); it comes with the '{extra}' extra: "
-            f'in a clone of prosodyfe, run pip install ".[{extra}]"'
+            f"cannot import {module} ({error}); it comes with the '{extra}' extra{remedy}"
         ) from error

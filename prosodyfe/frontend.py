@@ -69,6 +69,11 @@ class Frontend:
             name: value for name, value in locals().items() if name != "self" and value is not None
         }
         self.voice_control = self._control()
+        if not isinstance(voice, str | PathLike | None):
+            raise ProsodyError(
+                f"voice must be a name or a path, not a {type(voice).__name__}; "
+                "give a loaded voice's speaking function as engine="
+            )
         if callable(engine) and not hasattr(engine, "speak"):
             engine = FunctionEngine(engine)
         chosen = {
@@ -117,7 +122,10 @@ class Frontend:
         if isinstance(text, Plan):
             check_plan(text)
             return iter(text.sentences)
-        return _some(self._planned([(text, "paragraph")], self.context(context)))
+        context = self.context(context)
+        if isinstance(text, str) and not (context.sentences or ssml.is_ssml(text)):
+            self.stages.check_text(text[:MAX_TEXT_CHARACTERS])
+        return _some(self._planned([(text, "paragraph")], context))
 
     def replan(self, sentence: Sentence, context: Context) -> Sentence:
         """Plan a sentence again, as after a change to its words' marks."""

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from os import PathLike
 from typing import Any
 
+from prosodyfe.errors import ProsodyError
 from prosodyfe.models import Model
 
 
@@ -75,14 +76,16 @@ class Intonation:
 
     @staticmethod
     def from_data(data: Mapping[str, Any]) -> "Intonation":
-        """From a model's data. Its "fit", which describes the training speech, is left out."""
-        return Intonation(
-            **{key: _FIELDS.get(key, _number)(value) for key, value in data.items() if key != "fit"}
-        )
+        """From a model's data, less "fit" and "lang", which describe the training speech."""
+        own = data.keys() - {"fit", "lang"}
+        return Intonation(**{key: _FIELDS.get(key, _number)(data[key]) for key in own})
 
     @staticmethod
-    def load(path: str | PathLike[str]) -> "Intonation":
+    def load(path: str | PathLike[str], lang: str | None = None) -> "Intonation":
+        """Given a `lang`, a model that was trained in another language is refused."""
         with Model.opened(path, "generator", "stemml") as data:
+            if lang and data.get("lang", lang) != lang:
+                raise ProsodyError(f"{path} is a model of '{data['lang']}', not of '{lang}'")
             return Intonation.from_data(data)
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from prosodyfe.errors import ProsodyError
 from prosodyfe.sentence import Sentence, Word
@@ -18,7 +19,7 @@ class Plan:
 
     sentences: tuple[Sentence, ...]
 
-    @property
+    @cached_property  # Callers index it in loops.
     def words(self) -> tuple[Word, ...]:
         return tuple(word for sentence in self.sentences for word in sentence.words)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,7 +35,8 @@ class Audio:
         if samples.ndim == 2:
             # Channels in opposite phase would cancel, so each is turned to agree with the loudest.
             loudest = samples[:, np.argmax(np.einsum("ij,ij->j", samples, samples))]
-            samples = samples @ np.where(loudest @ samples < 0, -1.0, 1.0) / samples.shape[1]
+            signs = np.where(np.einsum("i,ij->j", loudest, samples) < 0, -1.0, 1.0)
+            samples = np.einsum("ij,j->i", samples, signs / len(signs))  # `@` wakes BLAS threads.
         if rate_hz not in (None, self.rate_hz):
             import soxr
 
@@ -210,7 +212,7 @@ class Speech:
         samples = self.audio.mono(rate_hz).astype(self.samples.dtype)
         return replace(self, samples=samples, rate_hz=rate_hz)
 
-    @property
+    @cached_property
     def words(self) -> tuple[TimedWord, ...]:
         pairs = zip(self.plan.words, self.timing.words_s.tolist(), strict=True)
         return tuple(TimedWord(word.text, *times_s) for word, times_s in pairs)

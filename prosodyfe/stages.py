@@ -23,6 +23,7 @@ class Language(Protocol):
     attribute `tags`: the BCP 47 tags that it speaks besides its code. With
     `engine_text(sentence, engine_name) -> str` it gives engines other text than `Sentence.spoken`.
     One written without spaces has `divide(sentence, offsets) -> Sentence`, to cut words at marks.
+    `check_text(text)` may refuse a whole text that is plainly in another language.
     """
 
     @property
@@ -69,7 +70,10 @@ class Generator(Protocol):
 
 
 class Aligner(Protocol):
-    """For chapters it also needs `spot`, and for tones without a text `find_syllables`."""
+    """For chapters it also needs `spot`, and for tones without a text `find_syllables`.
+
+    With `skim` it finds its place in a whole book quickly.
+    """
 
     def align(self, audio: Audio, words: Sequence[Word]) -> Timing:
         """Time the words, or raise `MismatchError` if the audio does not say them."""

@@ -117,6 +117,11 @@ class Stages:
             cause = error if type(error) is ValueError else repr(error)
             raise PluginError(f"{self._labels[kind]} failed: {cause}") from error
 
+    def check_text(self, text: str) -> None:
+        with self.using("language") as language:
+            if hasattr(language, "check_text"):
+                language.check_text(text)
+
     def split(self, text: str) -> Sequence[int]:
         with self.using("language") as language:
             starts = language.split(text)

@@ -1,6 +1,7 @@
 import errno
 import io
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from hypothesis import strategies as st
 
 from prosodyfe import Audio, Frontend, MismatchError, ProsodyError, ProsodyWarning
 from prosodyfe.audiofile import open_audio, read_audio, write_audio
-from prosodyfe.chapter import align_file, apply_file, fingerprint, redo_file
+from prosodyfe.chapter import Report, align_file, apply_file, fingerprint, redo_file
 from prosodyfe.cli import main
 from prosodyfe.locating import locate
 from prosodyfe.parts import part
@@ -141,7 +142,7 @@ def test_the_report_lists_what_was_done(finished):
     assert marked["number"] == 2
     assert "yellow: emphasis +0.80 (marked moderate)" in marked["changes"]
     assert sum(passage["left_alone"] == "not read" for passage in content["passages"]) == 3
-    assert "of 13 sentences edited; 3 not read" in content["summary"]
+    assert re.match(r"13 sentences heard, \d+ of them edited; 3 more not read", content["summary"])
 
 
 def test_files_and_arrays_give_the_same(chapter, finished, english):
@@ -206,6 +207,12 @@ def test_stale_work_is_never_used(chapter, english, tmp_path, monkeypatch, chang
     assert len(texts) == 6 + 13
 
 
+def test_ctrl_c_says_how_to_go_on(chapter, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("prosodyfe.pipeline.realise", lambda *_, **__: interrupt(6))
+    assert main(["apply", str(chapter[0]), TEXT, "-o", str(tmp_path / "out.flac"), "-q"]) == 130
+    assert "the same command resumes" in capsys.readouterr().err
+
+
 def test_the_fingerprint_follows_a_named_file(english, tmp_path, monkeypatch):
     monkeypatch.setitem(english.settings, "options", {"focus.model": tmp_path / "model.json"})
     prints = []
@@ -244,12 +251,16 @@ def test_a_failing_sentence_is_left_alone(chapter, english, tmp_path, monkeypatc
         if count == 2 or count > 13:
             raise ProsodyError("it broke")
 
-    counting(english, monkeypatch, fail)
+    texts = counting(english, monkeypatch, fail)
     with pytest.warns(ProsodyWarning, match="it broke"):
         report = apply_file(english, chapter[0], TEXT, tmp_path / "out.wav")
     assert [p.number for p in report.passages if p.left_alone == "failed: it broke"] == [2]
     with pytest.raises(ProsodyError, match="it broke"):
         apply_file(english, chapter[0], TEXT, tmp_path / "never.wav")
+    texts.clear()
+    with pytest.warns(ProsodyWarning, match="it broke"):
+        speech = english.apply(samples(chapter[0]), RATE_HZ, TEXT)
+    assert len(speech.samples) == len(samples(tmp_path / "out.wav"))
 
 
 def test_redo_changes_one_sentence(copied, finished):
@@ -267,14 +278,41 @@ def test_redo_changes_one_sentence(copied, finished):
     assert after - before == pytest.approx(added / RATE_HZ, abs=2e-4)
     # Each redo starts from the original recording, so the first marks bring the first result back.
     redo_file(copied, READ[2], number=3)
-    assert samples(copied) == pytest.approx(old, abs=0.01)
+    assert np.array_equal(samples(copied), old)
+
+
+def test_redo_takes_any_run_of_words_that_occurs_once(copied, capsys):
+    def marks():
+        records = Report.read(f"{copied}.report.json")[0].records
+        return [w.text for r in records if r.sentence for w in r.sentence.words if w.mark]
+
+    old = samples(copied)
+    assert main(["redo", str(copied), "the *barrels* twice"]) == 0
+    assert capsys.readouterr().err.startswith("sentence 3, at 0:00:")
+    redo_file(copied, "in *her* ledger")
+    # The book's sentence, which an aside has cut in two; and one that runs into unread text.
+    assert redo_file(copied, READ[6].replace("wax", "*wax*")).redone == (7, 8)
+    redo_file(copied, "*storms* began. Quarterly exports")
+    assert marks() == ["yellow", "barrels", "her", "storms", "wax"]
+    with pytest.raises(ProsodyError, match="cannot mark Quarterly"):
+        redo_file(copied, "storms began. *Quarterly* exports")
+    with pytest.raises(ProsodyError, match="2 times, in sentence 3, 10"):
+        redo_file(copied, "*Margaret*")
+    for text in READ[2], READ[3], READ[6]:
+        redo_file(copied, text)
+    assert np.array_equal(samples(copied), old)
+
+
+def test_redo_can_make_a_question(copied):
+    report = redo_file(copied, READ[0].replace(".", "?"))
+    assert next(r.sentence.type for r in report.records if r.sentence) == "yes_no_question"
 
 
 def test_redo_refuses_what_it_cannot_do_exactly(copied):
     with pytest.raises(ProsodyError, match="none has these words"):
         redo_file(copied, UNREAD)
     with pytest.raises(ProsodyError, match="the nearest is --sentence 3"):
-        redo_file(copied, READ[2].rsplit(maxsplit=2)[0])
+        redo_file(copied, READ[2].replace("twice", "again"))
     with pytest.raises(ProsodyError, match="1 to 13"):
         redo_file(copied, READ[0], number=14)
     with pytest.raises(MismatchError):

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from voices import hum
 
 import prosodyfe
 from prosodyfe import Frontend, Plan, PluginError, ProsodyError, Registry, say_file
+from prosodyfe.chapter import Report
 from prosodyfe.cli import main
 
 STORED = Path(__file__).parent / "stored"
@@ -112,6 +114,13 @@ def test_a_plan_stored_in_version_1_opens_whole():
     assert json.loads(Plan.from_json(text).to_json()) == json.loads(text)
 
 
+def test_a_report_stored_in_version_1_opens():
+    report, origin = Report.read(STORED / "report-1.json")
+    stored = json.loads((STORED / "report-1.json").read_bytes())["passages"]
+    assert [list(p.changes) for p in report.passages] == [row["changes"] for row in stored]
+    assert Frontend(**origin.settings).settings["rate"] == 1.1
+
+
 def test_a_model_stored_in_version_1_opens_whole():
     model = prosodyfe.Intonation.load(STORED / "intonation-1.json")
     assert model.templates["accent"].points_st == (0.5, 2, 3, 2.5, 1.5)
@@ -189,3 +198,28 @@ def test_a_command_spares_spacy_the_import_of_torch_but_no_one_else(tmp_path):
     )
     shown = subprocess.check_output([sys.executable, "-u", "-c", code], cwd=tmp_path, text=True)
     assert shown.index("Hello") < shown.index("torch was imported")
+
+
+def test_an_engine_function_may_yield_chunks_or_put_the_rate_first(espeak):
+    text = "I never said *she* stole my money."
+    samples, rate_hz = vars(espeak.stages.speak(espeak.plan(text).sentences[0])[0]).values()
+    halves = np.array_split(samples, 2)
+    expected = Frontend(engine=lambda _: (samples, rate_hz)).say(text).samples
+    for engine in (
+        lambda _: (rate_hz, samples),
+        lambda _: ((half, rate_hz) for half in halves),
+        lambda _: (SimpleNamespace(audio_float_array=h, sample_rate=rate_hz) for h in halves),
+    ):
+        assert np.array_equal(Frontend(engine=engine).say(text).samples, expected)
+    with pytest.raises(ProsodyError, match="as engine="):
+        Frontend(voice=object())
+
+
+def test_a_missing_extra_names_its_libraries():
+    with pytest.raises(ProsodyError, match=r"'dask' extra: pip install 'dask\[distributed\]>="):
+        prosodyfe.require("no_such_module", extra="dask")
+
+
+def test_a_text_in_another_language_is_refused(english):
+    with pytest.raises(ProsodyError, match="cmn or yue"):
+        english.plan("他明天要买书。")

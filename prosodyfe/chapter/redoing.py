@@ -1,20 +1,23 @@
 """Renders one sentence of a finished recording again, and leaves the rest sample for sample."""
 
-import difflib
 import os
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from prosodyfe import audiofile, pipeline
+from prosodyfe.chapter import marking
 from prosodyfe.chapter.report import Origin, Record, Report, as_timing
 from prosodyfe.chapter.work import file_digest
 from prosodyfe.errors import ProsodyError
 from prosodyfe.files import StrPath
 from prosodyfe.frontend import Frontend
 from prosodyfe.paths import check_outputs, relative, report_path
+from prosodyfe.pieces import Piece
 from prosodyfe.plan import Plan
-from prosodyfe.sentence import Sentence
-from prosodyfe.sound import Audio
+from prosodyfe.sentence import Context, Sentence
+from prosodyfe.sound import Audio, Speech
 from prosodyfe.tape import Tape, lazy_audio
 
 BLOCK = 1 << 18  # Samples copied at a time.
@@ -32,10 +35,13 @@ def redo_file(
 ) -> Report:
     """Render a sentence of `apply_file`'s result from the original recording, with new marks.
 
-    The sentence is the one with the words of `text`, or else has that `number` in the report.
+    `text` is the sentence, or any run of words that occurs once. With its `number` in the report,
+    the words may be corrected too.
     Without an `output`, the audio, its report and its timing file are all brought up to date.
     `source` and `frontend` stand in for the ones that the report names.
     """
+    if os.path.isfile(text) and not os.path.exists(finished):
+        raise ProsodyError("give the finished audio first, and then the words")
     opened, report = audiofile.open_audio(finished), report or report_path(finished)
     if not opened.subtype.startswith(("PCM", "FLOAT", "DOUBLE")):
         raise ProsodyError(
@@ -43,7 +49,10 @@ def redo_file(
             "apply to .flac or .wav, and compress last"
         )
     if not os.path.exists(report):
-        raise ProsodyError(f"cannot redo {finished} without its report: {report} does not exist")
+        raise ProsodyError(
+            f"cannot redo {finished} without its report: {report} does not exist; "
+            "give what apply wrote, and if that was renamed, name its report with --report"
+        )
     old, origin = Report.read(report)
     folder = Path(report).resolve().parent
     source = source or folder / origin.source
@@ -60,32 +69,33 @@ def redo_file(
             raise ProsodyError(f"{finished} was made with stage objects; pass the same frontend")
         frontend = Frontend(**origin.settings)
 
-    index = _find(old, frontend.plan(text), number)
-    earlier, record, context = old.records[:index], old.records[index], origin.context
-    for done in earlier:
-        context = context.after(done.sentence) if done.sentence else context
-        context = context.after_pitch(done.pitched) if done.pitched else context
-    first, *others = frontend.plan(text, context).sentences
-    was = record.sentence or first
-    plan = Plan((replace(first, opens=was.opens, quoted=was.quoted), *others))
-    at = sum(done.source_length for done in earlier)
-    audio = Audio(lazy_audio(source).samples[at : at + record.source_length], old.rate_hz)
-    same = [word.syllables for word in plan.words] == [word.syllables for word in was.words]
-    pieces = frontend.pieces(audio, plan, None, as_timing(record.heard) if same else None)
-    stages, voice = frontend.stages, frontend.voice_control
-    results = list(pipeline.edit(stages, pieces, context, voice, as_planned=False, long=False))
-    contexts = [context, *(speech.context for _, speech in results)]
-    records = [Record.of(*pair, before) for pair, before in zip(results, contexts, strict=False)]
-    result = Report(old.rate_hz, (*earlier, *records, *old.records[index + 1 :]))
-
-    tape, at = Tape(opened), sum(done.length for done in earlier)
+    plan = frontend.plan(text)
+    found = marking.find(old.records, plan, number, not hasattr(frontend.language, "divide"))
+    if unplaced := marking.unplaced(old.records, found, plan):
+        raise ProsodyError(f"cannot mark {', '.join(unplaced):.80}: the recording does not say it")
+    recording, tape = lazy_audio(source), Tape(opened)
+    records: list[Record] = []
+    context, source_at, at, redone = origin.context, 0, 0, set()
     with audiofile.audio_writer(output, opened.rate_hz, opened.channels, opened) as write:
-        for start in range(0, at, BLOCK):
-            write(tape[start : min(start + BLOCK, at)])
-        for _, speech in results:
-            write(speech.samples)
-        for start in range(at + record.length, len(tape), BLOCK):
-            write(tape[start : start + BLOCK])
+        for index, record in enumerate(old.records):
+            if index in found:
+                samples = recording.samples[source_at : source_at + record.source_length]
+                audio, first = Audio(samples, old.rate_hz), record.first or record.sentence
+                for piece, speech in _again(frontend, record, audio, context, text, found[index]):
+                    write(speech.samples)
+                    redone.add(len(records))
+                    records.append(replace(Record.of(piece, speech, context), first=first))
+                    context = speech.context
+            else:
+                for start in range(at, at + record.length, BLOCK):
+                    write(tape[start : min(start + BLOCK, at + record.length)])
+                records.append(record)
+                context = context.after(record.sentence) if record.sentence else context
+                context = context.after_pitch(record.pitched) if record.pitched else context
+            source_at, at = source_at + record.source_length, at + record.length
+        heard = (index for index, record in enumerate(records) if record.sentence)
+        numbers = tuple(n for n, index in enumerate(heard, 1) if index in redone)
+        result = Report(old.rate_hz, tuple(records), numbers)
         if timings_out:
             result.write_timings(timings_out)
     origin = replace(
@@ -107,31 +117,27 @@ def _check_origin(origin: Origin, finished: StrPath, source: StrPath, report: St
         raise ProsodyError(f"{source} is not the recording that {finished} was made from")
 
 
-def _find(report: Report, plan: Plan, number: int | None) -> int:
-    """The index of the sentence's record."""
-
-    def spelling(whole: Plan | Sentence) -> str:
-        # Without spaces, because a mark may move the word boundaries of a language that has none.
-        return "".join(filter(str.isalnum, "".join(word.text for word in whole.words))).casefold()
-
-    heard = [(i, record.sentence) for i, record in enumerate(report.records) if record.sentence]
-    if number is None:
-        wanted, spellings = spelling(plan), [spelling(sentence) for _, sentence in heard]
-        alike = [n for n, other in enumerate(spellings, 1) if other == wanted]
-        if not alike and (near := difflib.get_close_matches(wanted, spellings, 1, 0.5)):
-            # The reader may have left part of the book's sentence out, or the user has.
-            nearest = spellings.index(near[0])
-            raise ProsodyError(
-                "cannot tell which sentence to redo: none has these words; the nearest is "
-                f"--sentence {nearest + 1}, {heard[nearest][1].text!r}"
-            )
-        if len(alike) != 1:
-            found = f"sentences {', '.join(map(str, alike)):.80} all have" if alike else "none has"
-            raise ProsodyError(
-                f"cannot tell which sentence to redo: {found} these words; "
-                "give its number in the report with --sentence"
-            )
-        (number,) = alike
-    if not 1 <= number <= len(heard):
-        raise ProsodyError(f"there is no sentence {number}: the report has 1 to {len(heard)}")
-    return heard[number - 1][0]
+def _again(
+    frontend: Frontend, record: Record, audio: Audio, context: Context, text: str, start: int | None
+) -> Iterator[tuple[Piece, Speech]]:
+    """Render a record with the marks of `text` from letter `start` on, or else as `text`."""
+    was, as_first = cast(Sentence, record.sentence), False
+    if start is None:
+        new, *others = frontend.plan(text, context).sentences
+        plan = Plan((replace(new, opens=was.opens, quoted=was.quoted), *others))
+    else:
+        new, first = marking.marked(was, start, frontend.plan(text)), record.first or was
+        marks = ([(word.spoken, word.mark) for word in one.words] for one in (new, first))
+        # With the first marks, the first plan: it had the unread text for context too.
+        if as_first := next(marks) == next(marks):
+            pauses_s = [word.pause_s for word in new.words]
+            plan = Plan((replace(first, controls=new.controls).with_words(pause_s=pauses_s),))
+        else:
+            plan = Plan((frontend.replan(new, context),))
+    same = [word.syllables for word in plan.words] == [word.syllables for word in was.words]
+    if same and len(plan.sentences) == 1:
+        pieces = iter([Piece(audio, plan.sentences[0], as_timing(record.heard))])
+    else:
+        pieces = frontend.pieces(audio, plan)
+    stages, voice = frontend.stages, frontend.voice_control
+    return pipeline.edit(stages, pieces, context, voice, as_planned=as_first, long=False)

@@ -43,6 +43,7 @@ class Record:
     heard: Times = ([], [], [])
     rendered: Times = ([], [], [])
     pitched: Pitched | None = None
+    first: Sentence | None = None  # As `apply` had it, once it has been redone.
 
     @staticmethod
     def of(piece: Piece, speech: Speech, before: Context) -> "Record":
@@ -87,6 +88,7 @@ class Passage:
 class Report:
     rate_hz: int
     records: tuple[Record, ...]
+    redone: tuple[int, ...] = ()  # From `redo`: the numbers of the sentences that it rendered.
 
     @property
     def source_s(self) -> float:
@@ -119,7 +121,7 @@ class Report:
         unread = sum(record.reason == NOT_READ for record in self.records)
         untexted = sum(record.length for record in self.records if record.reason == NO_TEXT)
         return (
-            f"{edited} of {len(heard)} sentences edited; {unread} not read; "
+            f"{len(heard)} sentences heard, {edited} of them edited; {unread} more not read; "
             f"{untexted / self.rate_hz:.0f} s of audio without text left alone"
         )
 

@@ -9,6 +9,7 @@ import sys
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import fields
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
@@ -64,7 +65,7 @@ def digest(*values: object) -> str:
     def plain(value: Any) -> object:
         if isinstance(value, np.ndarray | np.generic):
             return hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
-        return vars(value)
+        return [getattr(value, field.name) for field in fields(value)]
 
     return hashlib.sha256(json.dumps(values, sort_keys=True, default=plain).encode()).hexdigest()
 
@@ -95,6 +96,9 @@ def resumable(
         yield saving, staged
     except MismatchError:
         shutil.rmtree(root, ignore_errors=True)
+        raise
+    except KeyboardInterrupt as stop:
+        stop.add_note("the same command resumes the job")
         raise
     except _DiskError as error:
         raise ProsodyError(

@@ -66,7 +66,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except ProsodyError as error:
         _report(str(error))
         return 1
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
+        _report("; ".join(["stopped", *getattr(stop, "__notes__", ())]))
         return 130
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

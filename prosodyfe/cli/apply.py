@@ -3,7 +3,7 @@ import sys
 
 from prosodyfe.chapter import apply_file
 from prosodyfe.cli import common
-from prosodyfe.paths import check_outputs
+from prosodyfe.paths import check_outputs, is_file, report_path
 from prosodyfe.pipeline import MAX_UTTERANCE_S
 
 
@@ -38,4 +38,5 @@ def run(args: argparse.Namespace) -> None:
         progress=not args.quiet,
     )
     if not args.quiet and report.source_s > MAX_UTTERANCE_S:
-        print(report.summary, file=sys.stderr)
+        listed = args.report or (is_file(args.output) and report_path(args.output))
+        print(report.summary + (f"; see {listed}" if listed else ""), file=sys.stderr)

@@ -1,4 +1,6 @@
 import argparse
+import sys
+from datetime import timedelta
 
 from prosodyfe.chapter import redo_file
 from prosodyfe.cli import common
@@ -16,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    redo_file(
+    report = redo_file(
         args.finished,
         common.text(args),
         number=args.sentence,
@@ -24,3 +26,7 @@ def run(args: argparse.Namespace) -> None:
         report=args.report,
         source=args.source,
     )
+    for passage in report.passages:
+        if passage.number in report.redone:
+            where = f"sentence {passage.number}, at {timedelta(seconds=int(passage.start_s))}"
+            print(f"{where}: {'; '.join(passage.changes) or passage.left_alone}", file=sys.stderr)

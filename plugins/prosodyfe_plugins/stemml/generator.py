@@ -42,7 +42,7 @@ class StemMl:
         model: Path | None = None,
     ) -> None:
         self.language, self.mode = language, mode
-        self.intonation = Intonation.load(model) if model else language.intonation
+        self.intonation = Intonation.load(model, language.code) if model else language.intonation
 
     def generate(self, utterance: Utterance) -> Edit:
         track, style = utterance.track, self.language.focus_style
