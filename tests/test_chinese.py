@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+import sys
 import warnings
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prosodyfe import Frontend, ProsodyWarning
+from prosodyfe import MAX_GUESS, Frontend, ProsodyWarning
 from prosodyfe.sentence_checks import check_sentence, check_starts
 from prosodyfe_plugins.chinese import numerals, spelling
 
@@ -43,6 +44,7 @@ def readings(frontend, text):
         ("银行行长", "yin2 hang2 hang2 zhang3"),
         ("他慢慢地走，我得去还钱", "ta1 man4 man4 de5 zou3 wo2 dei3 qu4 huan2 qian2"),
         ("他們看著銀行", "ta1 men5 kan4 zhe5 yin2 hang2"),
+        ("3比1获胜，1个", "san1 bi3 yi1 huo4 sheng4 yi2 ge5"),
         ("著名", "zhu4 ming2"),
         ("ni3 hao3 ma?", "ni2 hao3 ma5"),
         ("Nǐhǎo, Xī'ān", "ni2 hao3 xi1 an1"),
@@ -82,6 +84,15 @@ def test_cantonese_readings(fe, text, expected):
         ("2:05", "两点零五分"),
         ("比分3:2", "比分三比二"),
         ("1/3", "三分之一"),
+        ("5日-10日", "五日到十日"),
+        ("11:00-12:00", "十一点到十二点"),
+        ("0-2不敌", "零比二不敌"),
+        ("考了98，100分", "考了九十八，一百分"),
+        ("①3个，第Ⅲ章", "一三个，第三章"),
+        ("302室的90后", "三零二室的九零后"),
+        ("138 0013 8000", "幺三八零零幺三八零零零"),
+        ("5元/斤，$1.5B", "五元每斤，十五亿美元"),
+        ("5-3=2，2>1", "五减三等于二，二大于一"),
         ("电话13800138000", "电话幺三八零零幺三八零零零"),
     ],
 )
@@ -159,6 +170,16 @@ def test_words_tags_and_english(fe):
     assert [word.text for word in fe["yue"].plan("佢哋聽日返學").words] == ["佢哋", "聽日", "返學"]
 
 
+def test_an_address_is_one_word(fe):
+    words = fe["cmn"].plan("请看https://a.cn/b?c=1或写给li@163.com。").sentences[0].words
+    assert [w.text for w in words if w.tag == "eng"] == ["https://a.cn/b?c=1", "li@163.com"]
+
+
+def test_an_english_word_does_not_load_spacy():
+    code = "import sys, prosodyfe; prosodyfe.Frontend('cmn').plan('很OK'); "
+    subprocess.run([sys.executable, "-c", code + "assert 'spacy' not in sys.modules"], check=True)
+
+
 def test_an_unknown_character_is_reported(fe):
     with pytest.warns(ProsodyWarning, match="no reading for \U0002ebe0"):
         assert readings(fe["yue"], "我\U0002ebe0") == "ngo5"
@@ -232,10 +253,16 @@ def test_evidence_gives_a_full_focus(fe, code, context, text, word):
         "他是一个很好的老师。",
         "我有一只猫。",
         "他连续三天都没来。",
+        "大连的天气也不错。",
+        "其实，消费也在恢复。",
+        "甚至出现了排队的现象。",
+        "他不是学生，也不是老师。",
+        "这是我昨天买的。",
+        "什么是人工智能？人工智能是计算机科学的一个分支。",
     ],
 )
 def test_plain_sentences_get_only_a_guess(fe, text):
-    assert 0 < max(word.focus for word in fe["cmn"].plan(text, "外面下雨了。").words) < 0.2
+    assert 0 < max(word.focus for word in fe["cmn"].plan(text, "外面下雨了。").words) <= MAX_GUESS
 
 
 def test_say_as(fe):

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from prosodyfe import Frontend, ProsodyError, sentence_checks
+from prosodyfe import Frontend, ProsodyError, ProsodyWarning, sentence_checks
 from prosodyfe_plugins.english import numbers
 from prosodyfe_plugins.english.grammar import BUNDLED, _by_word
 from prosodyfe_plugins.english.language import English
@@ -108,6 +108,26 @@ def test_dashes_slashes_and_quotes_part_words():
         ("see www.example.com/docs", "see W.W.W dot example dot com slash docs"),
         ("B52, MP3, COVID-19", "B fifty-two, M.P three, covid nineteen"),
         ("don’t, café, ﬁne", "don't, café, fine"),
+        ("about ~5 km, or ~$5", "about five kilometers, or about five dollars"),
+        ("9am–5pm, Mon-Fri", "nine A.M to five P.M, Monday to Friday"),
+        ("$5M-$10M", "five million dollars to ten million dollars"),
+        ("from 1990 - 1995", "from nineteen ninety to nineteen ninety-five"),
+        ("Step 1 - 5 tips", "Step one, five tips"),
+        ("$9/mo, 5 mg/kg", "nine dollars per month, five milligrams per kilogram"),
+        ("3 times/day, day/night", "three times per day, day night"),
+        ("½ tsp, 2-1/2 fl oz", "one half teaspoon, two and a half fluid ounces"),
+        ("a 3.5mm jack at 12 V", "a three point five millimeter jack at twelve volts"),
+        ("4 in tall, 4 in high school", "four inches tall, four in high school"),
+        ("Apt. 4B, 9 W. Elm St. NW", "apartment four B, nine West Elm Street Northwest"),
+        ("10001-1234", "one zero zero zero one one two three four"),
+        ("+44 20 7946", "plus four four two zero seven nine four six"),
+        ("The PIN is 4821", "The pin is four eight two one"),
+        ("on 12/25, rated 9/10", "on December twenty-fifth, rated nine out of ten"),
+        ("on 5th March at 00:00", "on the fifth of March at midnight"),
+        ("x != y, x >= 3", "x does not equal y, x greater than or equal to three"),
+        ("10 - 3 = 7", "ten minus three equals seven"),
+        ("10²³ of CO₂", "ten to the power of twenty-three of C.O two"),
+        ("AT&T's file(s) <3", "A.T and T's files"),
         ("λόγος is π in Москва", "logos is pi in moskva"),
     ],
 )
@@ -230,9 +250,12 @@ def test_say_as(text, kind, form, spoken):
     assert en.say_as(text, kind, form) == spoken
 
 
-def test_chinese_names_the_right_language():
+def test_a_chinese_text_is_refused_but_a_chinese_sentence_does_not_stop_a_reading(english):
     with pytest.raises(ProsodyError, match="cmn"):
-        en.analyse("你好吗？")
+        english.plan("你好吗？我有iPad。")
+    with pytest.warns(ProsodyWarning, match="cmn"):
+        plan = english.plan("She bowed. 你好! Then we left.")
+    assert plan.sentences[1].spoken == "ni hao!"
 
 
 def test_a_lexicon_overrides_spoken_forms(tmp_path):

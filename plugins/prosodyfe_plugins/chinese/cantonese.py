@@ -12,7 +12,9 @@ from prosodyfe_plugins.chinese.language import Chinese, Token, coded
 LEXICON = Path(__file__).with_name("yue_lexicon.npz")
 # Chosen: brings the corpus's counts up to the scale of jieba's Mandarin ones.
 _COUNT_SCALE = 400
-_TRADITIONAL = str.maketrans("两万亿点负于约欧币时厘赫兹摄华号", "兩萬億點負於約歐幣時厘赫茲攝華號")
+_TRADITIONAL = str.maketrans(
+    "两万亿点负于约欧币时兹摄华号钟减镑", "兩萬億點負於約歐幣時茲攝華號鐘減鎊"
+)
 
 
 class Cantonese(Chinese):
@@ -42,10 +44,10 @@ class Cantonese(Chinese):
         super().__init__()
         self._jyutping = require("ToJyutping", extra="yue")
         self._jieba = self._jieba.Jieba()  # Our own, since Mandarin uses the library's.
-        data = Model.load(lexicon, "language").data
-        words, counts, tags = (data[name].tolist() for name in ("words", "counts", "tags"))
-        for word, count, tag in zip(words, counts, tags, strict=True):
-            self._jieba.add_word(word, count * _COUNT_SCALE, tag)
+        with Model.opened(lexicon, "language", "yue") as data:
+            words, counts, tags = (data[name].tolist() for name in ("words", "counts", "tags"))
+            for word, count, tag in zip(words, counts, tags, strict=True):
+                self._jieba.add_word(word, count * _COUNT_SCALE, tag)
         self._tags = dict(zip(words, tags, strict=True))
 
     @property

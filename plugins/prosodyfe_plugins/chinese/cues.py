@@ -16,6 +16,7 @@ from prosodyfe_plugins.chinese import grammar
 CLEAR = MODERATE - 0.05
 LIKELY = 0.6
 PAIRED = 0.5  # The first half of a contrast.
+HINT = MAX_GUESS * 0.7  # Only a guess, but the best one.
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Markers:
 MANDARIN = Markers(
     denial="(?:不是?|不对|没有?|错了?|其实|才不是)[的啊呀]?，|其实",
     correction="(?:不是|并非)(?P<old>[^，]+?)(?:，?而是|，[^，]{0,3}?(?<![不但可就还于只总])是)(?P<x>[^，]+)",
-    cleft="(?<![但可于还总要或真只不算像倒])是(?!不是|否)(?P<x>[^，]{2,})的[吗吧啊呀]?，",
+    cleft="(?<![但可于还总要或真只不算像倒这那])是(?!不是|否)(?P<x>[^，]{2,})的[吗吧啊呀]?，",
     even="(?<![接相一牵关])连(?![续接忙])(?P<x>[^，]+?)[都也]|甚至(?!连)(?P<y>[^，]+)",
     only="(?<!不)(?:只有|唯有|唯独)(?P<x>[^，]+?)(?:才|，)"
     "|(?<![不一二两三四五六七八九十几这那每哪船])(?:只(?![好得要不有])|仅仅?)(?P<y>[^，]+)",
@@ -58,6 +59,9 @@ CANTONESE = Markers(
 
 _NEGATORS = ("不", "没", "没有", "唔", "冇", "未")
 _EMPTY = frozenset("是 系 不是 唔系 而是 就 都 也 还 又 其实 对 不对 唔啱 错".split())  # noqa: SIM905
+_GRAMMATICAL = set("不是系唔很的嘅了咗也都没有在一个")
+# A particle must be a word, or start one with a verb: not the 连 of 大连 or of 连夜.
+_PARTICLE = re.compile("连|甚至于?|[只仅唯净].{0,2}|斋|得")
 _SPEAKERS = str.maketrans("你您我", "我我你")
 # The tags that answer a question word. The first pattern to match its start wins.
 _ANSWERS = (
@@ -68,6 +72,7 @@ _ANSWERS = (
     ("怎|点|如何|为", ("v", "a", "n")),
     ("", ("n", "eng", "a", "b")),
 )
+_EXPLAIN = "怎|点[解样算]|如何|为|[什甚]么[是叫]"
 
 
 class Text:
@@ -145,7 +150,10 @@ def answer(text: Text, question: Text) -> Iterator[Cue]:
     if runs:
         best = max(runs, key=fit)
         echoes = len(new) < len(candidates) or len(candidates) <= 3
-        strength = CLEAR if echoes else LIKELY if fit(best) >= 2 else MAX_GUESS * 0.7
+        strength = CLEAR if echoes else LIKELY if fit(best) >= 2 else HINT
+        # A reason, a method or a definition is the whole of the reply, and no one word.
+        if len(new) > 2 and re.match(_EXPLAIN, asked[wh.start() :]):
+            strength = HINT
         yield Cue(_head(text, best, tags), strength, "answers the question")
 
 
@@ -157,9 +165,11 @@ def _replacements(
     if old is not new and old.type.endswith("question"):
         theirs = theirs.translate(_SPEAKERS)
     matcher = SequenceMatcher(None, ours, theirs)
-    same = sum(block.size for block in matcher.get_matching_blocks())
-    # Shared letters are no sign that two clauses in pinyin are alike.
-    if ours.isascii() or same < 2 or same < 0.4 * max(len(ours), len(theirs)):
+    same = "".join(ours[at : at + size] for at, _, size in matcher.get_matching_blocks())
+    # Shared letters are no sign that two clauses in pinyin are alike, nor is shared grammar.
+    if ours.isascii() or len(same) < 0.4 * max(len(ours), len(theirs), 5):
+        return []
+    if _GRAMMATICAL.issuperset(same):
         return []
     found = []
     for kind, a, b, c, d in matcher.get_opcodes():
@@ -190,11 +200,11 @@ def contrast(text: Text, previous: Text | None, markers: Markers) -> Iterator[Cu
                     yield Cue(there[-1], PAIRED, "contrasts")
             if pairs:
                 break
-    if denial and previous and not corrected:
+    if denial and previous and not corrected and not denial[0].startswith("其实"):
         heard = previous.chars + previous.chars.translate(_SPEAKERS)
         rest = text.candidates(denial.end(), len(text.chars))
         if new := [i for i in rest if text.words[i].lemma not in heard]:
-            yield Cue(_head(text, new), CLEAR if len(new) <= 2 else MAX_GUESS * 0.7, "corrects")
+            yield Cue(_head(text, new), CLEAR if len(new) <= 2 else HINT, "corrects")
 
 
 def correction(text: Text, markers: Markers) -> Iterator[Cue]:
@@ -222,13 +232,15 @@ def particles(text: Text, markers: Markers, given: Sequence[bool]) -> Iterator[C
             group = match.lastgroup or "x"
             words = text.candidates(*match.span(group))
             words = [i for i in words if not given[i]] or words
-            opener = text.words[text.at(*match.span())[0]]
-            if words and (len(opener.lemma) == 1 or opener.pos not in ("NOUN", "PROPN", "NUM")):
+            opener = text.words[text.at(*match.span())[0]].lemma.removeprefix("就")
+            if words and _PARTICLE.fullmatch(opener):
                 subject = (
                     match[0].startswith(("只有", "唯", "净系得", "得")) and match[0][-1] == "，"
                 )
                 word = words[0] if subject else _head(text, words)
-                yield Cue(word, LIKELY, reason)
+                # Before a verb, it may go with anything that follows.
+                sure = group != "y" or len(words) <= 2 or text.words[word].tag == "m"
+                yield Cue(word, LIKELY if sure else HINT, reason)
     for match in re.finditer(
         f"{markers.cleft}|^[是系](?!不是|否|唔系|咪)(?P<y>[^，]{{3,}})", text.chars
     ):

@@ -6,13 +6,13 @@ They get our syllables, because espeak-ng's own readings ignore the words around
 import re
 
 from prosodyfe import VOWELS, Sentence, Syllable
+from prosodyfe_plugins.chinese.grammar import pairs
 
 _PUNCTUATION = str.maketrans("。、…—，？！；：．", ".,,,,?!;:.")
 # espeak-ng's names for English phonemes, where they are not ARPAbet's in lower case.
-_ENGLISH = dict(
-    pair.split("=")
-    for pair in "AA=A: AE=a AH=V AO=O: AW=aU AY=aI EH=E ER=3: EY=eI IH=I IY=i: OW=oU OY=OI UH=U"  # noqa: SIM905
-    " UW=u: CH=tS DH=D HH=h JH=dZ NG=N SH=S TH=T Y=j ZH=Z".split()
+_ENGLISH = pairs(
+    """AA A:, AE a, AH V, AO O:, AW aU, AY aI, EH E, ER 3:, EY eI, IH I, IY i:, OW oU, OY OI, UH U,
+    UW u:, CH tS, DH D, HH h, JH dZ, NG N, SH S, TH T, Y j, ZH Z"""
 )
 # Spelt as such, a syllable that is only a hum loses its length and tone.
 _HUMS = {"m": "m-", "ng": "N-"}

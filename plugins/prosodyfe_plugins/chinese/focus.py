@@ -1,12 +1,11 @@
 """The focus predictor for Mandarin and Cantonese. It is made of rules; no labels exist to fit."""
 
 from prosodyfe import MAX_GUESS, Context, Sentence, Word
-from prosodyfe_plugins.chinese import cues, grammar
+from prosodyfe_plugins.chinese import cues
 
 # All chosen.
-_PROMINENCE = grammar.by_word(
-    {"0.75": "PROPN NUM INTJ", "0.65": "NOUN ADJ X", "0.5": "VERB ADV", "0.25": "PRON DET"}
-)
+_PROMINENCE = {"PROPN": 0.75, "NUM": 0.75, "INTJ": 0.75, "NOUN": 0.65, "ADJ": 0.65, "X": 0.65}
+_PROMINENCE |= {"VERB": 0.5, "ADV": 0.5, "PRON": 0.25, "DET": 0.25}
 _FUNCTION_PROMINENCE = 0.1
 _GUESS_CONFIDENCE = 0.3
 _GIVEN_REDUCTION = 0.3
@@ -33,7 +32,7 @@ class ChineseFocus:
 
         rows = []
         for i, word in enumerate(sentence.words):
-            prominence = float(_PROMINENCE.get(word.pos, _FUNCTION_PROMINENCE))
+            prominence = _PROMINENCE.get(word.pos, _FUNCTION_PROMINENCE)
             if cue := best.get(i):
                 sure = 0.95 if cue.strength > MAX_GUESS else 0.8
                 rows.append((sure, cue.strength, 0.0, cue.reason))

@@ -23,6 +23,11 @@ def unify(simple: str) -> str:
     return re.sub("(.)々", r"\1\1", _ZHE.sub("着", simple.translate(_VARIANTS)))
 
 
+def pairs(text: str) -> dict[str, str]:
+    """Read "key value, key value"."""
+    return {key: " ".join(value) for key, *value in map(str.split, text.split(","))}
+
+
 def by_word(groups: dict[str, str]) -> dict[str, str]:
     """Invert {value: "word word ..."}."""
     return {word: value for value, words in groups.items() for word in words.split()}
@@ -64,7 +69,7 @@ ROMANISED_TAGS = by_word(
 )
 
 WH = re.compile(
-    "谁|什么|甚么|啥|哪(?!怕)|怎|咋(?=.)|为何|如何|何[时处地人]|干[吗嘛]|多[少久]|多[大高长远重](?!数)"
+    "谁|(?:(?<![认成以作称])为)?[什甚]么|啥|哪(?!怕)|怎|咋(?=.)|为何|如何|何[时处地人]|干[吗嘛]|多[少久]|多[大高长远重](?!数)"
     "|(?<![十好茶])几(?!乎)|乜|咩(?=[^，])|[做为]咩|边[个度位间啲条只本样种日]|[喺去]边|点[解样算]|(?<![一十两三几])点(?=[去做讲写知会])"
 )
 # "Go or not go", in its several forms, and a choice between two things.

@@ -9,11 +9,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, pairwise
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from prosodyfe import (
     Intonation,
-    Language,
     ProsodyWarning,
     Registry,
     Sentence,
@@ -27,12 +26,14 @@ HAN = "〇々\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _LETTER = f"(?:(?![{HAN}])[^\\W\\d_]|[\u0300-\u036f])"
 _HAN_RUN = re.compile(f"[{HAN}]+")
 _LETTERS = re.compile(rf"{_LETTER}(?:{_LETTER}|\d|(?<=[nl]u):|'(?={_LETTER}))*")
+_ADDRESS = re.compile(
+    r"(?:https?://|www\.)[!#-&*-;=?-Z_a-z~]*[\w/]|[\w.+-]+@[\w-]+(?:\.\w+)+", re.A
+)
 _ENGLISH = re.compile(rf"{_LETTER}+(?:['.]{_LETTER}+)*")
-_SYMBOLS = {"+": "加", "=": "等于", "×": "乘", "÷": "除以", "&": "和", "±": "正负", "≈": "约等于"}
 _CLOSE = "”’」』）)】》〉"
 _SENTENCE_END = re.compile(
-    rf"(?:[。｡！？!?][。！？!?…]*|(?<=[{HAN}])[.．](?![.\w])|(?<=[{HAN}])[.．](?=[{HAN}])"
-    rf"|(?<![A-Z.])(?<!\b[A-Z][a-z])(?<!^\d)\.(?=\s))[{_CLOSE}]*(?:[\"'](?=\s|$))?\s*"
+    rf"(?:(?!(?<=[a-z/])\?[a-z])[。｡！？!?][。！？!?…]*|(?<=[{HAN}])[.．](?![.\w])|(?<=[{HAN}])[.．](?=[{HAN}])"
+    rf"|(?<![A-Z.])(?<!\b[A-Z][a-z])(?<!\d)\.(?=\s))[{_CLOSE}]*(?:[\"'](?=\s|$))?\s*"
 )
 
 
@@ -62,8 +63,11 @@ def fold(text: str) -> str:
 
 
 def _fold(char: str) -> str:
+    # Folded, "98，100" and "①3" would each be one number.
+    if char == "，" or unicodedata.category(char) in ("No", "Nl"):
+        return char
     plain = unicodedata.normalize("NFKC", char)
-    return "'" if char == "’" else plain if len(plain) == 1 and char not in "²³" else char
+    return "'" if char == "’" else plain if len(plain) == 1 else char
 
 
 class Chinese(ABC):
@@ -128,7 +132,7 @@ class Chinese(ABC):
         return Intonation.load(Path(__file__).with_name(f"{self.code}_intonation.json"))
 
     @cached_property
-    def _english(self) -> Language:
+    def _english(self) -> Any:
         return Registry().prepare("language", "en")()
 
     def simplify(self, text: str) -> str:
@@ -174,8 +178,10 @@ class Chinese(ABC):
         while at < len(text):
             if match := _HAN_RUN.match(plain, at):
                 yield from self._han_tokens(text, plain, simple, at, match.end())
+            elif match := _ADDRESS.match(plain, at):
+                yield from self._english_token(text, match)
             elif match := numerals.NUMBER.match(plain, at):
-                around = simple[max(0, at - 8) : at], simple[match.end() : match.end() + 4]
+                around = simple[max(0, at - 12) : at], simple[match.end() : match.end() + 4]
                 spoken = numerals.read_number(match, *around, self.dollar, self.phone_one)
                 yield Token(at, text[at : match.end()], self.script(spoken), spoken, "m")
             elif (match := _LETTERS.match(plain, at)) and (
@@ -184,13 +190,17 @@ class Chinese(ABC):
                 tag = grammar.ROMANISED_TAGS.get("".join(readings), "n")
                 yield Token(at, text[at : match.end()], tag=tag, readings=tuple(readings))
             elif match := _ENGLISH.match(plain, at):
-                if syllables := self._english.analyse(match[0]).syllables:
-                    yield Token(at, text[at : match.end()], tag="eng", english=syllables)
-                else:
-                    self._unread(match[0])
-            elif spoken := _SYMBOLS.get(plain[at], ""):
-                yield Token(at, text[at], self.script(spoken), spoken, "c")
+                yield from self._english_token(text, match)
+            elif match := numerals.SIGN.match(simple, at):
+                spoken = numerals.SIGNS[match[0]]
+                yield Token(at, text[at : match.end()], self.script(spoken), spoken, "c")
             at = match.end() if match else at + 1
+
+    def _english_token(self, text: str, match: re.Match[str]) -> Iterator[Token]:
+        if syllables := self._english.pronounce(match[0]):
+            yield Token(match.start(), text[slice(*match.span())], tag="eng", english=syllables)
+        else:
+            self._unread(match[0])
 
     def _toned(self, word: str) -> list[str]:
         """The readings of a romanised word that shows a tone. A4 and café are not such words."""

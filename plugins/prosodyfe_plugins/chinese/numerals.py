@@ -2,56 +2,62 @@
 
 import re
 import unicodedata
+from decimal import Decimal
 
-_UNITS = {
-    "km/h": "公里每小时",
-    "km": "公里",
-    "cm": "厘米",
-    "mm": "毫米",
-    "m": "米",
-    "m²": "平方米",
-    "km²": "平方公里",
-    "m³": "立方米",
-    "kg": "公斤",
-    "mg": "毫克",
-    "g": "克",
-    "ml": "毫升",
-    "mL": "毫升",
-    "L": "升",
-    "kHz": "千赫",
-    "Hz": "赫兹",
-    "kW": "千瓦",
-    "°C": "摄氏度",
-    "℃": "摄氏度",
-    "°F": "华氏度",
-    "℉": "华氏度",
-    "°": "度",
-    "㎡": "平方米",
-    "㎏": "公斤",
-}
-_CURRENCIES = {"HK$": "港元", "US$": "美元", "NT$": "新台币", "¥": "元", "€": "欧元", "£": "英镑"}
+from prosodyfe_plugins.chinese.grammar import pairs
+
+_UNITS = pairs(
+    """km/h 公里每小时, km 公里, cm 厘米, mm 毫米, m 米, m² 平方米, ㎡ 平方米, km² 平方公里,
+    m³ 立方米, kg 公斤, ㎏ 公斤, mg 毫克, μg 微克, g 克, ml 毫升, mL 毫升, L 升, kHz 千赫, Hz 赫兹,
+    kW 千瓦, V 伏, °C 摄氏度, ℃ 摄氏度, °F 华氏度, ℉ 华氏度, ° 度, h 小时, min 分钟, s 秒,
+    ms 毫秒, m/s 米每秒, μg/m³ 微克每立方米"""
+)
+SIGNS = pairs(
+    """+ 加, = 等于, × 乘, ÷ 除以, & 和, ± 正负, ≈ 约等于, ≠ 不等于, > 大于, < 小于, ≥ 大于等于,
+    ≤ 小于等于, >= 大于等于, <= 小于等于, √ 根号, / 每, - 到, ~ 到, – 到, — 到, 〜 到"""
+)
+_CURRENCIES = pairs("HK$ 港元, US$ 美元, NT$ 新台币, ¥ 元, € 欧元, £ 英镑")
 _SHARES = {"%": "百分之", "‰": "千分之"}
 # Before these, a lone 2 counts things, and is 两.
-_COUNTED = re.compile(
+COUNTED = re.compile(
     "[个位只条张本件次天年周岁点块元毛角倍种名家辆台部把杯瓶碗双对份场间座篇首句颗棵片支枝头匹斤"
-    "米吨克秒人口套节门项千万亿百蚊架啲粒]|小时|分钟|公[里斤]|星期|[美港欧]元|[厘毫]米"
+    "米吨克秒人口套节门项千万亿百蚊架啲粒勺袋盒包箱根顿趟遍轮款类所封幅枚晚升餐碟步声]"
+    "|小时|分钟|公[里斤]|星期|[美港欧]元|[厘毫]米"
 )
 _ORDERED = re.compile("年级|号")
-_CODE_BEFORE = re.compile("(电话|手机|热线|号码|拨打?|编号|邮编|尾号|房号|密码|验证码)[是为系: ]*$")
+# Numbers that name something are read digit by digit.
+_CODE_BEFORE = re.compile(
+    r"(?:电话|手机|热线|[号密证]码|拨打?|邮编|[编尾房单账学工卡Q]号)"
+    r"[是为系: ]*(?:\d{3}[或、和])*$"
+    "|(?<![A-Z])[A-Z]{1,2}$"
+)
+_CODE_AFTER = re.compile("室|房间?|次列车|大学|高校|院校|工程|工作制")
+_SCORE_BEFORE = re.compile("比分|比例|以$")
+_SCORE_AFTER = re.compile("[战获击胜负赢输]|不敌|[大完险力绝逆][胜败克杀转]")
+_DASH = "[-~–—〜]"
+# What may end the first half of a range, as in 5日-10日.
+_RANGE_START = r"(?:(?<=\d)|(?<=\d[日号月年点时分秒元万岁天度℃%]))"
+SIGN = re.compile(
+    rf"[<>]=|[+=×÷&±≈≠≥≤√]|[<>](?= ?-?\d)|{_RANGE_START}{_DASH}(?=-?\d)"
+    r"|(?<=\d[元块次个克人件])/(?=[^\W\d])"
+)
 
 _VALUE = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
 _UNIT = "|".join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))
-_SIGN = r"(?<![\dA-Za-z%])[-−+]"
+_SIGN = rf"(?<![A-Za-z])(?!{_RANGE_START})[-−+]"
 NUMBER = re.compile(
     rf"""(?P<date>\d{{4}}(?P<cut>[-/.])(?:1[0-2]|0?[1-9])(?P=cut)(?:3[01]|[12]\d|0?[1-9])(?!\d))
     |(?P<time>(?:2[0-4]|[01]?\d)(?::[0-5]\d){{1,2}}(?!\d))
-    |(?P<phone>\+?\d{{2,4}}(?:-\d{{3,8}}){{2,3}}|0\d{{2,3}}-\d{{7,8}})
+    |(?P<phone>\+?\d{{2,4}}(?:-\d{{3,8}}){{2,3}}|0\d{{2,3}}-\d{{7,8}}
+     |\+\d{{1,3}}(?:[ ]\d{{3,11}})+|(?:1\d\d[ ]\d{{4}}|[2-9](?!0)\d{{3}}(?<!00))[ ]\d{{4}}(?!\d))
     |(?P<dotted>\d+(?:\.\d+){{2,}})
     |(?P<ratio>\d+(?::\d+)+)
     |(?P<fraction>\d+/\d+|[¼-¾⅐-⅞])
+    |(?P<numeral>[Ⅰ-Ⅻ①-⒛₀-₉])
     |(?P<sign>{_SIGN})?(?P<currency>(?:HK|US|NT)?\$|[¥€£])?(?P<value>{_VALUE})
-     (?:(?P<also>[%‰])?[-~–—〜](?P<to>{_VALUE}))?
-     (?(currency)(?P<scale>[万萬亿億]*))(?:(?P<share>[%‰])|[ ]?(?P<unit>{_UNIT})(?![A-Za-z]))?""",
+     (?:[%‰]?{_DASH}(?P<to>{_VALUE})(?![\d:]))?
+     (?(currency)(?P<scale>[KMB](?![A-Za-z])|[万萬亿億]*))
+     (?:(?P<share>[%‰])|[ ]?(?P<unit>{_UNIT})(?![A-Za-z]))?""",
     re.VERBOSE,
 )
 
@@ -104,32 +110,39 @@ def read_number(match: re.Match[str], before: str, after: str, dollar: str, one:
     text = match[0]
     if match["date"]:
         return date(*text.split(match["cut"]))
-    if (
-        match["time"]
-        and not re.search("比分|比例|以$", before)
-        and not re.match("[战获击胜]", after)
-    ):
+    score = _SCORE_AFTER.match(after) or (_SCORE_BEFORE.search(before) and not COUNTED.match(after))
+    if match["time"] and not score:
         return _time(text)
-    if match["time"] or match["ratio"]:
-        return "比".join(map(cardinal, text.split(":")))
+    if match["time"] or match["ratio"] or (score and re.fullmatch(r"\d+-\d+", text)):
+        return "比".join(map(cardinal, re.split("[:-]", text)))
+    if re.fullmatch(r"\d+-\d+", text) and after.lstrip().startswith("="):
+        return "减".join(map(cardinal, text.split("-")))
+    if match["numeral"]:
+        return cardinal(str(int(unicodedata.numeric(text))))
     if match["phone"]:
         return "加" * text.startswith("+") + digits(text, one)
     if match["dotted"]:
         return "点".join(map(cardinal if text.count(".") < 3 else digits, text.split(".")))
     if match["fraction"]:
         top, bottom = re.split("[/⁄]", unicodedata.normalize("NFKC", text))
+        if float(top) >= float(bottom):  # "120/80" and "50/50" are no fractions.
+            return f"{cardinal(top)}比{cardinal(bottom)}"
         return f"{cardinal(bottom)}分之{cardinal(top)}"
-    is_code = len(text) >= 11 or (len(text) > 2 and _CODE_BEFORE.search(before))
-    if text.isdecimal() and is_code and not _COUNTED.match(after):
-        return digits(text, one)
+    if re.fullmatch(r"[05-9]0", text) and re.match("后", after):
+        return digits(text)  # A generation.
+    if text.isdecimal() and len(text) > 2:
+        named = len(text) >= 11 or _CODE_BEFORE.search(before)
+        if _CODE_AFTER.match(after) or (named and not COUNTED.match(after)):
+            return digits(text, one)
     unit = _UNITS.get(match["unit"], "")
-    if match["currency"]:
-        unit = match["scale"].translate(str.maketrans("萬億", "万亿"))
-        unit += _CURRENCIES.get(match["currency"], dollar)
-    after = unit or after.lstrip()
     values = [value for value in (match["value"], match["to"]) if value]
     if match["currency"]:
+        power = {"K": 3, "M": 6, "B": 9}.get(match["scale"], 0)
+        unit = "" if power else match["scale"].translate(str.maketrans("萬億", "万亿"))
+        unit += _CURRENCIES.get(match["currency"], dollar)
+        values = [f"{Decimal(value.replace(',', '') + f'e{power}'):f}" for value in values]
         values = [value.rstrip("0").rstrip(".") if "." in value else value for value in values]
+    after = unit or after.lstrip()
     spoken = "到".join(
         _SHARES.get(match["share"], "") + _amount(value, before, "" if match["share"] else after)
         for value in values
@@ -143,7 +156,7 @@ def _amount(value: str, before: str, after: str) -> str:
         return digits(value)
     if re.match("[月日号点时]", after) and re.fullmatch(r"0\d", value):
         value = value[1]
-    counts = _COUNTED.match(after) and not _ORDERED.match(after) and not before.endswith("第")
+    counts = COUNTED.match(after) and not _ORDERED.match(after) and not before.endswith("第")
     return "两" if value == "2" and counts else cardinal(value)
 
 

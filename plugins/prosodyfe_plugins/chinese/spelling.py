@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from functools import cache
 
 from prosodyfe import Syllable
+from prosodyfe_plugins.chinese.grammar import pairs
 
 
 def _table(text: str) -> dict[str, tuple[str, ...]]:
-    return {key: tuple(phones) for key, *phones in map(str.split, text.split(","))}
+    return {key: tuple(phones.split()) for key, phones in pairs(text).items()}
 
 
 # Chosen. English voiced stops are the nearest to Chinese unaspirated ones.

@@ -2,18 +2,20 @@
 
 import json
 import re
-import unicodedata
+import warnings
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from prosodyfe import FocusStyle, Intonation, ProsodyError, Sentence, Word
+from prosodyfe import FocusStyle, Intonation, ProsodyError, ProsodyWarning, Sentence, Syllable, Word
 from prosodyfe_plugins.english import sentences, spoken, tables
 from prosodyfe_plugins.english.grammar import Grammar
 from prosodyfe_plugins.english.pronounce import syllables
 from prosodyfe_plugins.english.say_as import say_as
-from prosodyfe_plugins.english.spelling import is_spelt
+from prosodyfe_plugins.english.spelling import is_spelt, spell
 from prosodyfe_plugins.english.words import Token, find_words, shadow, tidy
+
+_HAN = re.compile("[\u3400-\u9fff]")
 
 
 class English:
@@ -37,8 +39,23 @@ class English:
     def intonation(self) -> Intonation:
         return Intonation.load(Path(__file__).parent / "intonation.json")
 
+    def check_text(self, text: str) -> None:
+        """Chinese within English is romanised, but a text of it shows the wrong `lang`."""
+        if len(_HAN.findall(text)) > max(len(re.findall("[A-Za-z]", text)), 1):
+            raise ProsodyError(
+                f"{text.strip()[:20]!r} is not English; choose the language cmn or yue"
+            )
+
+    def pronounce(self, text: str) -> tuple[Syllable, ...]:
+        """For English words within another language, which should not wait for spaCy to load."""
+        return syllables(spell(text) if re.fullmatch("[A-Z]", text) else _untagged(text))
+
     def analyse(self, text: str) -> Sentence:
-        _refuse_chinese(text)
+        if _HAN.search(text) and not re.search("[A-Za-z]", text):
+            note = (
+                'Chinese is read in English letters; to hear it, use <lang xml:lang="cmn"> or yue'
+            )
+            warnings.warn(note, ProsodyWarning, stacklevel=2)
         spans = find_words(text)
         if not spans:
             return Sentence(text, (), lang=self.code)
@@ -75,14 +92,17 @@ def _read_lexicon(path: Path) -> dict[str, str]:
         raise ProsodyError(f'the lexicon {path} must be like {{"Nguyen": "win"}}')
     lexicon = {}
     for written, said in entries.items():
-        words = [said[a:b] for a, b in find_words(said)] if isinstance(said, str) else []
-        if not words or len(find_words(written)) != 1:
+        if not (isinstance(said, str) and find_words(said) and len(find_words(written)) == 1):
             raise ProsodyError(
                 f"{path}: {written!r} must be one word, with the words to say for it"
             )
-        forms = spoken.spoken_forms([Token(tidy(word), " ") for word in words])
-        lexicon[Token(tidy(written)).key] = " ".join(forms)
+        lexicon[Token(tidy(written)).key] = _untagged(said)
     return lexicon
+
+
+def _untagged(text: str) -> str:
+    """The spoken form, as far as it can be told with no grammar."""
+    return " ".join(spoken.spoken_forms([Token(tidy(text[a:b]), " ") for a, b in find_words(text)]))
 
 
 def _calm(word: str, shouting: bool) -> str:
@@ -93,10 +113,3 @@ def _calm(word: str, shouting: bool) -> str:
         return word.lower()
     name = len(word) == 1 or word in tables.SPELT_AS_NAME or is_spelt(word)
     return word if name else word.lower()
-
-
-def _refuse_chinese(text: str) -> None:
-    """A foreign word is romanised, but a whole sentence of Chinese shows the wrong `lang`."""
-    letters = [] if text.isascii() else [unicodedata.name(c, "") for c in text if c.isalpha()]
-    if len(letters) > 1 and all(name.startswith("CJK") for name in letters):
-        raise ProsodyError(f"{text.strip()[:20]!r} is not English; choose the language cmn or yue")

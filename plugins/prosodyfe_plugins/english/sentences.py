@@ -6,11 +6,11 @@ from prosodyfe import SentenceType
 from prosodyfe_plugins.english import tables
 from prosodyfe_plugins.english.words import is_abbreviation, shadow
 
-_STOP = re.compile(r"([.?!…](?:[.?!…]| \.(?![^\s.\"'”]))*+)([\"'”»)\]]*+)(\s*+)")
+_STOP = re.compile(r"([.?!…](?>(?:[.?!…]| \.(?![^\s.\"'”]))*))([\"'”»)\]]*+)(\s*+)")
 _BEFORE = re.compile(r"(?:(\S+)\s+)?\W*?((?:&|[^\W_])[\w.'&:-]*)$")
 _AFTER = re.compile(r"[^\w,;:.?!…]{0,12}(\w+)(.?)", re.DOTALL)
 # Up to three words, once no more text can change them.
-_CLAUSE = re.compile(r"(?:(?:Mrs?|Dr|Ms)\.\s++|[\w'-]++\s++){0,3}+(?:[\w'-]*+[^\w\s'-]|\w)")
+_CLAUSE = re.compile(r"(?>(?:(?:Mrs?|Dr|Ms)\.\s++|[\w'-]++\s++){0,3})(?:[\w'-]*+[^\w\s'-]|\w)")
 _REACH = 40  # Characters that a decision looks back on; chosen.
 
 _WH = r"(?:what|who|whom|whose|which|when|where|why|how)(?:ever)?"

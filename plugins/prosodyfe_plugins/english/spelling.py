@@ -50,15 +50,20 @@ def read(text: str, shouting: bool = False) -> str:
         return spell(text) if silent and len(set(text)) > 2 else text
     if text.startswith(("http://", "https://", "www.")) or "@" in text[1:]:
         return _pieces(re.sub("^https?://|/$", "", text) or "/", shouting)
-    if re.search(r"\d", text) and (words := quantities.read(text)):
+    if words := tables.SYMBOLS.get(text) or quantities.read(text):
         return words
-    if len(parts := [part for part in re.split("([=<>≤≥≠≈×÷])", text) if part]) > 1:
+    amount, _, period = text.rpartition("/")
+    if amount and (per := quantities.per(period)):
+        return (quantities.unit(amount, False) or read(amount, shouting)) + per
+    if len(parts := [part for part in re.split("([-=]>|[<>=!]=|[=<>≤≥≠≈×÷])", text) if part]) > 1:
         return " ".join(read(part, shouting) for part in parts)
     if len(parts := [part for part in re.split("[-–_]", text) if part]) > 1:
-        said = [read(part, shouting) for part in parts]
+        if len(parts) == 2 and all(part in tables.CALENDAR for part in parts):
+            return " to ".join(tables.CALENDAR[part] for part in parts)
+        said = [_part(part, shouting) for part in parts]
         said = [LETTER_A if part == "A" and not shouting else part for part in said]
         return ("-" if re.fullmatch(r"[A-Za-z'-]+", text) else " ").join(said)
-    if m := re.fullmatch(rf"({INITIALS.pattern})\.?('?s)?", text):
+    if (m := re.fullmatch(rf"({INITIALS.pattern})\.?('?s)?", text)) and _is_latin(text):
         return spell(anyascii(m[1].replace(".", ""))) + ("'s" if m[2] else "")
     if m := re.fullmatch(r"([A-Z]{2,})('?s|'S)?", text):
         if is_spelt(m[1], shouting):
@@ -73,22 +78,33 @@ def read(text: str, shouting: bool = False) -> str:
     return _pieces(text, shouting)
 
 
+def _part(text: str, shouting: bool) -> str:
+    """One part of a hyphenated word, such as "pre-2020" or "US-101"."""
+    if re.fullmatch(r"(19|20)\d\d", text):
+        return numbers.year(int(text))
+    return spell(text) if text == "US" and not shouting else read(text, shouting)
+
+
 def _is_latin(text: str) -> bool:
     return all(c.isascii() or unicodedata.name(c, "").startswith("LATIN") for c in text)
 
 
 def _pieces(text: str, shouting: bool) -> str:
     """Read runs of digits, letters and marks in turn."""
+    if re.fullmatch(r"#\d{5,}", text):
+        return f"number {numbers.digits(text)}"
     if text[0] == "#" and text[1:]:
         return f"{'number' if text[1].isdigit() else 'hashtag'} {read(text[1:], shouting)}"
-    if re.fullmatch("[A-Z]{1,2}&[A-Z]{1,2}", text):
-        return " and ".join(map(spell, text.split("&")))
+    if m := re.fullmatch("([A-Z]{1,2})&([A-Z]{1,2})('?s)?", text):
+        return f"{spell(m[1])} and {spell(m[2])}" + "'s" * bool(m[3])
     if re.fullmatch("[A-G]#", text):
         return f"{spell(text[0])} sharp"
     said = []
     for piece in _PIECES.findall(text):
         if piece[0].isdecimal():
             said.append(_code(piece))
+        elif re.fullmatch("[A-Z]{2}", piece) and re.search(rf"{piece}\d|\d{piece}", text):
+            said.append(spell(piece))  # "CO2"
         elif piece == "/" and text.replace("/", "").isdecimal():
             continue  # "50/50"
         elif piece in _MARKS:
@@ -110,6 +126,8 @@ def _code(digits: str) -> str:
 def _letters(piece: str, shouting: bool, alone: bool) -> str:
     if not _is_latin(piece):
         return _romanise(piece)
+    if piece.lower() in tables.WHOLE_WORDS:
+        return tables.WHOLE_WORDS[piece.lower()]
     if re.fullmatch("(?ai)[a-z]|[b-df-hj-np-tv-xz]{2,3}|io|ai|uk|eu", piece):
         return spell(piece)
     return piece if alone or not piece.isascii() else read(piece, shouting)

@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 
 from prosodyfe_plugins.english import numbers, quantities, spelling, tables
-from prosodyfe_plugins.english.quantities import MERIDIEM, MONEY
+from prosodyfe_plugins.english.quantities import MERIDIEM, NUMBER
+from prosodyfe_plugins.english.tables import MONEY
 from prosodyfe_plugins.english.words import Token, tidy
 
 _SCALES = tables.words("thousand million billion trillion")
@@ -13,7 +14,13 @@ _BEFORE_YEAR = tables.words(
     "in of by since until till from before after during year the early late"
 )
 _DETERMINERS = tables.words("a an the my our your his her their its")
-_MONTHS = {name.lower() for name in tables.MONTHS} | {name[:3].lower() for name in tables.MONTHS}
+_BEFORE_DATE = tables.words("on due until till dated")
+_DIMENSIONS = tables.words("tall high wide long deep thick")
+_FRACTION = r"\d/\d\d?|[¼-¾⅓-⅞]"
+# A telephone number in groups: "+44 20 7946 0958", "(555) 123-4567".
+_TELEPHONE = re.compile(
+    r"(?<![^ ,])(?:(?:\+\d{1,3}|0\d{2,4})(?: \d[\d-]{0,8}){2,5}|\d{3} \d{3}[ -]\d{4})(?!\S)"
+)
 _DAY = r"(?:0?[1-9]|[12]\d|3[01])"
 _SHOUT_WORDS = 3  # So many words of capitals in a row are shouting; chosen.
 
@@ -26,6 +33,8 @@ class _Place:
             words[i] if 0 <= i < len(words) else Token() for i in range(index - 2, index + 3)
         )
         self.text = self.word.text.rstrip(".")
+        if self.before.key in tables.HEDGES:  # "About ~5" says "about" once.
+            self.text = self.text.lstrip("~≈") or self.text
         self.dotted = self.word.text.endswith(".") or self.word.gap.startswith(".")
         self.listed = [w.text for w in words[max(0, index - 6) : index + 1]]
         # The neighbours that no punctuation parts from it.
@@ -38,13 +47,27 @@ class _Place:
         self.shouting = capitals and not all(map(spelling.is_spelt, near))
 
     def say(self) -> str:
-        rules = self.roman, self.measure, self.abbreviation, self.number, self.letters
-        found = next(filter(None, (rule() for rule in rules)), None)
+        rules = self.sign, self.roman, self.address, self.measure, self.abbreviation
+        found = next(filter(None, (rule() for rule in (*rules, self.number, self.letters))), None)
         return tidy(found or spelling.read(self.text, self.shouting)) or "uh"
 
     def _modifies(self, article: Token) -> bool:
         """As "$5" does in "a $5 bill"."""
-        return article.key in ("a", "an") and self.next.pos in ("NOUN", "ADJ")
+        if article.key in ("a", "an"):
+            return self.next.pos in ("NOUN", "PROPN", "ADJ", "VERB")
+        return article.key in _DETERMINERS and self.next.tag == "NN"
+
+    def sign(self) -> str | None:
+        if self.text in ("-", "–"):
+            return "minus" if self.later.text == "=" else "to"
+        return "divided by" if self.text == "/" else None
+
+    def address(self) -> str | None:
+        """A compass point beside a street's name."""
+        named = re.match(r"[A-Z][a-z]|\d+[a-z]", self.next.text)
+        leads = named and self.previous.text.isdecimal()
+        follows = self.before.key in tables.STREETS and len(self.text) == 2
+        return tables.COMPASS.get(self.text) if leads or follows else None
 
     def roman(self) -> str | None:
         text, possessive, _ = unicodedata.normalize("NFKC", self.text).partition("'s")
@@ -72,8 +95,12 @@ class _Place:
     def measure(self) -> str | None:
         """A word that completes the number before it."""
         amount = self.previous.text
-        if not re.search(r"[\d¼-¾]$", amount):
+        if self.previous.key in tables.UNIT_MODIFIERS:
+            amount = self.earlier.text
+        if not re.search(r"[\d¼-¾⅓-⅞]$", amount):
             return None
+        if self.word.key in tables.UNIT_MODIFIERS and self.next.key in tables.UNITS:
+            return tables.UNIT_MODIFIERS[self.word.key]
         if self.word.key in _SCALES and (symbol := re.search(MONEY, amount)):
             name = quantities.counted(tables.CURRENCIES[symbol[0]][0], self._modifies(self.earlier))
             return f"{self.word.key} {name}"
@@ -81,29 +108,36 @@ class _Place:
             return "by"
         if meridiem := re.fullmatch(MERIDIEM, self.text):
             return f"{meridiem[1].upper()}.M"
-        if re.fullmatch(r"\d/\d\d?|[¼-¾⅓-⅞]", self.text) and amount.isdecimal():
-            return "and " + re.sub("^one(?= [^e])", "a", spelling.read(self.text))
-        ambiguous = self.text in ("s", "h", "W", "V", "L") or self.text == "in"
-        if ambiguous and not (self.text == "in" and self.word.text.endswith(".")):
+        if re.fullmatch(_FRACTION, self.text) and amount.isdecimal():
+            return quantities.and_fraction(spelling.read(self.text))
+        # "4 in tall", but not "4 in high school".
+        size = self.next.key in _DIMENSIONS and not (self.next.runs_on and self.later.pos == "NOUN")
+        inches = size or self.word.text == "in." or self.earlier.key == "ft"
+        initial = self.text in ("W", "V", "L") and self.next.text[:1].isupper()
+        if initial or (self.text == "in" and not inches):
             return None
-        return quantities.unit(self.text, amount == "1" or self._modifies(self.earlier))
+        part = re.fullmatch(_FRACTION, amount) and not self.earlier.text.isdecimal()
+        unit = self.word.key if self.text in ("Tbsp", "Tsp") else self.text
+        return quantities.unit(unit, amount == "1" or bool(part) or self._modifies(self.earlier))
 
     def abbreviation(self) -> str | None:
         text, possessive, _ = self.text.partition("'s")
         key, name_follows = text.lower(), self.next.text[:1].isupper()
         if key in tables.SAINTS and (text.istitle() or self.dotted or self.shouting):
             named = re.match(r"[A-Z]|\d+(st|nd|rd|th)$", self.previous.text)
-            street = bool(named) and not name_follows
+            street = bool(named) and (not name_follows or self.next.text in tables.COMPASS)
             return tables.SAINTS[key][street] + possessive
         if key == "v" and self.previous.text.istitle() and name_follows and text == "v":
             return "versus"
         numbered = self.next.text[:1].isdigit()
-        dated = key in _MONTHS and text.istitle() and (numbered or self.previous.text[:1].isdigit())
+        dated = _is_month(self.word) and (numbered or self.previous.text[:1].isdigit())
         if key in tables.BEFORE_NUMBER and (dated or (self.dotted and numbered)):
             return tables.BEFORE_NUMBER[key]
         title = text in ("Ms", "Rev", "Ft") and name_follows
         if key in tables.NEEDS_STOP and not (self.dotted or dated or title):
             return None
+        if (text, self.next.text) == ("VS", "Code"):
+            return spelling.spell(text)
         if key in tables.TITLES and (text[0].isupper() or key not in tables.NEEDS_STOP):
             acronym = text.isupper() and not self.dotted and key not in ("mr", "mrs")
             return None if acronym else tables.TITLES[key] + possessive
@@ -117,13 +151,18 @@ class _Place:
         if not re.search(r"\d", text):
             return None
         if m := re.fullmatch(r"(\d+)([¼-¾⅓-⅞])", text):
-            return f"{numbers.decimal(m[1])} and " + re.sub(
-                "^one(?= [^e])", "a", spelling.read(m[2])
-            )
+            return f"{numbers.decimal(m[1])} {quantities.and_fraction(spelling.read(m[2]))}"
         if re.search(MONEY, text) and next_key in _SCALES:
             return quantities.read(re.sub(f"(US)?{MONEY}", "", text))
-        if re.fullmatch(MERIDIEM, next_key) and (time := quantities.time(text, True)):
-            return time
+        if re.fullmatch(MERIDIEM, next_key) and (
+            time := quantities.time(text, True) or quantities.read(text)
+        ):
+            return time.replace(" o'clock", "")
+        size = self.word.gap == '" ' and self.after.pos in ("NOUN", "PROPN", "ADJ")
+        if size and self.previous.key in _DETERMINERS and re.fullmatch(NUMBER, text):
+            return f"{numbers.decimal(text)} inch"
+        if "/" in text and (said := self._slashed()):
+            return said
         old_money = "£" in self.before.text or re.fullmatch(r"\d\d?[sd]\.?", self.after.text)
         if (m := re.fullmatch(r"(\d\d?)([sd])", text)) and (old_money or m[2] == "d"):
             name = quantities.counted("shilling" if m[2] == "s" else "penny|pence", m[1] == "1")
@@ -133,9 +172,23 @@ class _Place:
             return numbers.decimal(text[1:])
         if days := self._days():
             return days
+        if (m := re.fullmatch(rf"({_DAY})(?:st|nd|rd|th)?", text)) and _is_month(self.next):
+            day = numbers.ordinal(numbers.cardinal(int(m[1]))) + " of"
+            if self.previous.key not in tables.NUMBERED:
+                return day if self.previous.key == "the" else f"the {day}"
         if text.isdecimal() and (said := self._whole_number()):
             return said
         return quantities.read(text, self._modifies(self.previous))
+
+    def _slashed(self) -> str | None:
+        """A date, as in "on 3/4", or a rating, as in "9/10"."""
+        alone = self.next.key not in ("of", *tables.UNITS) and self.next.pos != "NOUN"
+        if alone and self.previous.key in _BEFORE_DATE:
+            return quantities.date(self.text, "md") or quantities.date(self.text, "dm")
+        m = re.fullmatch(r"(?!1/)(\d{1,3}(?:\.\d)?)/(5|10|100)", self.text)
+        if (alone or self.next.key == "stars") and m and float(m[1]) <= int(m[2]):
+            return f"{numbers.decimal(m[1])} out of {numbers.decimal(m[2])}"
+        return None
 
     def _days(self) -> str | None:
         """As in "May 5", "May 5-7" and "May 5, 6 and 7"."""
@@ -161,18 +214,17 @@ class _Place:
 
     def _whole_number(self) -> str | None:
         text, cue = self.text, self.previous.key
-        if cue in ("call", "dial", "zip") and len(text) in (3, 5) and self.next.tag != "NNS":
+        if text == "000" and re.fullmatch(r"[1-9]\d{0,2}", cue) and self.next.text != text:
+            return "thousand"  # "10 000".
+        named = self.earlier.key if self.before.key == "is" else self.before.key
+        if named in tables.CODES and len(text) > 2 and self.next.tag != "NNS":
             return numbers.digits(text)
-        if len(text) == 3 and re.fullmatch(r"\d{3}-\d{4}", self.after.text):
-            return numbers.digits(text)  # An area code.
         if len(text) > 4:
             zip_code = len(text) == 5 and re.fullmatch("[A-Z]{2}", self.previous.text)
             return numbers.digits(text) if zip_code else None
         value, counts = int(text), self._counts()
-        if 1 <= value <= 31 and _is_month(self.next) and cue not in tables.NUMBERED:
-            day = numbers.ordinal(numbers.cardinal(value))
-            return f"{day} of" if cue == "the" else f"the {day} of"
         address = self.next.text.istitle() and self.later.key in tables.STREETS
+        address |= self.next.key.upper() in tables.COMPASS and self.later.text.istitle()
         if value > 100 and not counts and (address or cue in tables.LABELS):
             return numbers.year(value)  # In pairs: "room one oh one".
         if 1000 <= value < 2100 and (not counts or (cue in _BEFORE_YEAR and value % 100)):
@@ -206,8 +258,15 @@ class _Place:
 
 
 def _is_month(word: Token) -> bool:
-    return (word.key in _MONTHS or word.key == "sept") and word.text[0].isupper()
+    return tables.CALENDAR.get(word.key.title()) in tables.MONTHS and word.text[0].isupper()
 
 
 def spoken_forms(words: Sequence[Token]) -> list[str]:
-    return [_Place(words, index).say() for index in range(len(words))]
+    said = [_Place(words, index).say() for index in range(len(words))]
+    line = "".join(
+        word.text + (" " if word.gap.strip() in ("", "(", ")") else " ,") for word in words
+    )
+    for found in _TELEPHONE.finditer(line):
+        for index, group in enumerate(found[0].split(), line.count(" ", 0, found.start())):
+            said[index] = "plus " * group.startswith("+") + numbers.digits(group)
+    return said

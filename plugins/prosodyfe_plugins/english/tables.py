@@ -15,6 +15,9 @@ MONTHS = tuple(
     """January February March April May June July August September October November
     December""".split()  # noqa: SIM905
 )
+_DAYS = words("Monday Tuesday Wednesday Thursday Friday Saturday Sunday")
+CALENDAR = {name[:end]: name for name in (*MONTHS, *_DAYS) for end in (3, None)}
+CALENDAR |= pairs("Sept September, Tues Tuesday, Thurs Thursday")
 
 # Abbreviations. Titles stand before a name and LINKS before anything, so neither ends a sentence.
 TITLES = pairs(
@@ -41,11 +44,16 @@ NEEDS_STOP = words("co rev hon gen col rep pres sen det geo rt ft ms mx fr ch pp
 BEFORE_NUMBER = pairs(
     """no number, nos numbers, p page, fig figure, figs figures, sec section, art article,
     chap chapter, cap chapter, para paragraph, op opus, eq equation, ext extension, apt apartment,
-    ca circa, est established, tel telephone, jan January, mar March, jun June, jul July,
-    mon Monday, wed Wednesday, sat Saturday, sun Sunday"""
+    ca circa, est established, tel telephone, ste suite, pt part, rm room, jan January, mar March,
+    jun June, jul July, mon Monday, wed Wednesday, sat Saturday, sun Sunday"""
 )
 WHOLE_WORDS = pairs(
-    "w/ with, w/o without, c/o care of, n/a N.A, phd P.H.D, ok okay, tv T.V, wifi wi-fi"
+    """w/ with, w/o without, c/o care of, n/a N.A, phd P.H.D, phds P.H.D's, ok okay, tv T.V,
+    wifi wi-fi, json jason, yaml yammel, jpeg jay-peg, ctrl control, cmd command, pls please,
+    thx thanks"""
+)
+COMPASS = pairs(
+    "N North, S South, E East, W West, NE Northeast, NW Northwest, SE Southeast, SW Southwest"
 )
 
 # Singular and, where it is not regular, plural.
@@ -53,17 +61,22 @@ UNITS = pairs(
     """% percent|percent, ‰ per mille|per mille, ° degree, °C degree Celsius|degrees Celsius,
     °F degree Fahrenheit|degrees Fahrenheit, ¢ cent, km kilometer, m meter, cm centimeter,
     mm millimeter, nm nanometer, μm micrometer, mi mile, yd yard, yds yard, ft foot|feet,
-    in inch|inches, kg kilogram, g gram, mg milligram, μg microgram, lb pound, lbs pound, oz ounce,
-    l liter, L liter, ml milliliter, mL milliliter, gal gallon, tsp teaspoon, tbsp tablespoon,
-    ms millisecond, ns nanosecond, s second, sec second, secs second, min minute, mins minute,
-    h hour, hr hour, hrs hour, yr year, yrs year, mph mile per hour|miles per hour,
+    in inch|inches, kg kilogram, g gram, mg milligram, μg microgram, lb pound, lbs pound,
+    oz ounce, l liter, L liter, ml milliliter, mL milliliter, gal gallon, tsp teaspoon,
+    tbsp tablespoon, ms millisecond, ns nanosecond, s second, sec second, secs second, min minute,
+    mins minute, h hour, hr hour, hrs hour, yr year, yrs year, mph mile per hour|miles per hour,
     kph kilometer per hour|kilometers per hour, Hz hertz|hertz, kHz kilohertz|kilohertz,
     MHz megahertz|megahertz, GHz gigahertz|gigahertz, dB decibel, KB kilobyte, kB kilobyte,
-    MB megabyte, GB gigabyte, mb megabyte,
-    gb gigabyte, TB terabyte, W watt, kW kilowatt, MW megawatt, kWh kilowatt hour,
-    V volt, mAh milliamp hour, kcal kilocalorie, px pixel, m² square meter, km² square kilometer,
-    m³ cubic meter, Mbps megabit per second|megabits per second, USD dollar, EUR euro, GBP pound"""
+    MB megabyte, GB gigabyte, mb megabyte, gb gigabyte, TB terabyte, W watt, kW kilowatt,
+    MW megawatt, kWh kilowatt hour, V volt, mAh milliamp hour, kcal kilocalorie, px pixel,
+    m² square meter, km² square kilometer, m³ cubic meter,
+    Mbps megabit per second|megabits per second, USD dollar, EUR euro, GBP pound, qt quart,
+    dL deciliter, mcg microgram, wk week, wks week, mo month, mos month,
+    Gbps gigabit per second|gigabits per second, GW gigawatt, ft² square foot|square feet"""
 )
+UNIT_MODIFIERS = pairs("sq square, cu cubic, fl fluid")
+# Besides the units, a slash before these is "per".
+PERIODS = words("second minute hour day night week month year person user")
 CURRENCIES = {
     "$": ("dollar", "cent"),
     "£": ("pound", "penny|pence"),
@@ -72,16 +85,25 @@ CURRENCIES = {
     "₩": ("won|won", ""),
     "₹": ("rupee", "paisa|paise"),
 }
+MONEY = f"[{''.join(CURRENCIES)}]"
 SCALES = pairs("k thousand, m million, mn million, b billion, bn billion, tn trillion")
 SYMBOLS = pairs(
     """& and, + plus, = equals, × times, * times, ÷ divided by, ± plus or minus, − minus,
     < less than, > greater than, ≤ less than or equal to, ≥ greater than or equal to, % percent,
-    ≠ does not equal, ≈ approximately, ^ to the power of, @ at, § section, © copyright, ° degrees,
-    ∞ infinity, √ square root of, $ dollars, £ pounds, € euros, ¥ yen, ² squared, ³ cubed"""
+    <= less than or equal to, >= greater than or equal to, == equals, != does not equal,
+    ≠ does not equal, -> to, => to, ≈ approximately, ^ to the power of, @ at, § section,
+    © copyright, ° degrees, ∞ infinity, √ square root of, $ dollars, £ pounds, € euros, ¥ yen,
+    ² squared, ³ cubed"""
 )
 
+HEDGES = words("about approx approximately around circa roughly")
+
 # Numbers that name rather than count stand after LABELS, or before STREETS or GUNS.
-LABELS = words("apartment apt box exhibit flight highway no number room route suite")
+LABELS = words(
+    """apartment apt boeing box error exhibit flight gate highway no number port rm room route
+    seat status ste suite"""
+)
+CODES = words("call code dial otp passcode pin zip")  # After these, it is digit by digit.
 STREETS = words("ave avenue blvd boulevard drive lane rd road st street")
 GUNS = words("caliber calibre magnum pistol revolver rifle special")
 
@@ -99,7 +121,7 @@ MONARCHS = words(
 )
 
 # Capitals that are letters, though the dictionary has them as words,
-SPELT = words("ACLU ASAP ETA IEEE IRA OECD UCLA UEFI UPS USAF")
+SPELT = words("ACLU ASAP CO ETA IEEE IRA OECD UCLA UEFI UPS USAF")
 # that are letters only where they are used as a name,
 SPELT_AS_NAME = words("AD AL AM DE ID IT LA MA OR PA US WHO")
 # and short words that the dictionary's list of them lacks.

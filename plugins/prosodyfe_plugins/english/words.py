@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from prosodyfe_plugins.english import tables
 from prosodyfe_plugins.english.dictionary import is_ordinary
+from prosodyfe_plugins.english.tables import MONEY
 
 _MARK = "\u0301"  # Stands for every character that belongs to the letter before it.
 _LOOKALIKES = {
@@ -13,6 +14,7 @@ _LOOKALIKES = {
     **dict.fromkeys("‐‑", "-"),
     "‒": "–",
     "⁄": "/",
+    **dict(zip("₀₁₂₃₄₅₆₇₈₉", "0123456789", strict=True)),
     "µ": "μ",
     "\u200b": " ",
     "。": ".",
@@ -22,29 +24,32 @@ _SIGNS = tables.pairs(
     "℃ °C, ℉ °F, ㎎ mg, ㎏ kg, ㎜ mm, ㎝ cm, ㎞ km, ㎡ m², ㎥ m³, ㎖ ml, № number"
 )
 _EXPANDED = str.maketrans({**_SIGNS, "→": "to", _MARK: ""})
-_MONEY = "[" + "".join(tables.CURRENCIES) + "]"
-_RUN = rf"[^\W_](?:[^\W_]|{_MARK})*+"
+_RUN = rf"[^\W_](?>(?:[^\W_]|{_MARK})*)"
 _WORD = re.compile(
     rf"""
-    (?:https?://|www\.) [^\s<>"“”—]{{0,2000}} [\w/]
+    (?P<face> (?<!\S) (?: [:;]-?[DPpO] | xD | <3 (?!\s[a-z]) ) (?!\w|[.,]\d) )
+    | (?:https?://|www\.) [^\s<>"“”—]{{0,2000}} [\w/]
     | \w[\w.+-]{{0,63}} @ [\w-]+ (?:\.[\w-]+)+
     | (?i: w/o | c/o | n/a | (?<!\S) &c ) (?![\w/']) | w/(?=\s)
-    | (?: (?<![\w.)-]) [-−+±~] (?={_MONEY}?\.?\d) )?        # A sign,
-      (?: (?:US|[AC])?{_MONEY} (?=\.?\d) | (?<!\w) [\#@] )?  # a prefix,
+    | (?: (?<![\w.)-]) [-−+±~] (?={MONEY}?\.?\d) )?        # A sign,
+      (?: (?:US|[AC])?{MONEY} (?=\.?\d) | (?<!\w) [\#@] )?  # a prefix,
       (?: (?<![\w.]) \. (?=\d) )? {_RUN}
-      (?: (?: [-'&] | _+                                     # what joins two runs,
-            | \. (?=[a-z\d]) | (?<=\b[A-Z]) \. (?=[A-Z]\b|[A-Z]s\b) | (?<=\bPh|\bLL) \. (?=D)
-            | (?<=\d) (?: , (?=\d{{3}}(?!\d)) | (?: [:/*×^+=] | %?[-–]{_MONEY}? ) (?=\d) | ° )
+      (?> (?: (?: [-'&] | _+                                 # what joins two runs,
+            | \. (?=[a-z\d]|NET\b) | (?<=\b[A-Z]) \. (?=[A-Z]\b|[A-Z]s\b) | (?<=\bPh|\bLL) \. (?=D)
+            | (?<=\d) (?: , (?=\d{{3}}(?!\d)) | [:/*×^+=] (?=\d) | ° )
             | (?<=\b[A-Z]\.[A-Z]) \. (?: - | ' (?=s\b) )
-            | (?: (?<=\d) | (?<=km) | (?<=[\d\s]m) ) / (?=(?:h|hr|s|hour|day|week|month|year)\b)
-          ) {_RUN} )*+
-      (?: (?<=\d) (?: [%‰°¢+] | {_MONEY} ) (?!\d) | (?<=\b[A-Z]) (?:\+\+?|\#) (?!\w) )?
-    | ° [CF] \b | (?<![=+&]) [&+=] (?![=+&]) | [×÷±−≤≥≠≈%@§©°∞√{"".join(_SIGNS)}] | {_MONEY}
+          ) {_RUN} )* )
+      (?: (?<=\d) (?: [%‰°¢+] | {MONEY} ) (?!\d) | (?<=\b[A-Z]) (?:\+\+?|\#) (?!\w)
+        | \(s\) | (?<=401) \(k\) )?
+    | (?<![-=<>!]) (?: [-=]> | [<>=!]= ) (?=\s?[\w(]) | (?<=\d\s) / (?=\s[\d.]+\s=)
+    | ° [CF] \b | (?<![=+&]) [&+=] (?![=+&]) | [×÷±−≤≥≠≈%@§©°∞√{"".join(_SIGNS)}] | {MONEY}
     | (?<=[\w)]\s) (?: [<>→] (?=\s) | (?<=\d\s) [*^] (?=\s\d) ) | (?<![\w<]) [<>] (?=\d)
+    | (?: (?<=\d\s) | (?<=[\d\s][apAP][mM]\s) ) [-–] (?=\s{MONEY}?\d)
     """,
     re.VERBOSE,
 )
 _NOUNS = tables.words("apt art chap mar sat sun wed")  # Abbreviations only with a capital.
+_LABELS = tables.NUMBERED | tables.words("day item option step tip week")
 INITIALS = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]")
 
 
@@ -86,7 +91,7 @@ def _plain(character: str) -> str:
 
 def tidy(text: str) -> str:
     """Compose accents, spell signs out, and drop soft hyphens and the like."""
-    return shadow(unicodedata.normalize("NFC", text)).translate(_EXPANDED)
+    return shadow(unicodedata.normalize("NFC", text)).translate(_EXPANDED).replace("(s)", "s")
 
 
 def is_abbreviation(word: str, before: str, after: str) -> bool:
@@ -117,19 +122,34 @@ def is_abbreviation(word: str, before: str, after: str) -> bool:
 def find_words(text: str) -> list[tuple[int, int]]:
     """The start and end of each word. An abbreviation keeps its stop, unless that is the last."""
     plain = shadow(text)
-    found = list(_WORD.finditer(plain))
+    found = [match for match in _WORD.finditer(plain) if not match["face"]]
     spans: list[tuple[int, int]] = []
     for i, match in enumerate(found):
         start, end = match.span()
         following = found[i + 1].start() if i + 1 < len(found) else len(plain)
         gap = plain[end:following]
+        if match[0] in ("-", "–") and i > 1 and found[i - 2][0].lower() in _LABELS:
+            continue  # "Step 1 - 5 tips" is no range.
         if gap.startswith(".") and not gap.startswith(".."):
             after = gap[1:].strip()[:1] or plain[following : following + 1]
             stops = following < len(plain) or re.search("[.?!,;:]", gap[1:])
             before = found[i - 1][0] if i else ""
             if INITIALS.fullmatch(match[0]) or (stops and is_abbreviation(match[0], before, after)):
                 end += 1
-        if spans and spans[-1][1] == start and plain[start - 1] != ".":  # "x=1", "§5"
+        if spans and _joins(plain[slice(*spans[-1])], plain[spans[-1][1] : start], match[0]):
             start = spans.pop()[0]
         spans.append((start, end))
     return spans
+
+
+def _joins(left: str, gap: str, right: str) -> bool:
+    """Whether two runs make one word, as in "x=1", "$5/month", "9am–5pm" and "Mon–Fri"."""
+    if gap == "/":
+        unit = left.rpartition("/")[2].lstrip("0123456789.,-–")
+        if left[-1].isdigit() or unit in tables.UNITS:
+            return right in tables.UNITS or right in tables.PERIODS
+        return right in tables.PERIODS and left.endswith("s")  # "times/day", but not "day/night".
+    if gap in ("-", "–", "~"):
+        numbers = all(re.match(rf"[-~]?{MONEY}?\d", side) for side in (left, right))
+        return numbers or (left in tables.CALENDAR and right in tables.CALENDAR)
+    return not gap and left[-1] != "."

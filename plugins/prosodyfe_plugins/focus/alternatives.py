@@ -75,7 +75,7 @@ def replacement(tokens: Span) -> list[Cue]:
         denied = _to_break(after)
         offered = before if trailing else _offered(before, denied, after[len(denied) :])
         brief = sum(t.content for t in denied) <= (3 if len(tokens) <= 20 else 2)
-        finite = any(t.has_auxiliary for t in denied)
+        finite = any(t.has_auxiliary or (";" in t.gap and not trailing) for t in denied)
         if brief and not finite and (found := _rivals(offered, denied, trailing)):
             a, b = found
             return [Cue(a, CERTAIN, f"replaces '{b.word.text}'"), against(b, a, SECOND)]
@@ -95,9 +95,13 @@ def _offered(before: Span, denied: Span, rest: Span) -> Span:
     if rest[0].text in ("nor", "not"):
         return []
     if all(t.kind in ("filler", "conj") for t in before):
-        return offered if denied[-1].gap == "," or denied[-1].text == "but" else []
+        # "Not surprisingly, it sold" is a comment.
+        comment = denied[-1].text.endswith("ly") and any(t.verbal for t in offered)
+        parted = denied[-1].gap == "," or denied[-1].text == "but"
+        return offered if parted and not comment else []
     clause = any(t.verbal for t in offered) and not any(t.verbal for t in denied)
-    return offered if "but" in (denied[-1].text, rest[0].text) and not clause else []
+    wordy = sum(t.content for t in offered) > sum(t.content for t in denied) + 1
+    return offered if "but" in (denied[-1].text, rest[0].text) and not (clause or wordy) else []
 
 
 def _rivals(offered: Span, denied: Span, trailing: bool) -> tuple[Token, Token] | None:

@@ -18,9 +18,12 @@ from prosodyfe_plugins.focus.tokens import (
 _PARTICLES = words("only even merely solely exclusively just except especially particularly also")
 
 _WEAK = words("just especially particularly")  # They as often mean "lately" or "very".
-_NOT_SCALAR = words("though if so as when then now more less that")  # After "even" or "only".
+_NOT_SCALAR = words(
+    "though if so as when then now more less that till better worse number numbers"
+)  # After one.
 _UNIVERSALS = words("nobody nothing none everyone everybody everything anyone anything all one")
 _DEICTIC = words("yesterday today here there then now later recently afterwards")
+_RANKING = words("first second third last only same best worst")
 _RELATIVES = words("who whom that which where")
 # Nouns that take a "that" clause, and so look like a cleft: "it is a pity that ...".
 _EXTRAPOSING = words("pity shame wonder fact time surprise miracle mistake secret case hope belief")
@@ -94,12 +97,13 @@ def _particle(before: Span, particle: Token, after: Span, earlier: Span) -> list
         # With a modifier, as in "only a small boat", either word may be meant.
         sure = sum(t.content for t in fresh(phrase, earlier)) <= 1 or phrase[-1].kind == "name"
         sure &= particle.text not in _WEAK or echoed
+        sure &= not any(t.text == "of" for t in scope[len(phrase) :][:1]) or echoed
         sure |= any(t.kind == "number" for t in phrase[:2])
         return [Cue(_point(phrase, earlier), CLEAR + 0.6 if sure else HINT, reason)]
     if not new:  # It picks one of the things that were on offer.
         picks = echoed and particle.text not in _WEAK and len(scope) <= 4
         return [Cue(nucleus(scope), LIKELY, reason)] if picks else []
-    if particle.text in _WEAK and not (echoed and len(scope) <= 4):
+    if particle.text in _WEAK and not (echoed and len(scope) <= 4 and particle.index < 20):
         return []
     # Before a verb, it may go with anything that follows, unless the context says which.
     if len(new) == 1 and (echoed or len(scope) <= 3):
@@ -157,7 +161,12 @@ def _cleft(before: Span, it: Token, after: Span, earlier: Span) -> list[Cue]:
     indefinite = phrase[0].text in ("a", "an", "no", "one")
     if tail[0].text in _RELATIVES:
         # "It was a sight that he never forgot" only describes.
-        sure = not indefinite or (tail[1].verbal and len(fresh(tail, earlier)) <= 1)
+        known = len(fresh(tail, earlier)) <= 1
+        sure = not indefinite or (tail[1].verbal and known)
+        # After other text, "it" in "it is the city that never sleeps" may well refer to something.
+        if earlier and phrase[0].text == "the" and tail[0].text != "who":
+            sure &= len(fresh(tail, earlier)) < sum(t.content for t in tail)
+        sure &= not any(t.text in _RANKING or t.word.tag == "JJS" for t in phrase[:-1]) or known
     else:
         sure = tail[0].kind == "pronoun" and not indefinite and phrase[0].kind != "adj"
         sure &= tail[-1].kind in ("verb", "prep")

@@ -106,6 +106,7 @@ def compare(
     # "It isn't X. It's Y": the denial left a gap, if the rest is the same.
     subject = next(t for t in clause if t.kind not in ("filler", "conj"))
     resumes = subject in pairs and (subject.kind == "pronoun" or same(subject, pairs[subject]))
+    resumes &= not claim.asked
     opposed |= flipped and rival.negative and (bool(echoes) or resumes) and len(new) <= 2
     opposed |= bool(echoes) and any(t.text in _ADDING for t in clause)
     # Chosen: the evidence that the clauses are parallel, less what is left unexplained.

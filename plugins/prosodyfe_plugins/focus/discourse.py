@@ -29,6 +29,7 @@ _RIVAL_CLAUSES = 3
 _BRIEF = 14  # Up to this many words, a sentence is one thought.
 
 _OPPOSING = words("no nope actually fact contrary instead rather whereas wrong contrast mean")
+_VERDICTS = words("true right correct exactly way think agree")
 
 
 def evidence(sentence: Sentence, context: Context) -> tuple[list[Cue], dict[int, str]]:
@@ -76,7 +77,7 @@ def _contrasts(tokens: Span, previous: Sequence[Span]) -> list[Cue]:
     """Compare each clause with the few before it, and keep the comparison that says most."""
     # A bare "No." or "That's wrong." stands between a claim and its correction.
     interjected = len(previous) > 1 and len(previous[-1]) <= 4
-    announced = interjected and any(t.text in _OPPOSING or t.negative for t in previous[-1])
+    announced = interjected and _objects(previous[-1])
     rivals = [claim for before in previous[-1 - interjected :] for claim, _ in _claims(before)]
     last = previous[-1] if previous else ()
     last_length = len(last)
@@ -98,6 +99,13 @@ def _contrasts(tokens: Span, previous: Sequence[Span]) -> list[Cue]:
         last = whole
         rivals.append(claim)
     return cues
+
+
+def _objects(tokens: Span) -> bool:
+    """As "That's not true" does, but neither "Not bad" nor "Why not?"."""
+    plain = all(t.text in _OPPOSING | _VERDICTS for t in tokens if t.content)
+    denies = any(t.text in _OPPOSING or t.negative for t in tokens)
+    return plain and denies and "?" not in tokens[-1].gap and tokens[-1].text != "thanks"
 
 
 def _chance(length: int, earlier_length: int, skipped: int) -> float:

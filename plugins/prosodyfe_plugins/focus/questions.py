@@ -154,9 +154,13 @@ def answer(tokens: Span, question: Question, *, adjacent: bool) -> list[Cue]:
     short = sum(t.content for t in said) <= _SHORT
     rest = sum(t in new for t in main)
     direct = adjacent and any("?" in t.gap for t in question.tokens[-1:])
-    apt = _fit(best, said[: said.index(best)], None, question) > 0 or not best.content
+    apt = _fit(best, said[: said.index(best)], None, question) >= 0.5 or not best.content
+    apt &= best.text != "it" and not any(t.text == "let" for t in tokens[:2])
     fits = rest <= 1 + 2 * len(echoes) if echoes else direct and short and apt
     fits &= adjacent or len(echoes) >= rest
+    # In "a model inspired by the brain" the whole phrase answers, and no one word.
+    tail = said[said.index(best) : said.index(best) + 2]
+    fits &= best.gap != "" or not (tail[-1] in new and tail[-1].word.dep == "acl")
     if not (fits or (adjacent and len(new) <= 2 * _SHORT)):
         return []
     return [Cue(best, CERTAIN if fits else HINT, f"answers '{question.wh.text}'")]

@@ -31,6 +31,7 @@ _SETS = [
     )
 ]
 _SET_OF = {w: {i for i, group in enumerate(_SETS) if w in group} for s in _SETS for w in s}
+_LIGHT = words("get make take have")  # With so many senses, they are every verb's sibling.
 _MODIFIERS = words("adj number quantifier demonstrative")
 
 
@@ -44,7 +45,8 @@ def same(a: Token, b: Token) -> bool:
         return AUXILIARIES[a.text] == AUXILIARIES[b.text]
     if a.kind == b.kind == "number":
         return a.word.spoken.lower() == b.word.spoken.lower()
-    graded = a.kind == b.kind == "adj"  # "Bigger" says more than "big".
+    # "Bigger" says more than "big", and "lights" is no form of the adjective "light".
+    graded = "adj" in (a.kind, b.kind) and "verb" not in (a.kind, b.kind)
     return a.content and b.content and not graded and a.among(b.entry.stems)
 
 
@@ -55,7 +57,7 @@ def implied(token: Token, earlier: Token) -> bool:
         return False
     a, b = token.entry, earlier.entry
     if b.supersense in CONCRETE:
-        return not a.senses.isdisjoint(b.common | b.ancestors) or not a.common.isdisjoint(b.senses)
+        return not a.senses.isdisjoint(b.common) or not a.common.isdisjoint(b.senses | b.ancestors)
     # Abstract words have so many senses and such vague hypernyms that most links are accidents.
     return not a.common.isdisjoint(b.common | b.near if kind == "noun" else b.common)
 
@@ -73,7 +75,7 @@ def likeness(a: Token, b: Token) -> float:
             return ALIKE if a.possessive == b.possessive else UNLIKE
         modifiers = kinds & _MODIFIERS and kinds <= _MODIFIERS | {"noun", "name", "adv"}
         return ALIKE if modifiers else ALIKE / 2 if a.content and b.content else UNLIKE
-    if a.kind in ("number", "quantifier") or x.parents & y.parents:
+    if a.kind in ("number", "quantifier") or (x.parents & y.parents and not a.among(_LIGHT)):
         return RELATED
     if a.kind == "pronoun" and a.possessive != b.possessive:
         return ALIKE / 2

@@ -52,10 +52,9 @@ class Scorer:
 
     @staticmethod
     def load(path: str | PathLike[str]) -> "Scorer":
-        data = Model.load(path, "focus").data
-        if data.get("features") != FEATURES_VERSION:
-            raise ProsodyError(f"{path} was not trained by this version of svm; train it again")
-        try:
+        with Model.opened(path, "focus", "svm") as data:
+            if data.get("features") != FEATURES_VERSION:
+                raise ProsodyError(f"{path} was not trained by this version of svm; train it again")
             no_vectors = np.zeros((len(data["out"]), 0, network.WIDTH))
             data = {"projection": no_vectors, "projection_step": 1, "overruled": True, **data}
             *stacks, svm = (
@@ -75,8 +74,6 @@ class Scorer:
             vectors = np.ones((1, min(scorer.dimensions, DIMENSIONS)))
             if not np.isfinite(scorer.probabilities(last, vectors)).all():
                 raise ValueError("its weights are not finite")
-        except (KeyError, ValueError, IndexError, TypeError, OverflowError) as error:
-            raise ProsodyError(f"the focus model {path} is damaged ({error!r})") from error
         return scorer
 
 

@@ -48,7 +48,7 @@ _CLASSES = {
     "quantifier": "all some most every each few many much several both none any no half "
     "everyone everybody everything",
     "vague": "someone somebody something somewhere anyone anybody anything anywhere nobody "
-    "nothing nowhere one ones thing things stuff there else",
+    "nothing nowhere one ones thing things stuff there else whence whither",
     "prep": "about above across after against along among around as at before behind below "
     "beneath beside between beyond by down during for from in inside into near of off on onto "
     "opposite out outside over since through throughout to toward towards under underneath "
