@@ -19,7 +19,7 @@ from prosodyfe.units import Floats, frame_count, frame_times_s, hz_to_st
 
 MIN_F0_HZ, MAX_F0_HZ = 20.0, 2000.0
 EASE_S = 0.03  # Chosen: how long a curve takes to meet a part that is left alone.
-# Chosen: longer audio goes in parts of two thirds of this or more, with some to spare at each end.
+# Chosen: long audio goes in parts of this length, give or take a third, with some to spare.
 PART_S, SPARE_S, FADE_S = 45.0, 0.5, 0.02
 
 
@@ -73,9 +73,8 @@ def retuned(
             voiced.append(found)
         samples = part.samples[kept].copy()
         # Parts meet in a pause, where they are the same, unless the voice never rests.
-        samples[: len(tail)].T[...] += (tail - samples[: len(tail)]).T * np.linspace(
-            1, 0, len(tail)
-        )
+        head = samples[: len(tail)].T
+        head += (tail.T - head) * np.linspace(1, 0, len(tail))
         tail = part.samples[kept.stop :][: round(FADE_S * audio.rate_hz)]
         yield samples
     if voiced and not any(voiced):
@@ -86,12 +85,14 @@ def _parts(audio: Audio) -> Iterator[tuple[int, Audio, slice]]:
     """Cut at the quietest tenth of a second: each part's first sample, and what to keep of it."""
     longest, spare, hop = (round(audio.rate_hz * s) for s in (PART_S, SPARE_S, 0.1))
     start, first = 0, 0
-    while start + len(samples := audio.samples[start : start + longest]) < len(audio.samples):
+    # The last part is never brief: with no speech in it, a tracker would take hum for a voice.
+    while len(audio.samples) - start > 4 * longest // 3:
+        samples = audio.samples[start : start + longest]
         cuts = range(2 * longest // 3, longest - spare, hop // 2)
         cut = min(cuts, key=lambda at: samples[at - hop // 2 : at + hop // 2].var())
         yield start, Audio(samples[: cut + spare], audio.rate_hz), slice(first, cut)
         start, first = start + cut - spare, spare
-    yield start, Audio(samples, audio.rate_hz), slice(first, longest)
+    yield start, Audio(audio.samples[start:], audio.rate_hz), slice(first, 2 * longest)
 
 
 def _follow(

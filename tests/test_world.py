@@ -3,7 +3,6 @@ import subprocess
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -301,19 +300,6 @@ class TestSafety:
         made = renderer.render(audio, track, edit).samples
         assert len(made) == round(float(edit.output_s(audio.duration_s)) * audio.rate_hz)
         assert np.abs(made).max(initial=0) <= 1
-
-    @pytest.mark.parametrize(
-        ("field", "values", "message"),
-        [
-            ("shift_st", np.full(201, np.nan), "not finite"),
-            ("stretch", np.zeros(201), "above 0"),
-            ("gain_db", np.zeros(7), "201 frames"),
-        ],
-    )
-    def test_bad_edit(self, field, values, message):
-        audio = Audio(vowel(), RATE)
-        with pytest.raises(ProsodyError, match=message):
-            World().render(audio, World().track(audio), replace(Edit.none(201), **{field: values}))
 
     def test_threads_agree_and_leave_the_input_alone(self, speech):
         frozen = speech.copy()

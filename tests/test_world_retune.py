@@ -138,3 +138,10 @@ def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.3 * peaks[1] and soundfile.info("out.wav").duration == 80
+
+
+def test_hum_after_the_last_word_is_left_alone(monkeypatch):
+    monkeypatch.setattr(retuning, "PART_S", 6.0)
+    samples = np.concatenate([VOICE, VOICE, VOICE[:RATE], np.zeros(3 * RATE // 2)])
+    samples += 0.001 * np.sin(2 * np.pi * 120 * np.arange(len(samples)) / RATE)
+    assert np.array_equal(retune(samples, RATE, shift_st=3)[-RATE:], samples[-RATE:])

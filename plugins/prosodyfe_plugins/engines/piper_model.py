@@ -29,6 +29,8 @@ def cache_folder() -> Path:
 
 
 class Network:
+    """In two halves: phoneme ids to frames, and the vocoder, which makes samples of them."""
+
     def __init__(self, model: Path) -> None:
         runtime = require("onnxruntime", extra="piper")
         options = runtime.SessionOptions()
@@ -75,7 +77,7 @@ def _save_optimised(runtime: Any, halves: list[bytes], folder: Path) -> None:
 
 
 def _halves(model: Any) -> list[bytes]:
-    """Text to frames, and the vocoder. A network of another design stays whole."""
+    """Cut where the vocoder starts. A network of another design stays whole."""
     onnx, graph = require("onnx", extra="piper"), model.graph
     frames = [node.input[0] for node in graph.node if "dec.conv_pre.weight" in node.input]
     if len(frames) != 1:

@@ -12,8 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from prosodyfe import Floats, PluginError
-from prosodyfe_plugins.sphinx.compiling import compiled
+from prosodyfe import Floats, PluginError, compiled
 from prosodyfe_plugins.sphinx.features import CEPSTRA
 
 Ints = NDArray[np.integer]

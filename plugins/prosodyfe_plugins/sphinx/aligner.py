@@ -27,28 +27,26 @@ class SphinxAligner:
         self._model = acoustics.load()
 
     def align(self, audio: Audio, words: Sequence[Word]) -> Timing:
-        path = self._path(audio, words, LEAVE_COST)
-        timing = _timing(words, path.labels, path.phones_s, audio)
+        path, timing = self._follow(audio, words, LEAVE_COST)
         if fault := _fault(path, words, timing):
             raise MismatchError(f"the audio does not say the text: {fault}")
         return timing
 
     def force(self, audio: Audio, words: Sequence[Word]) -> Timing:
         """Time words that the audio is known to say, however unlike the model's they sound."""
-        path = self._path(audio, words, FORCED_COST)
-        return _timing(words, path.labels, path.phones_s, audio)
+        return self._follow(audio, words, FORCED_COST)[1]
 
-    def _path(self, audio: Audio, words: Sequence[Word], leave_cost: float) -> Path:
+    def _follow(self, audio: Audio, words: Sequence[Word], cost: float) -> tuple[Path, Timing]:
         heard, text = _listen(audio), self._phones(words)
-        count = sum(map(len, text))
-        if not count:
+        if not text:
             raise ProsodyError("the text is empty: it has no words to align")
-        if count * STATES * STEP_S > 1.5 * audio.duration_s:
+        if sum(map(len, text)) * STATES * STEP_S > 1.5 * audio.duration_s:
             raise MismatchError(
                 f"the audio does not say the text: {audio.duration_s:.2f} s is too short for it"
             )
-        network = text_network(self._model, text, leave_cost, leave_cost=leave_cost)
-        return Match(self._model, heard, network).path(LENIENT)
+        network = text_network(self._model, text, cost, leave_cost=cost)
+        path = Match(self._model, heard, network).path(LENIENT)
+        return path, _timing(words, path.labels, path.phones_s, audio)
 
     def spot(self, audio: Audio, words: Sequence[Word]) -> Timing:
         """Time those of the words that the audio says, in order, whatever else it holds."""

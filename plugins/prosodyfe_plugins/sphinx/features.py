@@ -9,8 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from prosodyfe import Floats
-from prosodyfe_plugins.sphinx.compiling import compiled
+from prosodyfe import Floats, compiled
 
 RATE_HZ = 16000
 STEP_S = 0.01

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prosodyfe import Floats
+from prosodyfe import Floats, compiled
 from prosodyfe_plugins.sphinx.acoustics import STATES, Acoustics, Ints
-from prosodyfe_plugins.sphinx.compiling import compiled
 from prosodyfe_plugins.sphinx.features import STEP_S, change
 from prosodyfe_plugins.sphinx.networks import OTHER, PAUSE
 from prosodyfe_plugins.sphinx.search import Network, expected_frames

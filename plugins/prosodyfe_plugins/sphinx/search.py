@@ -5,9 +5,8 @@ from collections.abc import Iterable
 import numba
 import numpy as np
 
-from prosodyfe import Floats
+from prosodyfe import Floats, compiled
 from prosodyfe_plugins.sphinx.acoustics import STATES, Ints
-from prosodyfe_plugins.sphinx.compiling import compiled
 
 JUNCTION = -1  # The model of a node that takes no time.
 REACH = 8  # Chosen: how many states an averaged path may stray from the best one.
@@ -36,7 +35,10 @@ class Network:
         return len(self.models) - 1
 
     def best_path(self, scores: Floats, columns: Ints, transitions: Floats) -> tuple[Ints, Ints]:
-        """The node and state of each frame; `scores[frame, columns[node, state]]` is its score."""
+        """The node and state of each frame; `scores[frame, columns[node, state]]` is its score.
+
+        All are 0 if the audio is too short for any path.
+        """
         sources, costs = np.array([arc for arcs in self.arcs for arc in arcs]).T
         first_arc = np.cumsum([0, *map(len, self.arcs)], dtype=np.uint32)
         arcs = first_arc, sources.astype(np.uint32), costs.astype(np.float32)
@@ -98,7 +100,8 @@ def _viterbi(
 
 
 @numba.njit(inline="always")
-def _enter(node: int, leaving: Floats, arcs: Arcs) -> tuple[float, int]:
+def _enter(node: np.uint64, leaving: Floats, arcs: Arcs) -> tuple[float, int]:
+    """The best way into a node. Unsigned indices spare a check for negative ones."""
     first_arc, sources, costs = arcs
     first = first_arc[node]
     best, choice = leaving[sources[first]] - costs[first], first

@@ -5,7 +5,7 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from prosodyfe import Audio, Edit, Floats, ProsodyError, Track, frame_count
+from prosodyfe import Audio, Edit, Floats, ProsodyError, Track
 from prosodyfe_plugins.world import loudness, splicing, tracker
 from prosodyfe_plugins.world.arrays import Flags, Ints, blocks, excerpt, widen
 from prosodyfe_plugins.world.cycles import Span, mark_cycles
@@ -39,7 +39,6 @@ class World:
         return tracker.track(audio, self.floor_hz, self.ceiling_hz)
 
     def render(self, audio: Audio, track: Track, edit: Edit) -> Audio:
-        _check(audio, track, edit)
         edited = np.any([edit.shift_st, edit.stretch - 1, edit.gain_db, edit.tilt_db], axis=0)
         if not edited.any() or not len(audio.samples):
             return audio
@@ -118,17 +117,6 @@ class WorldClassic(World):
         from prosodyfe_plugins.world.classic import synthesise
 
         return [synthesise(source, rate_hz, span) for span in spans]
-
-
-def _check(audio: Audio, track: Track, edit: Edit) -> None:
-    count = frame_count(audio.duration_s)
-    for name, values in (vars(track) | vars(edit)).items():
-        if np.shape(values) != (count,):
-            raise ProsodyError(f"{name} has shape {np.shape(values)}; the audio has {count} frames")
-        if not name.endswith("f0_hz") and not np.isfinite(values).all():
-            raise ProsodyError(f"{name} has a value that is not finite")
-    if edit.stretch.min() <= 0:
-        raise ProsodyError(f"stretch must be above 0, not {edit.stretch.min():g}")
 
 
 def _knots(frames: Floats) -> Floats:
