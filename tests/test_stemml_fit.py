@@ -125,6 +125,16 @@ def test_sentences_without_pitch_are_skipped_and_none_at_all_is_an_error():
         generator.train(bad)
 
 
+def test_a_model_is_refused_in_another_language(tmp_path):
+    said = simulate(1)[0].utterance
+    said = replace(said, sentence=replace(said.sentence, lang="cmn"))
+    model = Frontend("cmn").stage("generator").train([Example(said.sentence, utterance=said)])
+    model.save(path := tmp_path / "mine.json")
+    assert Frontend("cmn", generator=path).stage("generator").intonation.templates
+    with pytest.raises(ProsodyError, match="'cmn', not of 'yue'"):
+        Frontend("yue", generator=path).stage("generator")
+
+
 def test_a_monotone_with_an_unspoken_word_fits():
     utterance = simulate(1)[0].utterance
     start_s, end_s = utterance.timing.words_s[2]

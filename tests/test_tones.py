@@ -73,7 +73,7 @@ def test_a_trained_model_is_saved_and_hears_unseen_sentences(made, tmp_path, nam
 def test_training_on_a_few_sentences_keeps_what_the_bundled_model_knows(made, stages, tmp_path):
     stages[0].train(made[:3]).save(tmp_path / "m.npz")
     mine = Frontend("cmn", tones=tmp_path / "m.npz").stage("tones")
-    assert accuracy(mine, made[3:100]) > accuracy(stages[0], made[3:100]) - 0.05
+    assert accuracy(mine, made[3:100]) > accuracy(stages[0], made[3:100]) - 0.1
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -195,6 +195,7 @@ def test_recordings_train_a_model_that_is_chosen_by_path(corpus, tmp_path, kind)
         ("focus missing.tsv -o nowhere/m.npz", "its folder does not exist"),
         ("regressor missing --regressor none -o m.npz", "cannot be trained (choose from: ridge)"),
         ("regressor missing --plot p.png -o m.npz", "cannot plot"),
+        ("generator missing --plot p.xyz -o m.npz", "its suffix must be"),
         ("regressor . -o m.npz", "no recordings"),
     ],
 )

@@ -11,6 +11,7 @@ from prosodyfe.errors import ProsodyError
 from prosodyfe.files import StrPath
 from prosodyfe.frontend import Frontend
 from prosodyfe.models import Model
+from prosodyfe.plot import check_suffix
 from prosodyfe.sound import Example
 from prosodyfe.training.examples import after, from_labels, from_recordings, from_text
 from prosodyfe.training.labels import Labelled, read_labels
@@ -55,6 +56,8 @@ def train(
     trainer = _trainer(kind, frontend)
     if plot is not None and not hasattr(trainer.stage(kind), "plot"):
         raise ProsodyError(f"the {kind} '{trainer.stages.choice(kind)}' cannot plot its fit")
+    if plot is not None:
+        check_suffix(plot)  # Now, and not when the fit would be lost.
     given = [data] if isinstance(data, str | PathLike) else list(data)
     paths = [source for source in given if not isinstance(source, Example)]
     examples = [source for source in given if isinstance(source, Example)]

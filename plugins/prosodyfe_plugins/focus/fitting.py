@@ -41,6 +41,7 @@ def fit(
     if len(examples) < MIN_SENTENCES:
         raise ProsodyError(
             f"a focus model needs at least {MIN_SENTENCES} labelled sentences, not {len(examples)}"
+            " (label them with *marks*, or in a word-label file)"
         )
     lang = examples[0].sentence.lang
     if start is not None and start.lang != lang:

@@ -5,9 +5,8 @@ more right-hand side for the factor that the curve has already paid for.
 """
 
 import numpy as np
-from numba import njit
 
-from prosodyfe import Floats
+from prosodyfe import Floats, compiled
 from prosodyfe_plugins.stemml.solve import BEND, STEP_S, WARP_FLOOR, System
 
 # A tag's fields, in the order in which `chain` holds them. Its points follow.
@@ -72,7 +71,7 @@ def _field_forces(system: System) -> Floats:
     return np.concatenate([forces, -system.force(system.basis.transpose(2, 0, 1))])
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled
 def _substitute(factor: Floats, columns: Floats) -> None:
     """Solve with a banded Cholesky factor, in place.
 
@@ -94,7 +93,7 @@ def _substitute(factor: Floats, columns: Floats) -> None:
             row[c] /= factor[t, 0]
 
 
-@njit(inline="always")
+@compiled
 def _subtract(row: Floats, times: float, other: Floats) -> None:
     if times != 0:
         for c in range(len(row)):

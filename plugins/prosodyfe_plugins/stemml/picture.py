@@ -53,8 +53,9 @@ def _shapes(axes: Axes, model: Intonation, blocks: Sequence[Block]) -> None:
 
 
 def _strengths(axes: Axes, free: Fit) -> None:
-    axes.hist(np.exp(np.concatenate(free.log_strengths())), np.linspace(0, 3, 46).tolist())
-    axes.set(title="Word strengths", xlabel="1 is ordinary", ylabel="words")
+    logs = np.concatenate(free.log_strengths())
+    axes.hist(np.minimum(np.exp(logs - np.median(logs)), 3), np.linspace(0, 3, 46).tolist())
+    axes.set(title="Word strengths", xlabel="over the median", ylabel="words")
 
 
 def _slopes(axes: Axes, free: Fit) -> None:
@@ -66,10 +67,11 @@ def _sentence(axes: Axes, generating: Intonation, free: Fit, at: int, title: str
     block, own = free.blocks[at], free.own[at]
     words_s = block.score.timing.words_s
     spoken = np.searchsorted(words_s.ravel(), block.times_s, "right") % 2 == 1
-    fitted_st = block.model_st(free.model, own, block.times_s)
+    fitted_st = np.full(len(block.times_s), np.nan)  # Where there is no F0, nothing holds it.
+    fitted_st[block.heard] = block.model_st(free.model, own, block.times_s[block.heard])
     text_st = block.model_st(generating, times_s=block.times_s)
     axes.plot(block.frames * FRAME_S, block.pitch_st, "k.", markersize=3, label="F0")
-    axes.plot(block.times_s, np.where(spoken, fitted_st, np.nan), "C3", label="free strengths")
+    axes.plot(block.times_s, fitted_st, "C3", label="free strengths")
     axes.plot(block.times_s, np.where(spoken, text_st, np.nan), "C0--", label="from the text")
     start_s, end_s = words_s[0, 0], min(words_s[-1, 1], words_s[0, 0] + SHOWN_S)
     for word, (from_s, to_s) in zip(block.sentence.words, words_s, strict=True):

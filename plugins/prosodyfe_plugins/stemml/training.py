@@ -54,7 +54,8 @@ def train(examples: Sequence[Example], start: Intonation, progress: bool = False
         ],
     }
     model = generating.to_model(f"{len(blocks):,} sentences of speech")
-    return replace(model, data={**model.data, "fit": report})
+    lang = {"lang": code} if (code := blocks[0].sentence.lang) else {}
+    return replace(model, data={**lang, **model.data, "fit": report})
 
 
 def text_errors_st(model: Intonation, blocks: Sequence[Block]) -> list[Floats]:
