@@ -15,7 +15,7 @@ from piper import PiperVoice
 from prosodyfe_plugins.engines.piper import voice_files
 
 VOICE = "en_US-ljspeech-medium"
-CLIENTS, ROUNDS = 16, 5
+CLIENTS, ROUNDS = 16, 30
 TEXTS = [
     f"{first} {second}"
     for first in (
@@ -66,7 +66,7 @@ def measure(url: str, server: psutil.Process) -> None:
         f"the server, {CLIENTS} clients": crowds_s,
     }.items():
         print("| {} | {:.0f} | {:.0f} |".format(name, *np.percentile(waits_s, [50, 95]) * 1000))
-    print(f"\nThe server's memory after each round, MB: {memory_mb}")
+    print(f"\nThe server's memory after every fifth round, MB: {memory_mb[4::5]}")
 
 
 def main() -> None:

@@ -90,10 +90,15 @@ def _recordings(root: Path) -> Iterator[Path]:
             folders.clear()
             continue
         seen.add(here)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(names):
+        folders[:] = sorted((name for name in folders if not name.startswith(".")), key=_natural)
+        for name in sorted(names, key=_natural):
             if Path(name).suffix.lower() in SUFFIXES and not name.startswith("."):
                 yield Path(parent, name)
+
+
+def _natural(name: str) -> tuple[str, str]:
+    """Puts "take 2" before "take 10", since clips are taken to follow one another."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
 
 
 def _from_rows(manifest: Path, encoding: str | None) -> Iterator[tuple[str, Item | str]]:

@@ -26,10 +26,12 @@ _BLOCKS: dict[str, Opening] = {
 _OTHERS = ("a", "code", "del", "kbd", "mark", "s", "small", "span", "sub", "sup", "u")
 _NAMES = "|".join((*_EMPHASIS, *_SSML, *_LONE, *_CELLS, *_BLOCKS, *_OTHERS))
 _ATTRIBUTE = r"""\s+([\w:-]+)\s?=\s?("[^"<>]*"|'[^'<>]*'|[^\s"'<>]+?(?=\s|/?>))"""
-_ADDRESS = r'\((?:[^()\s]|\([^()\s]{0,200}\)){1,2000}+(?: "[^"]{0,300}")?\)'
+_ADDRESS = r'\((?>(?:[^()\s]|\([^()\s]{0,200}\)){1,2000})(?: "[^"]{0,300}")?\)'
 
 # Each search stops at the next opening of its kind, so one that is never closed costs little.
-HIDDEN = re.compile(r"<!--(?:(?!<!--).)*?-->|<(?:style|script)\b[^<>]*>[^<]*+</s\w+>", re.DOTALL)
+HIDDEN = re.compile(
+    r"<!--(?:(?!<!--).)*?-->|<(?P<raw>style|script)\b[^<>]*>[^<]*+</(?P=raw)>", re.DOTALL
+)
 _SIGN = re.compile(
     rf"\\(?P<escaped>[!-/:-@\[-`{{-~])|(?<!`)`++(?P<code>[^`]{{1,300}})`+|(?P<marks>\*+|_+)"
     rf"|(?P<silent>{HIDDEN.pattern}|\[\^\w{{1,20}}\]:?)|(?P<entity>&#?\w{{2,10}};)"
@@ -37,7 +39,7 @@ _SIGN = re.compile(
     r"(?:(?P<ms>ms|milliseconds?)|(?P<minutes>min(?:ute)?s?)|s|sec(?:ond)?s?)?)?\])"
     rf"|(?P<bracket>!?\[)|(?P<link>\](?P<address>{_ADDRESS})?)"
     rf"|(?P<tag><(?P<closes>/?)(?P<name>{_NAMES})"
-    rf"(?P<attributes>(?:{_ATTRIBUTE}|\s+(?:open|hidden))*+)\s*(?P<lone>/?)>)",
+    rf"(?P<attributes>(?>(?:{_ATTRIBUTE}|\s+(?:open|hidden))*))\s*(?P<lone>/?)>)",
     re.IGNORECASE | re.DOTALL,
 )
 

@@ -16,10 +16,10 @@ from prosodyfe.stageset import Stages
 MAX_DEPTH = 32
 
 _START = re.compile(
-    r"[\s\ufeff]*+(?><!--.*?-->\s*)*+<(\?xml|!DOCTYPE|(\w+:)?speak[\s>/])", re.DOTALL
+    r"[\s\ufeff]*+(?>(?:<!--.*?-->\s*)*)<(\?xml|!DOCTYPE|(\w+:)?speak[\s>/])", re.DOTALL
 )
 # A DOCTYPE that only names a DTD, which is never fetched.
-_DOCTYPE = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->)*+(<!DOCTYPE[^\[>]*>)", re.DOTALL)
+_DOCTYPE = re.compile(r"(?>(?:\s|<\?.*?\?>|<!--.*?-->)*)(<!DOCTYPE[^\[>]*>)", re.DOTALL)
 _STRUCTURE: dict[str, Opening] = {"p": "paragraph", "s": "sentence"}
 _SILENT = ("desc", "meta", "metadata")  # SSML says that their content is not spoken.
 _TOKENS = ("w", "token")
@@ -59,7 +59,7 @@ def parse(text: str, stages_for: Callable[[str], Stages], opens: Opening) -> lis
     return reader.runs
 
 
-def _refuse_entities(name: str, system: str | None, public: str | None, internal: bool) -> None:
+def _refuse_entities(*_: object) -> None:
     # Entities can blow a small text up, or name a file.
     raise ValueError("a DOCTYPE with declarations of its own, such as entities, is refused")
 

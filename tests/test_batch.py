@@ -116,6 +116,12 @@ def test_a_folder_pairs_audio_with_text(tmp_path):
     assert len(errors) == 1 and "lone.txt" in str(errors[0])
 
 
+def test_a_folder_is_in_the_order_of_its_numbers(tmp_path):
+    for name in ("take 10.wav", "take 10.txt", "take 2.wav", "take 2.txt"):
+        (tmp_path / name).write_text("Hello")
+    assert [item.id for item in read_corpus(tmp_path)] == ["take 2", "take 10"]
+
+
 @pytest.fixture(scope="module")
 def frontend():
     if not shutil.which("espeak-ng"):

@@ -212,6 +212,19 @@ def test_damaged_bytes_give_audio_or_a_message(tmp_path, suffix):
     check()
 
 
+def test_a_writer_scales_down_what_would_clip(tmp_path):
+    with audio_writer(tmp_path / "loud.flac", 16000, 1, peak=20000.0) as write:
+        write(tone(peak=20000.0))
+    assert np.allclose(read_audio(tmp_path / "loud.flac").samples, tone(peak=1), atol=1e-4)
+
+
+def test_speech_is_written_as_its_audio(tmp_path, humming):
+    write_audio(tmp_path / "a.wav", speech := humming.say("Hello."))
+    assert np.allclose(read_audio(tmp_path / "a.wav").samples, speech.samples, atol=1e-4)
+    with pytest.raises(ProsodyError, match="path first"):
+        write_audio(speech, tmp_path / "a.wav")
+
+
 def test_long_files_pass_through_in_flat_memory(tmp_path):
     source = open_audio(saved(tmp_path, ".flac", np.tile(tone(), 300)))
     tracemalloc.start()

@@ -135,6 +135,11 @@ def test_a_whole_reply_states_its_length(url, post, text, fields):
     assert count == len(soundfile.read(io.BytesIO(flac))[0]) == len(post(url, text).content) // 2
 
 
+def test_a_streamed_wav_is_the_pcm_after_44_bytes(url, post):
+    wav = post(url, TWO, response_format="wav").content
+    assert wav[36:44] == b"data\xff\xff\xff\xff" and wav[44:] == post(url, TWO).content
+
+
 def test_a_long_whole_reply_is_the_same_from_disk(url, post, monkeypatch):
     expected = post(url, TWO, response_format="flac", stream=False).content
     for module in ("app", "encoding"):

@@ -18,7 +18,7 @@ from prosodyfe.audiofile.reading import Source, open_audio
 from prosodyfe.audiofile.sndfile import BLOCK
 from prosodyfe.errors import ProsodyError, ProsodyWarning
 from prosodyfe.files import StrPath, atomic_path
-from prosodyfe.sound import Audio
+from prosodyfe.sound import Audio, Speech
 from prosodyfe.units import Floats
 
 Write = Callable[[Floats], None]
@@ -64,14 +64,14 @@ def check_suffix(path: StrPath) -> str:
     raise ProsodyError(f"cannot write {path}: its suffix must be one of {', '.join(SUFFIXES)}")
 
 
-def write_audio(path: StrPath, audio: Audio, like: StrPath | Source | None = None) -> None:
+def write_audio(path: StrPath, audio: Audio | Speech, like: StrPath | Source | None = None) -> None:
     """Write a file, or WAV to standard output for "-", at the bit depth of the file `like`."""
-    samples = audio.samples
-    peak = float(max(samples.max(initial=0), -samples.min(initial=0)))
-    if peak > _MAX_PEAK and _subtype(_FORMATS[check_suffix(path)], like, peak) not in _FLOATS:
-        samples, peak = samples / peak, 1.0
+    if not isinstance(audio, Audio | Speech):
+        raise ProsodyError("write_audio takes the path first, and then an Audio or a Speech")
+    audio = Audio(audio.samples, audio.rate_hz)
+    peak = float(max(audio.samples.max(initial=0), -audio.samples.min(initial=0)))
     with audio_writer(path, audio.rate_hz, audio.channels, like, peak=peak) as write:
-        write(samples)
+        write(audio.samples)
 
 
 @contextmanager
@@ -85,8 +85,8 @@ def audio_writer(
 ) -> Iterator[Write]:
     """Yield a function that appends samples. The file appears only if the block succeeds.
 
-    Given the audio's `peak`, very quiet audio gets more bits. A codec that cannot hold the rate
-    gets the next one up that it can.
+    Given the audio's `peak`, very quiet audio gets more bits, and audio that would clip is scaled
+    down. A codec that cannot hold the rate gets the next one up that it can.
     """
     import soxr
 
@@ -100,6 +100,7 @@ def audio_writer(
     rates_hz = form.rates_hz or (rate_hz,)
     file_hz = next((hz for hz in rates_hz if hz >= rate_hz), rates_hz[-1])
     subtype = _subtype(form, like, peak)
+    scale = peak if peak > _MAX_PEAK and subtype not in _FLOATS else 1.0
     with atomic_path(path) as partial, _encoder(partial, form, subtype, file_hz, channels) as put:
         resampler = soxr.ResampleStream(rate_hz, file_hz, channels, "float64")
 
@@ -107,7 +108,7 @@ def audio_writer(
             if not np.isfinite(samples).all():
                 raise ProsodyError(f"cannot write {path}: the audio is not finite")
             for start in range(0, len(samples) + last, BLOCK):  # Vorbis crashes on a long block.
-                block = samples[start : start + BLOCK].reshape(-1, channels)
+                block = samples[start : start + BLOCK].reshape(-1, channels) / scale
                 if subtype not in _FLOATS and np.abs(block).max(initial=0) > _MAX_PEAK:
                     warnings.warn(f"{path} is clipped at full scale", ProsodyWarning, stacklevel=2)
                 if file_hz != rate_hz:

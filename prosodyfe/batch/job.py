@@ -56,9 +56,8 @@ def apply_corpus(
     tasks = _tasks(frontend, items, folder, audio_format, timings_format)
     _prepare(folder, Path(corpus).resolve(), tasks)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    open_pool = (
-        partial(pools.cluster, scheduler) if scheduler else partial(pools.local, jobs or cores or 1)
-    )
+    jobs = min(jobs or cores or 1, len(tasks))
+    open_pool = partial(pools.cluster, scheduler) if scheduler else partial(pools.local, jobs)
     made: list[str] = []
     kept: list[str] = []
     pace_s = 0.2 if os.isatty(2) else 10.0
@@ -130,7 +129,7 @@ def _cause(task: Task, future: Future[bool]) -> str | None:
     except CancelledError as error:
         raise ProsodyError("the cluster cancelled the work; run again to resume") from error
     except Exception as error:  # Whatever went wrong with one item, the rest go on.
-        return repr(error)
+        return f"{type(error).__name__}: {error}"
     # A network file system may remember a file as missing until its folder is listed.
     if task.output.exists() or task.output in task.output.parent.glob("*"):
         return None

@@ -19,6 +19,8 @@ from prosodyfe.paths import report_path
 class Task:
     """Paths are absolute. The stamp records what the outputs were made from, and what they are."""
 
+    __name__ = "prosodyfe"  # Dask learns how long tasks take, and balances them, by this name.
+
     id: str
     run: str  # Workers outlive a run, and a model's file may change between two.
     settings: bytes  # Pickled by this run, as everything that goes to a worker is.

@@ -22,7 +22,7 @@ from starlette.exceptions import HTTPException
 from prosodyfe.errors import ProsodyError, ProsodyWarning
 from prosodyfe.frontend import Frontend
 from prosodyfe.sentence import Mark
-from prosodyfe.server.encoding import CHUNK_BYTES, MEDIA_TYPES, encode
+from prosodyfe.server.encoding import CHUNK_BYTES, FORMATS, encode
 from prosodyfe.server.errors import Refusal
 from prosodyfe.server.guard import Guard
 from prosodyfe.server.preview import preview
@@ -168,14 +168,13 @@ def create_app(
         await job.check_client()
         rest = chunks()
         first = await anext(rest)
+        headers, media_type = job.headers(), FORMATS[name].media_type
         if whole and len(first) < CHUNK_BYTES:
-            return Response(first, headers=job.headers(), media_type=MEDIA_TYPES[name])
-        headers = job.headers() | {"X-Accel-Buffering": "no"}
+            return Response(first, 200, headers, media_type)
+        content = _chain(first, rest)
         if body.stream_format == "sse":
-            return StreamingResponse(
-                _events(_chain(first, rest)), 200, headers, "text/event-stream"
-            )
-        return StreamingResponse(_chain(first, rest), 200, headers, MEDIA_TYPES[name])
+            content, media_type = _events(content), "text/event-stream"
+        return StreamingResponse(content, 200, headers | {"X-Accel-Buffering": "no"}, media_type)
 
     @app.post("/preview")
     async def show(body: _Preview, request: Request) -> Response:
@@ -232,16 +231,16 @@ async def _chain(first: bytes, rest: AsyncIterator[bytes]) -> AsyncIterator[byte
         yield chunk
 
 
-async def _events(chunks: AsyncIterator[bytes]) -> AsyncIterator[str]:
+async def _events(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
     usage = {"input_tokens": 0, "output_tokens": 0, "total_tokens": 0}  # Clients require it.
     last: dict[str, object] = {"type": "speech.audio.done", "usage": usage}
     try:
         async for chunk in chunks:
             event = {"type": "speech.audio.delta", "audio": base64.b64encode(chunk).decode()}
-            yield f"data: {json.dumps(event)}\n\n"
+            yield f"data: {json.dumps(event)}\n\n".encode()
     except Refusal as refusal:
         last = {"type": "error", **refusal.body()}
-    yield f"data: {json.dumps(last)}\n\n"
+    yield f"data: {json.dumps(last)}\n\n".encode()
 
 
 @asynccontextmanager

@@ -19,7 +19,7 @@ from prosodyfe.units import Floats
 
 Tier = tuple[str, list[TimedWord]]
 
-_TOKEN = re.compile(r'"(?P<string>(?:[^"]++|"")*+)"|!.*|\[[\d ]*\]|(?P<word>[^\s"=\[]+)')
+_TOKEN = re.compile(r'"(?P<string>(?>(?:[^"]++|"")*))"|!.*|\[[\d ]*\]|(?P<word>[^\s"=\[]+)')
 
 
 class _Tokens:

@@ -6,13 +6,13 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from unicodedata import east_asian_width
 
 import numpy as np
 
 from prosodyfe.errors import ProsodyError
 from prosodyfe.files import StrPath, write_text
 from prosodyfe.plan import Plan
+from prosodyfe.script import is_wide
 from prosodyfe.sentence import Sentence
 from prosodyfe.sound import TimedWord, Timing, bookmark_times
 from prosodyfe.timingfile.praat import textgrid
@@ -83,10 +83,6 @@ def _json(plan: Plan, timing: Timing, duration_s: float) -> str:
     return json.dumps(content, ensure_ascii=False, indent=1) + "\n"
 
 
-def _columns(text: str) -> int:
-    return sum(1 + (east_asian_width(character) in "WF") for character in text)
-
-
 def _cues(plan: Plan, timing: Timing) -> Iterator[TimedWord]:
     for sentence, words_s in _sentences(plan, timing):
         # Each word takes the punctuation after it, except what opens the next.
@@ -101,7 +97,11 @@ def _cues(plan: Plan, timing: Timing) -> Iterator[TimedWord]:
 def _split(pieces: list[TimedWord]) -> Iterator[TimedWord]:
     """Halve a sentence until its parts fit, at punctuation or a pause where there is one."""
     text = " ".join("".join(piece.text for piece in pieces).split())
-    start_s, end_s, columns = pieces[0].start_s, pieces[-1].end_s, _columns(text)
+    start_s, end_s, columns = (
+        pieces[0].start_s,
+        pieces[-1].end_s,
+        len(text) + sum(map(is_wide, text)),
+    )
     width = _LINE_COLUMNS * len(text) // max(columns, 1)
     lines = textwrap.wrap(text, max(width, 1), break_long_words=columns > len(text))
     if len(pieces) == 1 or (len(lines) <= 2 and end_s - start_s <= _CUE_S):
