@@ -188,6 +188,7 @@ def test_an_unknown_character_is_reported(fe):
 def test_sentences_end_after_their_quotes(fe):
     plan = fe["cmn"].plan("他说：“是3.14。”真的吗？！好.走吧")
     assert [s.text for s in plan.sentences] == ["他说：“是3.14。”", "真的吗？！", "好.", "走吧"]
+    assert [s.text for s in fe["cmn"].plan("10. ma1. ma2.").sentences] == ["10. ma1.", "ma2."]
 
 
 @pytest.mark.parametrize(
@@ -258,6 +259,8 @@ def test_evidence_gives_a_full_focus(fe, code, context, text, word):
         "甚至出现了排队的现象。",
         "他不是学生，也不是老师。",
         "这是我昨天买的。",
+        "只是他不知道。",
+        "你在哪儿？等一下，我接个电话。",
         "什么是人工智能？人工智能是计算机科学的一个分支。",
     ],
 )

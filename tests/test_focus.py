@@ -90,6 +90,7 @@ def test_a_narrower_word_is_not_given(english):
         "Paris is old. It is the city that never sleeps.",
         "It was the third arrest that police have made this month.",
         "Not bad. What's up?",
+        "Where is the station? Sorry, I'm not from here.",
         "Winds are light. The living room lights are on.",
         "How does it work? Let's take a look.",
         "Who knows? Maybe it will rain.",

@@ -44,7 +44,7 @@ MANDARIN = Markers(
     cleft="(?<![但可于还总要或真只不算像倒这那])是(?!不是|否)(?P<x>[^，]{2,})的[吗吧啊呀]?，",
     even="(?<![接相一牵关])连(?![续接忙])(?P<x>[^，]+?)[都也]|甚至(?!连)(?P<y>[^，]+)",
     only="(?<!不)(?:只有|唯有|唯独)(?P<x>[^，]+?)(?:才|，)"
-    "|(?<![不一二两三四五六七八九十几这那每哪船])(?:只(?![好得要不有])|仅仅?)(?P<y>[^，]+)",
+    "|(?!(?:^|(?<=，))只是)(?<![不一二两三四五六七八九十几这那每哪船])(?:只(?![好得要不有见])|仅仅?)(?P<y>[^，]+)",
     too="(?P<x>也|又)",
 )
 CANTONESE = Markers(
@@ -58,7 +58,7 @@ CANTONESE = Markers(
 )
 
 _NEGATORS = ("不", "没", "没有", "唔", "冇", "未")
-_EMPTY = frozenset("是 系 不是 唔系 而是 就 都 也 还 又 其实 对 不对 唔啱 错".split())  # noqa: SIM905
+_EMPTY = frozenset("是 系 不是 唔系 而是 就 都 也 还 又 其实 对 不对 唔啱 错 左右".split())  # noqa: SIM905
 _GRAMMATICAL = set("不是系唔很的嘅了咗也都没有在一个")
 # A particle must be a word, or start one with a verb: not the 连 of 大连 or of 连夜.
 _PARTICLE = re.compile("连|甚至于?|[只仅唯净].{0,2}|斋|得")
@@ -149,8 +149,12 @@ def answer(text: Text, question: Text) -> Iterator[Cue]:
     runs = [[i for _, i in run] for _, run in groupby(enumerate(new), lambda p: p[1] - p[0])]
     if runs:
         best = max(runs, key=fit)
-        echoes = len(new) < len(candidates) or len(candidates) <= 3
-        strength = CLEAR if echoes else LIKELY if fit(best) >= 2 else HINT
+        echoes = any(text.words[i].is_content for i in candidates if i not in new)
+        # With no echo, a reply that has a verb of its own may be no answer at all.
+        fragment = all(text.words[i].pos != "VERB" for i in candidates)
+        strength = LIKELY if fragment and fit(best) >= 2 else HINT
+        if echoes or (fragment and len(candidates) <= 3):
+            strength = CLEAR
         # A reason, a method or a definition is the whole of the reply, and no one word.
         if len(new) > 2 and re.match(_EXPLAIN, asked[wh.start() :]):
             strength = HINT
@@ -167,7 +171,7 @@ def _replacements(
     matcher = SequenceMatcher(None, ours, theirs)
     same = "".join(ours[at : at + size] for at, _, size in matcher.get_matching_blocks())
     # Shared letters are no sign that two clauses in pinyin are alike, nor is shared grammar.
-    if ours.isascii() or len(same) < 0.4 * max(len(ours), len(theirs), 5):
+    if ours.isascii() or len(same) < 0.5 * max(len(ours), len(theirs), 4):
         return []
     if _GRAMMATICAL.issuperset(same):
         return []
@@ -249,6 +253,8 @@ def particles(text: Text, markers: Markers, given: Sequence[bool]) -> Iterator[C
         verbs = [i for i in words[1:] if text.words[i].pos == "VERB"]
         said = [i for i in words if verbs and i < verbs[-1] and not given[i]]
         said = [i for i in said if text.words[i].pos not in ("VERB", "ADV")]
+        if match[0].endswith(("嚟嘅，", "嚟㗎，")):  # It mostly means "is", and not "came".
+            said = [i for i in said if text.words[i].tag == "t"]
         if said:
             yield Cue(said[0], LIKELY, "is singled out by 是 or 係")
 

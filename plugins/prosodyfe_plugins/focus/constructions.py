@@ -164,7 +164,8 @@ def _cleft(before: Span, it: Token, after: Span, earlier: Span) -> list[Cue]:
         known = len(fresh(tail, earlier)) <= 1
         sure = not indefinite or (tail[1].verbal and known)
         # After other text, "it" in "it is the city that never sleeps" may well refer to something.
-        if earlier and phrase[0].text == "the" and tail[0].text != "who":
+        past = any(t.text == "was" for t in (*before[-1:], *after[:1]))
+        if earlier and not past and phrase[0].text == "the" and tail[0].text != "who":
             sure &= len(fresh(tail, earlier)) < sum(t.content for t in tail)
         sure &= not any(t.text in _RANKING or t.word.tag == "JJS" for t in phrase[:-1]) or known
     else:

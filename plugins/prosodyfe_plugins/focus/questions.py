@@ -155,7 +155,9 @@ def answer(tokens: Span, question: Question, *, adjacent: bool) -> list[Cue]:
     rest = sum(t in new for t in main)
     direct = adjacent and any("?" in t.gap for t in question.tokens[-1:])
     apt = _fit(best, said[: said.index(best)], None, question) >= 0.5 or not best.content
-    apt &= best.text != "it" and not any(t.text == "let" for t in tokens[:2])
+    # "Let's see" and "I'm not from here" evade the question.
+    evades = any(t.text in ("let", "not") or t.clitic == "n't" for t in tokens[: best.index])
+    apt &= best.text != "it" and not evades
     fits = rest <= 1 + 2 * len(echoes) if echoes else direct and short and apt
     fits &= adjacent or len(echoes) >= rest
     # In "a model inspired by the brain" the whole phrase answers, and no one word.
