@@ -110,7 +110,8 @@ def bash(code):
 
 def words(output):
     """With decimals as numbers, since the last digit depends on the libraries' versions."""
-    return [float(word) if re.fullmatch(r"-?\d+\.\d+", word) else word for word in output.split()]
+    found = re.findall(r"(\d+\.\d+)|(\w+|\S)", output)
+    return [word or float(decimal) for decimal, word in found]
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=name)
