@@ -1,0 +1,36 @@
+"""What must hold on users' machines. `.ci/installs` makes the real installs."""
+
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.mark.parametrize("side", [0, 1], ids=["too old", "too new"])
+def test_setup_refuses_a_python_that_we_do_not_declare(side, tmp_path):
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["requires-python"]
+    least, past = map(int, re.findall(r"3\.(\d+)", declared))
+    shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    for tool in "bash", "cat", "dirname":
+        (tmp_path / tool).symlink_to(shutil.which(tool))
+    pretend = f"import sys; sys.version_info = (3, {(least - 1, past)[side]}, 0)"
+    (tmp_path / "python3").write_text(f'#!/bin/sh\n"{sys.executable}" -c "{pretend}; $2"')
+    (tmp_path / "python3").chmod(0o755)
+    command = [tmp_path / "scripts/say", "Hello"]
+    done = subprocess.run(command, env={"PATH": tmp_path}, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert f"needs Python 3.{least} to 3.{past - 1}," in done.stderr
+
+
+def test_no_pattern_has_a_possessive_group():
+    """Before Python 3.11.5, as in Debian 12, they match wrongly. `(?>(?:...)*)` is safe."""
+    possessive = re.compile(r"(?<!\\)\)(?:[*+?]|\{[\d,]+\})\+")
+    sources = [*ROOT.glob("prosodyfe/**/*.py"), *ROOT.glob("plugins/**/*.py")]
+    assert [path.name for path in sources if possessive.search(path.read_text("utf-8"))] == []
