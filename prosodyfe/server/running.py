@@ -31,10 +31,11 @@ def serve(
     for voice in (frontend, *(options.get("voices") or {}).values()):
         with suppress(ProsodyError):  # A proxy's upstream may start later.
             voice.say("1 2 3.")  # Compiles and loads what the first request would wait for.
-    # PyAV's encoders are freed only by a full collection, which Python puts off for longer the
-    # more objects there are. Once the models' are set aside, it is quick and comes often.
+    # Each reply leaves an encoder that only a full collection frees, and by default one comes
+    # after thousands of replies. With the models' objects set aside, it is cheap to do often.
     gc.freeze()
     gc.collect()
+    gc.set_threshold(700, 2, 2)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
