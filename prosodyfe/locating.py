@@ -25,6 +25,7 @@ UNSURE_S = 4.0  # What ends this near a window's end may go on in the next.
 OVERLAP_S = 15.0  # Between windows in which nothing was found.
 NEAR, FAR = 350, 10_000  # How many syllables ahead to look, before skimming all the rest.
 NEAR_PROOF, FAR_PROOF = 14, 40  # Syllables in a row that are no coincidence, near and far ahead.
+PART_PROOF = 4  # Syllables that show a sentence to be read at all.
 LINK_WORDS, LINK_S = 6, 4.0  # A row of words carries on over a gap of up to this much.
 UNREAD_WORDS = 3  # A sentence is divided where this many of its words are missing,
 ASIDE_S = 0.5  # or where this much other speech comes into it.
@@ -182,7 +183,12 @@ def _trusted(words: Sequence[Word], timing: Timing, edges: Indices, passed: int)
             kept, waiting, place = [*kept, *waiting, row], [], before[row[-1]]
         elif likely:
             waiting.append(row)
-    return np.concatenate([heard[:0], *kept])
+    heard = np.concatenate([heard[:0], *kept])
+    # A row may take in a word or two of the sentence beside it, from music or other speech.
+    owners = np.searchsorted(edges, heard, "right") - 1
+    found = np.bincount(owners, np.diff(before)[heard])[owners]
+    needed = np.minimum(PART_PROOF, np.diff(before[edges])[owners] / 2)
+    return heard[(found >= needed) | (np.bincount(owners)[owners] >= UNREAD_WORDS)]
 
 
 class _Gaps:

@@ -75,6 +75,11 @@ def test_an_option_that_would_ruin_the_speech_is_refused(name, option, request):
         Frontend(engine=name, options={f"engine.{option}": 5000}).say("Hello.")
 
 
+def test_a_long_list_of_figures_is_timed(espeak):
+    sentence = espeak.plan(" ".join(str(7_777_777 + 1371 * n) for n in range(55))).sentences[0]
+    assert np.diff(espeak.synthesise(sentence).timing.words_s).min() > 1
+
+
 def test_an_espeak_voice_of_another_language_is_not_trusted(espeak):
     with pytest.warns(ProsodyWarning, match="left as the engine said it"):
         Frontend("cmn", voice="en-us").say("我明天早上要去*北京*看朋友。")

@@ -132,7 +132,7 @@ def test_the_cause_of_a_mismatch_is_named(aligner, speak):
         (np.random.default_rng(0).normal(0, 1e-4, 32000), "no speech"),
         (np.full(32000, np.nan), "not finite"),
         (np.arange(32000) == 9000, "no speech"),
-        (np.zeros(16000 * 121), "limit of 120 s"),
+        (np.zeros(16000 * 301), "limit of 300 s"),
     ],
 )
 def test_audio_without_speech_is_refused(aligner, english, samples, cause):
@@ -229,6 +229,13 @@ def test_features_follow_pocketsphinxs_own(aligner, tmp_path):
     for our, their in zip(ours[loud].T, theirs[: len(ours)][loud].T, strict=True):
         assert np.corrcoef(our, their)[0, 1] > 0.9
         assert our.std() == pytest.approx(their.std(), rel=0.2)
+
+
+def test_a_lone_word_of_an_unread_sentence_is_not_believed(speak, english):
+    unread = "Nobody could tell which of the ships had sailed."
+    audio = joined(speak("Sailed.")[0], speak(FIRST)[0], speak(SECOND)[0])
+    pieces = locate(english.stages, audio, english.plan(f"{unread} {FIRST} {SECOND}").sentences)
+    assert [piece.sentence.text for piece in pieces if piece.timing] == [FIRST, SECOND]
 
 
 def test_a_chapter_is_found_without_timing_the_whole_book(speak, english, monkeypatch):

@@ -13,7 +13,9 @@ from prosodyfe_plugins.sphinx.matching import LENIENT, Match, Path
 from prosodyfe_plugins.sphinx.networks import FORCED_COST, LEAVE_COST, loop_network, text_network
 from prosodyfe_plugins.sphinx.spotting import SKIM_PHONES, skim, spot
 
-MAX_S = 120.0  # The search takes time and memory in proportion to audio times text.
+# The search takes time and memory in proportion to audio times text. The longest sentence, if it
+# is all figures, takes an engine over three minutes.
+MAX_S = 300.0
 
 # All chosen. Per frame, a wrong text scores about -0.5, right Mandarin 2 and right English 4.
 LEAST_SCORE, LEAST_TONAL_SCORE = 0.7, 0.55  # Tone languages fit the English model less well.

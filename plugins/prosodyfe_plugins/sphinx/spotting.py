@@ -34,7 +34,9 @@ def spot(model: Acoustics, features: Floats, words: Sequence[Phones]) -> tuple[I
     if sum(lengths) > SKIM_PHONES:
         ends = skim(model, features, np.fromiter(chain(*words), np.uint8))
         starts = np.cumsum([0, *lengths[:-1]])
-        chosen = (np.abs(starts + 40 - ends[:, None]) < 250).any(axis=0)
+        # A stretch that ends far from every other is probably chance, and gets less around it.
+        reach = np.where((np.abs(ends[:, None] - ends) < 250).sum(axis=1) > 1, 250, 80)
+        chosen = (np.abs(starts + 40 - ends[:, None]) < reach[:, None]).any(axis=0)
     places = np.flatnonzero(np.repeat(chosen, lengths))
     likely = [phones for phones, wanted in zip(words, chosen, strict=True) if wanted]
     # Without a cost of its own, other speech would take the weak word next to each skip.
