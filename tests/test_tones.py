@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import soundfile
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from benchmarks.chinese_data import baker, silent, toned
 from benchmarks.tone_contours import simulate
-from prosodyfe import Frontend, ProsodyError
+from prosodyfe import Audio, Frontend, ProsodyError
 from prosodyfe.cli import main
-from prosodyfe.tonecheck import hear_tones
+from prosodyfe.tonecheck import hear_tones, tones_in
 from prosodyfe_plugins.tones import pairs
 from prosodyfe_plugins.tones.common import tones
 
@@ -78,15 +78,15 @@ def test_training_on_a_few_sentences_keeps_what_the_bundled_model_knows(made, st
 
 @pytest.mark.parametrize("name", NAMES)
 def test_training_on_very_little(cmn, name):
-    def example(*readings):
+    def said(*readings):
         spans_s = [(0.1 + 0.2 * i, 0.3 + 0.2 * i) for i in range(len(readings))]
         return silent(*toned(cmn.language, [readings], spans_s), np.linspace(300, 100, 120))
 
     stage = Frontend("cmn", tones=name).stage("tones")
     with pytest.raises(ProsodyError, match="two different tones"):
-        stage.train([example("ma1")])
-    stage.data = stage.train([example("ma1", "ma3")]).data
-    assert stage.recognise(example("ma2").utterance).shape == (1, 5 if name == "best" else 3)
+        stage.train([said("ma1")])
+    stage.data = stage.train([said("ma1", "ma3")]).data
+    assert stage.recognise(said("ma2").utterance).shape == (1, 5 if name == "best" else 3)
 
 
 def test_recognisers_are_blind_to_the_texts_tones(stages, made):
@@ -99,6 +99,7 @@ def test_recognisers_are_blind_to_the_texts_tones(stages, made):
 
 
 @given(st.integers(0, 299), st.floats(0.4, 2.5), st.floats(0, 1))
+@example(index=63, ratio=1.7315469566296309, lost=0.6961881280275134)  # Words tie.
 def test_the_register_does_not_matter_and_any_voicing_will_do(stages, made, index, ratio, lost):
     utterance = made[index].utterance
     f0_hz = utterance.track.f0_hz.copy()
@@ -140,6 +141,19 @@ def test_a_long_recording_without_text(cmn):
     assert len(samples) > 20 * speech.rate_hz and not any(row.differs for row in rows)
     assert np.all(np.diff([row.start_s for row in rows]) > 0)
     assert rows[-1].end_s > len(samples) / speech.rate_hz - 2
+
+
+def test_a_long_recording_is_sliced_from_the_start_onwards_and_never_whole(cmn):
+    slices = []
+
+    class Watched(np.ndarray):
+        def __getitem__(self, span):
+            slices.append(span.indices(len(self))[:2])
+            return np.asarray(self)[span]
+
+    with pytest.raises(ProsodyError, match="no speech"):
+        tones_in(cmn, Audio(np.zeros(60 * 16000).view(Watched), 16000), None)
+    assert slices == sorted(slices) and 0 < np.diff(slices).max() <= 20 * 16000
 
 
 def test_silence_is_refused(cmn):

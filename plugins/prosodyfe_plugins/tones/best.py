@@ -82,7 +82,7 @@ class Best(Recogniser):
         parts = [
             part.astype(np.float16) for matrix in weights for part in (matrix[:-1], matrix[-1])
         ]
-        data = {"spelling": self._spelling, "arrays": len(parts)}
+        data: dict[str, object] = {"spelling": self._spelling, "arrays": len(parts)}
         data |= {f"weights{i}": part for i, part in enumerate(parts)}
         if self._spelling == "pairs":
             sentences = [utterance.sentence for utterance in utterances]

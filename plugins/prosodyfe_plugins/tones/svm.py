@@ -115,7 +115,8 @@ def _by_word(utterance: Utterance, values: Floats) -> Floats:
 
 
 def _clearest(utterance: Utterance, probabilities: Floats) -> int:
-    return int(np.argmax(_by_word(utterance, probabilities.max(axis=1))))
+    # Rounded, or words without pitch would tie and be ranked by arithmetic noise.
+    return int(np.argmax(_by_word(utterance, probabilities.max(axis=1)).round(6)))
 
 
 def _word_cues(utterance: Utterance) -> Floats:
