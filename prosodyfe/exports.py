@@ -113,9 +113,10 @@ def _sentence_ssml(sentence: Sentence) -> str:
 
     def gap(index: int, pause_s: float | None) -> str:
         """The pause before word `index`, with the marks on either side of it."""
-        before = "".join(mark for at, mark in marks if index - 1 < at < index)
+        end = index + (0.5 if pause_s and index == len(sentence.words) else 0)
+        before = "".join(mark for at, mark in marks if index - 1 < at < end)
         pause = "" if pause_s is None else f'<break time="{round(pause_s * 1000)}ms"/>'
-        return before + pause + "".join(mark for at, mark in marks if at == index)
+        return before + pause + "".join(mark for at, mark in marks if at == end)
 
     parts = [gap(0, sentence.pause_before_s), escape(sentence.text[: sentence.words[0].offset])]
     for index, (word, after) in enumerate(zip(sentence.words, sentence.gaps, strict=True)):

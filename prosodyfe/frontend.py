@@ -188,7 +188,8 @@ class Frontend:
             sentences = _some(self._planned(streaming.complete(text, self.stages.split), context))
         else:
             sentences = self.sentences(text, context)
-        return self.read(map(self.synthesise, sentences), context, isinstance(text, Plan))
+        results = self.read(map(self.synthesise, sentences), context, isinstance(text, Plan))
+        return (speech for _, speech in results)
 
     def spoken(self, text: Text, context: Preceding = None) -> Generator[tuple[Utterance, Speech]]:
         """Each sentence as the engine said it, and edited. A long text takes two threads."""
@@ -199,19 +200,14 @@ class Frontend:
             self.stages.choice("engine"), str
         )
         with closing(ahead(utterances, threaded)) as said:
-            yield from pipeline.read(
-                self.stages, said, context, self.voice_control, as_planned=as_planned
-            )
+            yield from self.read(said, context, as_planned)
 
     def read(
         self, utterances: Iterable[Utterance], context: Context, as_planned: bool = False
-    ) -> Iterator[Speech]:
-        return (
-            s
-            for _, s in pipeline.read(
-                self.stages, utterances, context, self.voice_control, as_planned=as_planned
-            )
-        )
+    ) -> Iterator[tuple[Utterance, Speech]]:
+        """Edit an engine's sentences as one reading."""
+        voice = self.voice_control
+        return pipeline.read(self.stages, utterances, context, voice, as_planned=as_planned)
 
     def synthesise(self, sentence: Sentence) -> Utterance:
         """The engine's own reading of a sentence, timed and tracked."""
@@ -291,9 +287,6 @@ class Frontend:
         except (ValueError, TypeError) as error:
             raise ProsodyError(f"bad voice control: {error}") from error
         return control
-
-    def stages_for(self, tag: str) -> Stages:
-        return self.stages.for_language(tag)
 
 
 _CONTROLS = ("pitch_st", "pitch_range", "rate", "volume_db")

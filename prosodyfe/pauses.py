@@ -24,7 +24,8 @@ def place(
     if wanted_s[-1] is None and not recorded:
         wanted_s[-1] = TAIL_S
     timing = source.timing.mapped(edit.output_s).shifted(0, audio.duration_s)
-    samples, rate_hz = audio.samples, audio.rate_hz
+    samples, rate_hz = audio.samples.copy(), audio.rate_hz
+    later: list[Floats] = []  # What follows `samples`, last first.
     for index in reversed(range(len(wanted_s))):  # Backwards, so that earlier times stay true.
         if (length_s := wanted_s[index]) is None:
             continue
@@ -34,14 +35,14 @@ def place(
         keep = min(end - start, length)
         # What is kept of the old gap lies next to the speech, where its faint edges are.
         left = 0 if index == 0 else keep if index == len(sentence.words) else keep // 2
-        head, tail = samples[: start + left].copy(), samples[end - (keep - left) :].copy()
+        head, tail = samples[: start + left], samples[end - (keep - left) :]
         if length != end - start:
             _fade_in(head[::-1], rate_hz)
             _fade_in(tail, rate_hz)
-        silence = np.zeros((length - keep, *samples.shape[1:]), samples.dtype)
-        samples = np.concatenate([head, silence, tail])
+        later += tail, np.zeros((length - keep, *samples.shape[1:]), samples.dtype)
+        samples = head
         timing = _moved(timing, sentence, index, start / rate_hz, end / rate_hz, length / rate_hz)
-    return Audio(samples, rate_hz), timing
+    return Audio(np.concatenate([samples, *later[::-1]]), rate_hz), timing
 
 
 def _lead_s(sentence: Sentence, context: Context, rate: float, recorded: bool) -> float | None:

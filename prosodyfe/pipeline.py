@@ -13,7 +13,6 @@ from prosodyfe.errors import MismatchError, ProsodyError, ProsodyWarning
 from prosodyfe.locating import locate
 from prosodyfe.pieces import Piece, cut
 from prosodyfe.plan import Plan
-from prosodyfe.precedence import CLEAR_ACCENT  # noqa
 from prosodyfe.sentence import Context, Control, Pitched, Sentence
 from prosodyfe.sound import Audio, Speech, Timing, Utterance
 from prosodyfe.stageset import Stages

@@ -184,7 +184,7 @@ def _pause_s(runs: Iterable[Run]) -> float | None:
     return checked_pause_s(sum(pauses_s)) if pauses_s else None
 
 
-def _bookmarks(runs: Sequence[Run], index: int) -> Iterator[tuple[str, float]]:
+def _bookmarks(runs: Sequence[Run], index: float) -> Iterator[tuple[str, float]]:
     """Place each in the gap before word `index`, by how much of the pause is still to come."""
     left_s = total_s = _pause_s(runs) or 0
     for run in runs:
@@ -195,5 +195,7 @@ def _bookmarks(runs: Sequence[Run], index: int) -> Iterator[tuple[str, float]]:
 
 def _closed(held: durations.Covered, events: Sequence[Run]) -> durations.Covered:
     sentence, wholes = held
-    bookmarks = (*sentence.bookmarks, *_bookmarks(events, len(sentence.words)))
-    return replace(sentence, bookmarks=bookmarks).with_final_pause(_pause_s(events)), wholes
+    pause_s = _pause_s(events)
+    end = len(sentence.words) + (0.5 if pause_s else 0)
+    bookmarks = (*sentence.bookmarks, *_bookmarks(events, end))
+    return replace(sentence, bookmarks=bookmarks).with_final_pause(pause_s), wholes

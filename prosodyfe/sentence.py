@@ -121,6 +121,7 @@ class Sentence:
     f0: F0Stats = F0Stats()
     controls: tuple[Control, ...] = ()
     # SSML marks, by name and place: 2 is the start of word 2, and 1.5 the end of the word before.
+    # The number of words is the end of the last, and 0.5 more is the end of the pause after it.
     bookmarks: tuple[tuple[str, float], ...] = ()
     pause_before_s: float | None = None
 

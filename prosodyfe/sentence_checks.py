@@ -50,7 +50,7 @@ def check_sentence(sentence: Sentence, text: str) -> None:
     check_stats(sentence.f0)
     need_within("pause_before_s", sentence.pause_before_s, 0, MAX_PAUSE_S)
     for name, place in sentence.bookmarks:
-        need_within(f"the place of bookmark {name!r}", place, -0.5, count)
+        need_within(f"the place of bookmark {name!r}", place, -0.5, count + 0.5)
     for control in sentence.controls:
         check_control(control, count, loudest_db=144)  # Enough to undo an outer one's silence.
 

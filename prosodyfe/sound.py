@@ -228,7 +228,7 @@ def bookmark_times(plan: Plan, timing: Timing) -> tuple[tuple[str, float], ...]:
     for sentence in plan.sentences:
         edges_s = timing.words_s[at : (at := at + len(sentence.words))].ravel()
         before_s = max(edges_s[0] - (sentence.pause_before_s or 0), 0)
-        edges_s = np.r_[before_s, edges_s, edges_s[-1] + (sentence.words[-1].pause_s or 0)]
+        edges_s = np.r_[before_s, edges_s, edges_s[-1] + [0, sentence.words[-1].pause_s or 0]]
         places = np.arange(-1, len(edges_s) - 1) / 2
         found += [(name, float(np.interp(p, places, edges_s))) for name, p in sentence.bookmarks]
     return tuple(found)

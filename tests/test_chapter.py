@@ -303,14 +303,25 @@ def test_redo_takes_any_run_of_words_that_occurs_once(copied, capsys):
     assert np.array_equal(samples(copied), old)
 
 
+def test_redo_keeps_the_level_of_a_source_past_full_scale(short, english):
+    loud, output = short.with_name("loud.wav"), short.with_name("out.flac")
+    soundfile.write(loud, 20 * samples(short), RATE_HZ, "FLOAT")
+    apply_file(english, loud, READ[1], output, report=f"{output}.report.json")
+    old = samples(output)
+    redo_file(output, READ[1])
+    assert samples(output) == pytest.approx(old, abs=1e-6)
+
+
 def test_redo_can_make_a_question(copied):
     report = redo_file(copied, READ[0].replace(".", "?"))
     assert next(r.sentence.type for r in report.records if r.sentence) == "yes_no_question"
 
 
 def test_redo_refuses_what_it_cannot_do_exactly(copied):
-    with pytest.raises(ProsodyError, match="none has these words"):
+    with pytest.raises(ProsodyError, match="were not heard"):
         redo_file(copied, UNREAD)
+    with pytest.raises(ProsodyError, match="none has these words"):
+        redo_file(copied, "Zebras.")
     with pytest.raises(ProsodyError, match="the nearest is --sentence 3"):
         redo_file(copied, READ[2].replace("twice", "again"))
     with pytest.raises(ProsodyError, match="1 to 13"):

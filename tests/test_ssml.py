@@ -1,6 +1,7 @@
 import re
 import subprocess
 from contextlib import suppress
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from voices import WORD_S, measures, pitch_st, silences_s
 
 import prosodyfe
-from prosodyfe import exports
+from prosodyfe import Plan, exports
 
 
 def say(frontend, body):
@@ -265,3 +266,10 @@ def test_a_damaged_plan_is_exported_or_named(english, data):
         plan = prosodyfe.Plan.from_json("".join(changes.get(i, p) for i, p in enumerate(parts)))
         ElementTree.fromstring(exports.to_ssml(plan))
         assert np.isfinite(exports.targets(english, plan).f0_hz).all()
+
+
+def test_a_stored_mark_at_a_sentences_end_comes_before_its_pause(humming):
+    (sentence,) = humming.plan("One.").sentences
+    stored = replace(sentence, bookmarks=(("m", 1),)).with_final_pause(1.0)
+    speech = humming.say(Plan((stored,)))
+    assert speech.bookmarks == (("m", speech.words[0].end_s),)

@@ -2,7 +2,7 @@
 
 from prosodyfe.audiofile.arrays import as_audio
 from prosodyfe.audiofile.reading import Source, local_path, open_audio, read_audio
-from prosodyfe.audiofile.writing import SUFFIXES, audio_writer, check_suffix, write_audio
+from prosodyfe.audiofile.writing import SUFFIXES, audio_writer, check_suffix, overshoot, write_audio
 
 __all__ = [
     "SUFFIXES",
@@ -12,6 +12,7 @@ __all__ = [
     "check_suffix",
     "local_path",
     "open_audio",
+    "overshoot",
     "read_audio",
     "write_audio",
 ]

@@ -100,7 +100,7 @@ def audio_writer(
     rates_hz = form.rates_hz or (rate_hz,)
     file_hz = next((hz for hz in rates_hz if hz >= rate_hz), rates_hz[-1])
     subtype = _subtype(form, like, peak)
-    scale = peak if peak > _MAX_PEAK and subtype not in _FLOATS else 1.0
+    scale = overshoot(subtype, peak)
     with atomic_path(path) as partial, _encoder(partial, form, subtype, file_hz, channels) as put:
         resampler = soxr.ResampleStream(rate_hz, file_hz, channels, "float64")
 
@@ -118,6 +118,11 @@ def audio_writer(
 
         yield write
         write(np.zeros(0), last=True)
+
+
+def overshoot(subtype: str, peak: float) -> float:
+    """What audio with this peak is divided by, so that it does not clip."""
+    return peak if peak > _MAX_PEAK and subtype not in _FLOATS else 1.0
 
 
 def _subtype(form: _Format, like: StrPath | Source | None, peak: float) -> str:

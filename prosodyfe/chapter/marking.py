@@ -32,12 +32,13 @@ def find(records: Sequence[Record], plan: Plan, number: int | None, spaced: bool
     spellings, wanted = [*map(letters, words)], letters(_texts(plan))
     starts = [0, *accumulate(map(len, spellings))]
     matches = re.finditer(f"(?={re.escape(wanted)})", "".join(spellings)) if wanted else ()
-    places = {}
+    places, unread = {}, False
     for at in (match.start() for match in matches):
         span = range(bisect_right(starts, at) - 1, bisect_right(starts, at + len(wanted) - 1))
         found = {index: starts[index] - at for index in span if records[index].sentence}
         if found and (number is None or heard[number - 1] in found):
             places[at] = found
+        unread |= not found
 
     def between(edges: Iterable[int]) -> list[dict[int, int]]:
         edges = set(edges)
@@ -51,11 +52,13 @@ def find(records: Sequence[Record], plan: Plan, number: int | None, spaced: bool
         return {index: None} if whole and _corrects(plan, records[index].sentence) else best[0]
     if best:
         numbers = sorted({bisect_right(heard, min(found)) for found in best})
-        listed = ", ".join(map(str, numbers))
-        cause = f"these words occur {len(best)} times, in sentence {listed:.80}; give more of them"
+        listed = ", ".join(map(str, numbers[:10])) + " and others" * (len(numbers) > 10)
+        cause = f"these words occur {len(best)} times, in sentence {listed}; give more of them"
         cause += ", or the number in the report with --sentence" * (len(numbers) > 1)
     elif number is not None:
         return {heard[number - 1]: None}
+    elif unread:
+        cause = "these words are in the text, but were not heard in the recording"
     elif near := difflib.get_close_matches(wanted, [spellings[i] for i in heard], 1, 0.5):
         number = [spellings[i] for i in heard].index(near[0]) + 1
         text = records[heard[number - 1]].text

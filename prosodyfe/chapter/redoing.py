@@ -18,7 +18,7 @@ from prosodyfe.pieces import Piece
 from prosodyfe.plan import Plan
 from prosodyfe.sentence import Context, Sentence
 from prosodyfe.sound import Audio, Speech
-from prosodyfe.tape import Tape, lazy_audio
+from prosodyfe.tape import Tape
 
 BLOCK = 1 << 18  # Samples copied at a time.
 
@@ -73,16 +73,17 @@ def redo_file(
     found = marking.find(old.records, plan, number, not hasattr(frontend.language, "divide"))
     if unplaced := marking.unplaced(old.records, found, plan):
         raise ProsodyError(f"cannot mark {', '.join(unplaced):.80}: the recording does not say it")
-    recording, tape = lazy_audio(source), Tape(opened)
+    recording, tape = Tape(audiofile.open_audio(source)), Tape(opened)
+    scale = audiofile.overshoot(opened.subtype, recording.peak)
     records: list[Record] = []
     context, source_at, at, redone = origin.context, 0, 0, set()
     with audiofile.audio_writer(output, opened.rate_hz, opened.channels, opened) as write:
         for index, record in enumerate(old.records):
             if index in found:
-                samples = recording.samples[source_at : source_at + record.source_length]
+                samples = recording[source_at : source_at + record.source_length]
                 audio, first = Audio(samples, old.rate_hz), record.first or record.sentence
                 for piece, speech in _again(frontend, record, audio, context, text, found[index]):
-                    write(speech.samples)
+                    write(speech.samples / scale)
                     redone.add(len(records))
                     records.append(replace(Record.of(piece, speech, context), first=first))
                     context = speech.context

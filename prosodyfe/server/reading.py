@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 
-from prosodyfe import markup, pipeline
+from prosodyfe import markup
 from prosodyfe.errors import PluginError, ProsodyError
 from prosodyfe.frontend import Frontend
 from prosodyfe.sentence import Mark, Sentence
@@ -79,9 +79,8 @@ class Reading:
         return len(first) == 1
 
     def __iter__(self) -> Iterator[tuple[Utterance, Speech]]:
-        stages, voice = self._frontend.stages, self._frontend.voice_control
         spoken = map(self._synthesise, self._marked() if self._marks else self._sentences)
-        for pair in pipeline.read(stages, spoken, self._context, voice, as_planned=False):
+        for pair in self._frontend.read(spoken, self._context):
             self.duration_s += pair[1].audio.duration_s
             yield pair
 

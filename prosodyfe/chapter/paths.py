@@ -1,1 +1,0 @@
-from prosodyfe.paths import *  # noqa

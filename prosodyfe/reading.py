@@ -1,1 +1,0 @@
-from prosodyfe.chapter import say_file  # noqa
