@@ -13,7 +13,7 @@ class Espeak:
     ) -> None:
         program = shutil.which("espeak-ng")
         if program is None:
-            raise ProsodyError("espeak-ng is not on PATH; install it (apt install espeak-ng)")
+            raise ProsodyError("espeak-ng is not on PATH; install it with apt or brew")
         check_range("words_per_minute", words_per_minute, 80, 450)
         self.language, self.voice = language, voice or default_voice(language, "espeak")
         name, usual = self.voice.split("+")[0], language.voices.get("espeak", "")
