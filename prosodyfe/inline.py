@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from prosodyfe import ssml_values
 from prosodyfe.errors import ProsodyError
-from prosodyfe.script import Run, clean, is_wide
-from prosodyfe.sentence import Opening
+from prosodyfe.script import Run, clean
+from prosodyfe.sentence import Opening, is_wide
 
 DEFAULT_PAUSE_S = 0.5
 

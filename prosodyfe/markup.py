@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from prosodyfe import inline
 from prosodyfe.errors import ProsodyWarning
-from prosodyfe.script import Run, clean, is_wide
-from prosodyfe.sentence import Mark, Opening
+from prosodyfe.script import Run, clean
+from prosodyfe.sentence import Mark, Opening, is_wide
 
 _FENCE = re.compile(r"```+ ?[\w+#.-]*")
 _RULE = re.compile(r"[ *_=|:~-]*|~~~\w+")  # Blank, a rule or an underline.

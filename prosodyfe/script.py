@@ -21,6 +21,7 @@ from prosodyfe.stageset import Stages
 # Engines and the parser slow down and lose their way on longer sentences. In UTF-8 bytes, since
 # a character of three bytes takes about three times as long to say as a letter.
 MAX_SENTENCE_BYTES = 450
+MAX_SYLLABLES = 200  # Figures take far longer to say than to write.
 
 _CLAUSE_END = re.compile(r"[,;:—…)]\s|[，；：、]")
 _QUOTE = re.compile('["“”«»「」]')
@@ -52,11 +53,6 @@ def clean(text: str) -> str:
     return "".join(unicodedata.normalize("NFC", stretch) for stretch in stretches)
 
 
-def is_wide(character: str) -> bool:
-    """Scripts of wide characters put no spaces between words."""
-    return unicodedata.east_asian_width(character) in "WF"
-
-
 def checked_pause_s(pause_s: float) -> float:
     if pause_s > MAX_PAUSE_S:
         raise ProsodyError(f"a pause of {pause_s:g} s is over the limit of {MAX_PAUSE_S:g} s")
@@ -81,11 +77,7 @@ def _analysed(
         quotes = [match.start() for match in _QUOTE.finditer(text)]
         opens = max(opens or "clause", block[0].opens or "clause", key=_RANK.index)
         passed = 0
-        for start, end, within in _spans(text, stages):
-            changes = starts[bisect_right(starts, start) : bisect_left(starts, end)]
-            sentence = stages.analyse(text[start:end], [at - start for at in changes])
-            if not sentence.words:
-                continue
+        for start, sentence in _sentences(text, starts, stages):
             # A run's events belong before the first word that ends after its start.
             slots = []
             for word in sentence.words:
@@ -102,7 +94,7 @@ def _analysed(
             sentence, wholes = _with_marks(sentence, block, starts, start, origin)
             sentence = replace(
                 sentence,
-                opens=opens or within,
+                opens=opens or sentence.opens,
                 quoted=2 * sum(inside) > len(inside),
                 bookmarks=tuple(b for i, slot in enumerate(slots) for b in _bookmarks(slot, i)),
                 pause_before_s=_pause_s(slots[0]),
@@ -130,22 +122,36 @@ def _blocks(runs: Iterable[Run]) -> Iterator[tuple[int, list[Run]]]:
         yield origin, block
 
 
-def _spans(text: str, stages: Stages) -> Iterator[tuple[int, int, Opening]]:
-    """Each sentence without its outer spaces; a long one in parts, cut at clauses if it can be."""
-    if not text.strip():
-        return
-    for start, end in pairwise([*stages.split(text), len(text)]):
+def _sentences(text: str, runs: Sequence[int], stages: Stages) -> Iterator[tuple[int, Sentence]]:
+    """Each sentence that has words, with its offset; a long one in parts. `runs` are offsets."""
+    for start, end in pairwise([*stages.split(text), len(text)] if text.strip() else ()):
         opens: Opening = "sentence"
+        limit = MAX_SENTENCE_BYTES
         while start < end:
-            window = text[start : min(end, start + MAX_SENTENCE_BYTES)]
-            part = window.encode()[:MAX_SENTENCE_BYTES].decode(errors="ignore")
-            if start + len(part) < end:
-                clauses = [match.end() for match in _CLAUSE_END.finditer(part, len(part) // 4)]
-                part = part[: clauses[-1] if clauses else part.rfind(" ") + 1 or len(part)]
-            if part.strip():
-                yield start + len(part) - len(part.lstrip()), start + len(part.rstrip()), opens
+            part = _clauses(text[start : min(end, start + limit + 1)], limit)
+            at, stop = start + len(part) - len(part.lstrip()), start + len(part.rstrip())
+            if at < stop:
+                changes = runs[bisect_right(runs, at) : bisect_left(runs, stop)]
+                sentence = stages.analyse(text[at:stop], [change - at for change in changes])
+                if len(sentence.syllables) > MAX_SYLLABLES and len(sentence.words) > 1:
+                    # Never inside the first word, which would then be read as two.
+                    first = len(text[start : at + sentence.words[1].offset].encode())
+                    if (shorter := max(len(part.encode()) // 2, first)) < limit:
+                        limit = shorter
+                        continue
+                if sentence.words:
+                    yield at, replace(sentence, opens=opens)
                 opens = "clause"
-            start += len(part)
+            start, limit = start + len(part), MAX_SENTENCE_BYTES
+
+
+def _clauses(text: str, limit: int) -> str:
+    """The start of a text, of `limit` bytes at most, cut at a clause or a word if it can be."""
+    part = text.encode()[:limit].decode(errors="ignore")
+    if part == text:
+        return text
+    clauses = [match.end() for match in _CLAUSE_END.finditer(part, len(part) // 4)]
+    return part[: clauses[-1] if clauses else part.rfind(" ") + 1 or len(part)]
 
 
 def _with_marks(

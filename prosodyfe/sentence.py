@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -22,6 +23,11 @@ VOWELS = frozenset("AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW".split())  # no
 _UNSPOKEN = re.compile(r"[^.,;:!?…—–()。，、；：！？（）]")
 _BREAK = re.compile(r"…|\.\s?\.|—|--|\s[-–]\s")
 _QUOTES = re.compile("[\"'“”‘’«»「」『』]")
+
+
+def is_wide(character: str) -> bool:
+    """Scripts of wide characters put no spaces between words."""
+    return unicodedata.east_asian_width(character) in "WF"
 
 
 @dataclass(frozen=True)

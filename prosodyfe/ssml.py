@@ -9,8 +9,8 @@ from xml.parsers import expat
 
 from prosodyfe import ssml_values
 from prosodyfe.errors import PluginError, ProsodyError, ProsodyWarning
-from prosodyfe.script import Run, checked_pause_s, clean, is_wide
-from prosodyfe.sentence import Mark, Opening
+from prosodyfe.script import Run, checked_pause_s, clean
+from prosodyfe.sentence import Mark, Opening, is_wide
 from prosodyfe.stageset import Stages
 
 MAX_DEPTH = 32

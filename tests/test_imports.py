@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import re
 from pathlib import Path
 
 import prosodyfe
@@ -42,11 +43,16 @@ def test_a_plugin_imports_only_public_names_and_its_own_package():
         assert ours <= public, module
 
 
-def test_nothing_imports_the_command_line_and_only_it_the_server():
+def test_a_module_imports_only_from_its_own_layer_and_those_above():
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    rows = page[page.index("| Layer |") :].split("\n\n")[0].splitlines()
+    layer = {name: at for at, row in enumerate(rows) for name in re.findall(r"`(\w+)/?`", row)}
+    assert set(layer) == {module.split(".")[1] for module in HOST if "." in module}
     for module, names in HOST.items():
-        for top in ("prosodyfe.cli", "prosodyfe.server"):
-            if not module.startswith((top, "prosodyfe.cli", "prosodyfe.__main__")):
-                assert not [name for name in names if name.startswith(top)], module
+        for name in names:
+            # The scaffold's templates are plugins, and use the public names.
+            if name.startswith("prosodyfe.") and ".templates." not in module:
+                assert layer[name.split(".")[1]] <= layer[module.split(".")[1]], (module, name)
 
 
 def test_imports_run_one_way():

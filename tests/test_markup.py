@@ -256,3 +256,11 @@ def test_a_long_run_is_kept(run):
     # A search that starts afresh at each of these takes minutes.
     text = "x " + run * 100_000
     assert len("".join(run.text for run in markup.parse(text))) == len(text)
+
+
+def test_a_sentence_of_figures_is_cut_by_its_spoken_length(english):
+    figures = [str(7_777_777 + 1111 * step) for step in range(50)]
+    plan = english.plan(" ".join(f"{int(figure):,}" for figure in figures) + ".")
+    assert [word.text.replace(",", "") for word in plan.words] == figures
+    assert max(len(sentence.syllables) for sentence in plan.sentences) <= 200
+    assert {sentence.opens for sentence in plan.sentences[1:]} == {"clause"}

@@ -1,13 +1,12 @@
 import argparse
 import json
-from unicodedata import east_asian_width
 
 from prosodyfe import exports
 from prosodyfe.cli import common
 from prosodyfe.files import write_text
 from prosodyfe.paths import check_outputs
 from prosodyfe.plan import Plan
-from prosodyfe.sentence import Word
+from prosodyfe.sentence import Word, is_wide
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -69,4 +68,4 @@ def _syllables(word: Word) -> str:
 
 
 def _width(text: str) -> int:
-    return sum(1 + (east_asian_width(character) in "WF") for character in text)
+    return len(text) + sum(map(is_wide, text))

@@ -12,8 +12,7 @@ import numpy as np
 from prosodyfe.errors import ProsodyError
 from prosodyfe.files import StrPath, write_text
 from prosodyfe.plan import Plan
-from prosodyfe.script import is_wide
-from prosodyfe.sentence import Sentence
+from prosodyfe.sentence import Sentence, is_wide
 from prosodyfe.sound import TimedWord, Timing, bookmark_times
 from prosodyfe.timingfile.praat import textgrid
 from prosodyfe.units import Floats

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import zip_longest
-from unicodedata import east_asian_width
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from prosodyfe.errors import PluginError, ProsodyError, ProsodyWarning
 from prosodyfe.frontend import Frontend
 from prosodyfe.pipeline import MAX_UTTERANCE_S
 from prosodyfe.plan import Plan
-from prosodyfe.sentence import Context, Pitched, Sentence
+from prosodyfe.sentence import Context, Pitched, Sentence, is_wide
 from prosodyfe.sound import Audio, Example, Utterance
 from prosodyfe.tape import lazy_audio
 from prosodyfe.training.labels import Labelled
@@ -136,7 +135,7 @@ def _with_samples(example: Example, samples: np.ndarray) -> Example:
 def _is_spaced(text: str, token: str) -> bool:
     if not text or not token or text[-1] in "([“‘" or _CLINGS.fullmatch(token):
         return False
-    return not any(east_asian_width(character) in "WF" for character in (text[-1], token[0]))
+    return not (is_wide(text[-1]) or is_wide(token[0]))
 
 
 def _marks(sentence: Sentence) -> tuple[float, ...]:
