@@ -102,7 +102,9 @@ def on_command_line(lang: str, feature: str, folder: Path) -> Cost:
     done = subprocess.run(
         [sys.executable, "-S", "-c", LAUNCHER, *command], cwd=folder, capture_output=True, text=True
     )
-    if done.returncode:
+    if done.returncode and feature == "batch" and " made, " in done.stderr:
+        print(f"{lang} batch, {folder.name}: {done.stderr.splitlines()[-1]}", file=sys.stderr)
+    elif done.returncode:
         raise SystemExit(f"{lang} {feature}, {folder.name}: {done.stderr[-500:]}")
     seconds, memory_mb = map(float, done.stdout.split())
     return seconds, memory_mb

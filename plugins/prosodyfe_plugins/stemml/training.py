@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from prosodyfe import Example, Floats, Intonation, Model, Template
@@ -23,7 +24,8 @@ def train(examples: Sequence[Example], start: Intonation, progress: bool = False
     blocks = usable(examples)
 
     def run(name: str, start: Intonation, freedom: Freedom) -> Fit:
-        with tqdm(desc=name, unit=" steps", disable=not progress) as bar:
+        # The matrices are small, and NumPy's and SciPy's threads would only fight for the cores.
+        with threadpool_limits(1), tqdm(desc=name, unit=" steps", disable=not progress) as bar:
 
             def show(error_st: float) -> None:
                 bar.set_postfix_str(f"{error_st:.2f} st RMS", refresh=False)
