@@ -18,15 +18,29 @@ _BULLET = re.compile(r"[-*+•·‣◦] (\[[ xX]\] )?")
 _NUMBERED = re.compile(r"\d{1,3}[.)] ")
 _TITLE = re.compile(r"\w+ (\d+|[IVXLC]+)\.")  # "Chapter 12."
 _UNBREAKABLE = re.compile(r"[!-~]{25,}")  # Such as an address, which overruns a wrapped line.
+_FRONT_MATTER = re.compile(
+    r"\A---\s*?\n[a-z][\w-]*:.*\n(?:(?:[a-z][\w-]*:|[ \t]|- ).*\n)*?---\r?\n"
+)
+_DEFINITION = re.compile(r'^\[([^\[\]^\n]+)\]: <?(?:https?://|[./#])\S*(?: ".*")?[ \r]*$', re.M)
+_REFERENCE = re.compile(r"\]\[([^\[\]]+)\]")
 
 
 def parse(text: str, opens: Opening = "paragraph") -> Iterator[Run]:
     """`opens` says how the text begins, for a caller that has it in pieces."""
     # A comment may hold blank lines, which end no paragraph.
-    text = inline.HIDDEN.sub(lambda match: " ".join(match[0].split()), clean(text))
+    text = inline.HIDDEN.sub(
+        lambda match: " ".join(match[0].split()), _without_metadata(clean(text))
+    )
     for index, (kind, block) in enumerate(_blocks(text)):
         yield Run(opens=opens if not index and kind == "paragraph" else kind)
         yield from _runs(block)
+
+
+def _without_metadata(text: str) -> str:
+    """Drop what Markdown never shows: front matter, and the labels and addresses of links."""
+    labels = {label.lower() for label in _DEFINITION.findall(text)}
+    text = _DEFINITION.sub("", _FRONT_MATTER.sub("", text))
+    return _REFERENCE.sub(lambda found: "](#)" if found[1].lower() in labels else found[0], text)
 
 
 def _blocks(text: str) -> Iterator[tuple[Opening, str]]:

@@ -57,6 +57,14 @@ def test_strong_is_more_than_moderate(english):
     assert prosodyfe.MAX_GUESS < moderate.focus < strong.focus == 1
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_front_matter_and_link_definitions_are_silent(english, end):
+    text = "---\ntitle: Notes\ntags:\n  - a\n---\nSee [the map][M] at a[i][j].\n\n[m]: ./map.html\n"
+    (sentence,) = english.plan(text.replace("\n", end)).sentences
+    assert sentence.text == "See the map at a[i][j]."
+    assert english.plan("---\nNote: read this.\n---\n").sentences[0].text == "Note: read this."
+
+
 def test_structure(english):
     text = (
         "# The Book\n\nCHAPTER 1\n\nThis line was wrapped by an editor at a fixed width, before\n"

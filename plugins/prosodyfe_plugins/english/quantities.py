@@ -163,6 +163,11 @@ def _compound(text: str) -> str | None:
             return numbers.fraction(top, bottom)
         if top > max(bottom, 90) and top + bottom != 100:  # Blood pressure.
             return f"{numbers.cardinal(top)} over {numbers.cardinal(bottom)}"
+    m = re.fullmatch(r"(?:(\d\d?)h)?(?:(\d\d?)m(?:in)?)?(?:(\d\d?)s)?", text)
+    if m and m.groups().count(None) < 2:
+        parts = zip(m.groups(), ("hour", "minute", "second"), strict=True)
+        counts = [(int(count), name) for count, name in parts if count]
+        return " ".join(f"{numbers.cardinal(n)} {counted(name, n == 1)}" for n, name in counts)
     if m := re.fullmatch(r"(\d)'(\d\d?)", text):
         return f"{numbers.decimal(m[1])} foot {numbers.decimal(m[2])}"
     if m := re.fullmatch(rf"({NUMBER}):({NUMBER})", text):

@@ -24,13 +24,17 @@ _SIGNS = tables.pairs(
     "℃ °C, ℉ °F, ㎎ mg, ㎏ kg, ㎜ mm, ㎝ cm, ㎞ km, ㎡ m², ㎥ m³, ㎖ ml, № number"
 )
 _EXPANDED = str.maketrans({**_SIGNS, "→": "to", _MARK: ""})
+_REGROUPED = str.maketrans(" .,", ",,.")
 _RUN = rf"[^\W_](?>(?:[^\W_]|{_MARK})*)"
+# Thousands set off as in much of Europe, where nothing else could be meant: 1 500 000, 1.000,50.
+_GROUPED = r"[1-9]\d{0,2} (?: (?:[ ]\d{3}){0,3} [ ]000 | (?:\.\d{3}){1,4} (?:\.000|,\d\d?) )"
 _WORD = re.compile(
     rf"""
     (?P<face> (?<!\S) (?: [:;]-?[DPpO] | xD | <3 (?!\s[a-z]) ) (?!\w|[.,]\d) )
     | (?:https?://|www\.) [^\s<>"“”—]{{0,2000}} [\w/]
     | \w[\w.+-]{{0,63}} @ [\w-]+ (?:\.[\w-]+)+
     | (?i: w/o | c/o | n/a | (?<!\S) &c ) (?![\w/']) | w/(?=\s)
+    | (?<![\w.,-]) (?<!\d[ ]) {MONEY}? {_GROUPED} (?![\w%]|[ .,]\d)
     | (?: (?<![\w.)-]) [-−+±~] (?={MONEY}?\.?\d) )?        # A sign,
       (?: (?:US|[AC])?{MONEY} (?=\.?\d) | (?<!\w) [\#@] )?  # a prefix,
       (?: (?<![\w.]) \. (?=\d) )? {_RUN}
@@ -91,7 +95,9 @@ def _plain(character: str) -> str:
 
 def tidy(text: str) -> str:
     """Compose accents, spell signs out, and drop soft hyphens and the like."""
-    return shadow(unicodedata.normalize("NFC", text)).translate(_EXPANDED).replace("(s)", "s")
+    text = shadow(unicodedata.normalize("NFC", text)).translate(_EXPANDED).replace("(s)", "s")
+    grouped = re.fullmatch(f"{MONEY}?{_GROUPED}", text, re.VERBOSE)
+    return text.translate(_REGROUPED) if grouped else text
 
 
 def is_abbreviation(word: str, before: str, after: str) -> bool:
