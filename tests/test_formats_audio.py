@@ -325,3 +325,11 @@ def test_an_encoding_can_be_named(tmp_path):
             read_text(path, encoding)
     with pytest.raises(ProsodyError, match="not a text file"):
         read_text(saved(tmp_path, ".wav", tone()))
+
+
+def test_a_wav_behind_an_id3_tag_is_read_to_its_end(tmp_path):
+    path = tmp_path / "tagged.wav"
+    soundfile.write(path, np.sin(np.arange(16000) / 9) / 2, 16000)
+    clean = read_audio(path).samples
+    path.write_bytes(b"ID3\x03\x00\x00\x00\x00\x20\x00" + bytes(4096) + path.read_bytes())
+    assert np.array_equal(read_audio(path).samples, clean)

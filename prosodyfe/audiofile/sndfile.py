@@ -161,8 +161,9 @@ def _ogg(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:
 
 
 def _wav(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:
-    at, size, frame_bytes, packed = 12, 0, 1, False
-    while data[:4] == b"RIFF" and at + 8 <= len(data):
+    start = id3_bytes(data[:10])  # libsndfile would skip a tag, but take its length off the end.
+    at, size, frame_bytes, packed = start + 12, 0, 1, False
+    while data[start : start + 4] == b"RIFF" and at + 8 <= len(data):
         name, size = struct.unpack_from("<4sI", data, at)
         at += 8
         if name == b"data":
@@ -173,7 +174,7 @@ def _wav(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:
             packed = valid_bits == 24 and frame_bytes == 4 * info.channels
         at += size + size % 2
     else:
-        yield from _blocks(_Part(file, 0, len(data)), info)
+        yield from _blocks(_Part(file, start, len(data)), info)
         return
 
     stop = at + size
@@ -194,7 +195,7 @@ def _wav(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:
     elif stop != at + size and soundfile.check_format("RAW", info.subtype):
         yield from _blocks(part, info, subtype=info.subtype, endian="LITTLE", **raw)
     else:
-        yield from _blocks(_Part(file, 0, len(data)), info)
+        yield from _blocks(_Part(file, start, len(data)), info)
 
 
 def _is_low(part: _Part) -> bool:
