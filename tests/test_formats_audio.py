@@ -333,3 +333,12 @@ def test_a_wav_behind_an_id3_tag_is_read_to_its_end(tmp_path):
     clean = read_audio(path).samples
     path.write_bytes(b"ID3\x03\x00\x00\x00\x00\x20\x00" + bytes(4096) + path.read_bytes())
     assert np.array_equal(read_audio(path).samples, clean)
+
+
+def test_a_tag_that_is_not_utf8_does_not_stop_an_m4a(tmp_path):
+    path = tmp_path / "tagged.m4a"
+    write_audio(path, Audio(np.sin(np.arange(16000) / 9) / 2, 16000))
+    content = path.read_bytes()
+    at = content.rindex(b"Lavf")  # The encoder's tag.
+    path.write_bytes(content[:at] + b"Caf\xe9" + content[at + 4 :])
+    assert read_audio(path).duration_s == pytest.approx(1, abs=0.01)

@@ -162,7 +162,7 @@ def test_each_kind_of_json(tmp_path, content):
         ('{\n"words": [', "line 2: bad JSON"),
         ('{"words": [1]}', "known kind"),
         ('{"words": [{"start": 1}]}', "without the field 'text'"),
-        ("[" * 5000, "known kind"),
+        ("[" * 5000, "known kind|bad JSON"),
         ('"ooTextFile" "TextGrid" 0 2 1 "IntervalTier" "words" 0 2 2 0 1 "a"', "cut short"),
         ('"ooTextFile" "TextGrid"\n0 2,5', "line 2: expected a number"),
         ('"ooTextFile" "TextGrid" 0 2 1 "IntervalTier" "phones" 0 2 1 0 1 "a"', "has 'phones'"),

@@ -31,12 +31,11 @@ def kind(head: bytes) -> str | None:
 @contextmanager
 def _opened(path: Path, kind: str, name: str) -> Iterator[Any]:
     av = require("av", extra="av")
+    # Before version 19, a tag that is not UTF-8 is an error unless PyAV is told otherwise.
+    lenient = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
     try:
         # A file object and a fixed format: FFmpeg would follow a URL or a playlist.
-        with (
-            path.open("rb") as file,
-            av.open(file, format=kind, metadata_errors="ignore") as container,
-        ):
+        with path.open("rb") as file, av.open(file, format=kind, **lenient) as container:
             if not container.streams.audio:
                 raise ProsodyError(f"{name} has no audio track")
             yield container
@@ -103,8 +102,10 @@ def encoder(
     av = require("av", extra="av")
     layout = _LAYOUTS[channels - 1]
     with av.open(file, "w", format=container, options=options) as output:
-        stream = output.add_stream(codec, rate_hz, _CODEC_OPTIONS.get(codec), layout=layout)
-        stream.bit_rate = min(_BITS_PER_S, 4 * rate_hz) * channels
+        bit_rate = min(_BITS_PER_S, 4 * rate_hz) * channels
+        stream = output.add_stream(
+            codec, rate_hz, _CODEC_OPTIONS.get(codec), layout=layout, bit_rate=bit_rate
+        )
         done = 0
 
         def write(samples: Floats) -> None:
