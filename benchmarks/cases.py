@@ -1,4 +1,4 @@
-"""Sentences in many voices, each with a word to emphasise; one in five is a function word.
+"""Sentences in many voices, each with a word to emphasise; at least one in five is a function word.
 
 The "tune" and "test" splits share no voice and no sentence.
 """
