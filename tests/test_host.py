@@ -151,6 +151,7 @@ def test_a_badly_edited_plan_is_named(english, old, new, message):
         (["say", "Hello", "--lang", "xx"], "unknown language"),
         (["say", "Hello", "--option", "generator.nope=1"], "unknown option"),
         (["say", "Hello", "--mode", "mix"], "'blend' or 'replace'"),
+        (["say", "<speak>" + "Hello. " * 200, "-q"], "line 1"),
         (["say", "Hello", "--plot", "a.bmp"], "cannot draw"),
         (["say", "--text-file", "missing.txt"], "missing.txt"),
         (["apply", __file__, "Hello"], "test_host.py"),

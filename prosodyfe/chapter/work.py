@@ -105,10 +105,15 @@ def resumable(
             f"cannot write {root}: {error}; "
             "the work so far is kept there, and the same command resumes it"
         ) from error
-    with atomic_path(output) as partial:
-        shutil.copymode(partial, staged)
-        staged.replace(partial)
-    shutil.rmtree(root, ignore_errors=True)
+    else:
+        with atomic_path(output) as partial:
+            shutil.copymode(partial, staged)
+            staged.replace(partial)
+        shutil.rmtree(root, ignore_errors=True)
+    finally:
+        with suppress(OSError):  # A job that failed before any work leaves nothing.
+            folder.rmdir()
+            root.rmdir()
 
 
 class _DiskError(Exception):
