@@ -231,7 +231,9 @@ class Frontend:
         timing: Timing | None = None,
     ) -> Speech:
         """Give a recording the prosody of its text. A `timing` takes the aligner's place."""
-        results = self.edited(as_audio(samples, rate_hz), text, context, timing)
+        audio, context = as_audio(samples, rate_hz), self.context(context)
+        pieces, long = self.pieces(audio, text, context, timing), audio.duration_s > MAX_UTTERANCE_S
+        results = self.edited(pieces, context, as_planned=isinstance(text, Plan), long=long)
         return join(speech for _, speech in results)
 
     def align(self, samples: ArrayLike, rate_hz: int, text: Text) -> Speech:
@@ -248,18 +250,11 @@ class Frontend:
         return filter(None, map(self.measure, found))
 
     def edited(
-        self, audio: Audio, text: Text, context: Preceding = None, timing: Timing | None = None
+        self, pieces: Iterator[Piece], context: Context, *, as_planned: bool, long: bool
     ) -> Generator[tuple[Piece, Speech]]:
-        """Each piece of a recording, before and after. A long one takes two threads."""
-        context = self.context(context)
-        return pipeline.edit(
-            self.stages,
-            self.pieces(audio, text, context, timing),
-            context,
-            self.voice_control,
-            as_planned=isinstance(text, Plan),
-            long=audio.duration_s > MAX_UTTERANCE_S,
-        )
+        """Each piece of a recording, before and after. A `long` one takes two threads."""
+        voice = self.voice_control
+        return pipeline.edit(self.stages, pieces, context, voice, as_planned=as_planned, long=long)
 
     def pieces(
         self,

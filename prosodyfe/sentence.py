@@ -30,6 +30,10 @@ def is_wide(character: str) -> bool:
     return unicodedata.east_asian_width(character) in "WF"
 
 
+def display_width(text: str) -> int:
+    return len(text) + sum(map(is_wide, text))
+
+
 @dataclass(frozen=True)
 class Syllable:
     """`phones` are the nearest ARPAbet phones, without stress digits, whatever the language.

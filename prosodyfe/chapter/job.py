@@ -12,6 +12,7 @@ from prosodyfe.frontend import LONG_CHARACTERS, Frontend, Preceding, Text, chara
 from prosodyfe.paths import check_outputs, is_file, portable, relative, report_path
 from prosodyfe.pieces import Piece
 from prosodyfe.pipeline import MAX_UTTERANCE_S
+from prosodyfe.plan import Plan
 from prosodyfe.progress import shown
 from prosodyfe.sentence import Context
 from prosodyfe.tape import Tape, lazy_audio
@@ -63,25 +64,30 @@ def apply_file(
     report; True puts it beside the output, if the recording is long.
     """
     opened, before = audiofile.open_audio(source), frontend.context(context)
-    Outputs(output, timings_out, plot).check([source, timings])  # Before the file is played.
+    outputs = Outputs(output, timings_out, plot)
+    outputs.check([source, timings])
     tape = Tape(opened)
     duration_s = tape.audio.duration_s
     long = duration_s > MAX_UTTERANCE_S
     if isinstance(report, bool):
         report = report_path(output) if report and long and is_file(output) else ""
-    outputs = Outputs(output, timings_out, plot, report)
-    outputs.check([source, timings])
+    if report:
+        check_outputs([output, timings_out, plot, report], [source, timings])
     source_sha256 = file_digest(audiofile.local_path(source)) if long or report else ""
-    timing = None
+    as_planned, timing = isinstance(text, Plan), None
     if timings:
-        words = frontend.plan(text, before).words
-        timing = timingfile.match_timings(words, timingfile.read_timings(timings), duration_s)
+        text = frontend.plan(text, before)
+        timing = timingfile.match_timings(text.words, timingfile.read_timings(timings), duration_s)
     with ExitStack() as stack:
         if long and is_file(output):
-            saving = resumable(frontend, output, source_sha256, text, before, timing, renders=True)
+            saving = resumable(
+                frontend, output, source_sha256, text, as_planned, before, timing, renders=True
+            )
             frontend, staged = stack.enter_context(saving)
             outputs = replace(outputs, audio=staged)
-        results = stack.enter_context(closing(frontend.edited(tape.audio, text, before, timing)))
+        pieces = frontend.pieces(tape.audio, text, before, timing)
+        results = frontend.edited(pieces, before, as_planned=as_planned, long=long)
+        stack.callback(results.close)
         if progress and long:
             results = shown(results, duration_s, "s of audio", lambda r: r[0].audio.duration_s)
             stack.callback(results.close)

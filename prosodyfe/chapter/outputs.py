@@ -21,7 +21,6 @@ class Outputs:
     audio: StrPath
     timings: StrPath | None = None
     plot: StrPath | None = None
-    report: StrPath | None = None
 
     def check(self, inputs: Sequence[StrPath | None] = ()) -> None:
         """Refuse a bad name before any work is done."""
@@ -30,7 +29,7 @@ class Outputs:
             timingfile.check_suffix(self.timings)
         if self.plot:
             plot.check_suffix(self.plot)
-        check_outputs([self.audio, self.timings, self.plot, self.report], inputs)
+        check_outputs([self.audio, self.timings, self.plot], inputs)
 
     def write(
         self,

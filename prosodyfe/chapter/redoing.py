@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
-from prosodyfe import audiofile, pipeline
+from prosodyfe import audiofile
 from prosodyfe.chapter import marking
 from prosodyfe.chapter.report import Origin, Record, Report, as_timing
 from prosodyfe.chapter.work import file_digest
@@ -82,7 +82,9 @@ def redo_file(
             if index in found:
                 samples = recording[source_at : source_at + record.source_length]
                 audio, first = Audio(samples, old.rate_hz), record.first or record.sentence
-                for piece, speech in _again(frontend, record, audio, context, text, found[index]):
+                for piece, speech in _again(
+                    frontend, record, audio, context, text, plan, found[index]
+                ):
                     write(speech.samples / scale)
                     redone.add(len(records))
                     records.append(replace(Record.of(piece, speech, context), first=first))
@@ -119,18 +121,23 @@ def _check_origin(origin: Origin, finished: StrPath, source: StrPath, report: St
 
 
 def _again(
-    frontend: Frontend, record: Record, audio: Audio, context: Context, text: str, start: int | None
+    frontend: Frontend,
+    record: Record,
+    audio: Audio,
+    context: Context,
+    text: str,
+    typed: Plan,
+    start: int | None,
 ) -> Iterator[tuple[Piece, Speech]]:
-    """Render a record with the marks of `text` from letter `start` on, or else as `text`."""
+    """Render a record with the marks of `typed` from letter `start` on, or else as its `text`."""
     was, as_first = cast(Sentence, record.sentence), False
     if start is None:
         new, *others = frontend.plan(text, context).sentences
         plan = Plan((replace(new, opens=was.opens, quoted=was.quoted), *others))
     else:
-        new, first = marking.marked(was, start, frontend.plan(text)), record.first or was
-        marks = ([(word.spoken, word.mark) for word in one.words] for one in (new, first))
+        new, first = marking.marked(was, start, typed), record.first or was
         # With the first marks, the first plan: it had the unread text for context too.
-        if as_first := next(marks) == next(marks):
+        if as_first := _marks(new) == _marks(first):
             pauses_s = [word.pause_s for word in new.words]
             plan = Plan((replace(first, controls=new.controls).with_words(pause_s=pauses_s),))
         else:
@@ -140,5 +147,8 @@ def _again(
         pieces = iter([Piece(audio, plan.sentences[0], as_timing(record.heard))])
     else:
         pieces = frontend.pieces(audio, plan)
-    stages, voice = frontend.stages, frontend.voice_control
-    return pipeline.edit(stages, pieces, context, voice, as_planned=as_first, long=False)
+    return frontend.edited(pieces, context, as_planned=as_first, long=False)
+
+
+def _marks(sentence: Sentence) -> list[tuple[str, str | None]]:
+    return [(word.spoken, word.mark) for word in sentence.words]

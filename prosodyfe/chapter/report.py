@@ -3,8 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from prosodyfe.sound import Speech, Timing
 from prosodyfe.timingfile import write_timings
 
 FORMAT, VERSION = "prosodyfe-report", 1
-T = TypeVar("T")
 Times = tuple[list[float], list[float], list[float]]  # A Timing's arrays, flattened.
 
 
@@ -149,11 +147,14 @@ class Report:
 
     @staticmethod
     def read(path: StrPath) -> tuple["Report", Origin]:
+        from pydantic import TypeAdapter
+
         try:
             content = json.loads(read_text(path, "utf-8"))
             if (content["format"], content["version"]) != (FORMAT, VERSION):
                 raise ValueError("another format or version")
-            return parse(Report, content), parse(Origin, content["origin"])
+            report = TypeAdapter(Report).validate_python(content)
+            return report, TypeAdapter(Origin).validate_python(content["origin"])
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise ProsodyError(f"{path} is not a report from this prosodyfe's apply") from error
 
@@ -187,14 +188,3 @@ def dump(value: object) -> str:
         return item.item() if isinstance(item, np.generic) else vars(item)
 
     return json.dumps(value, ensure_ascii=False, default=plain)
-
-
-def parse(kind: type[T], content: object) -> T:
-    return _adapter(cast(Any, kind)).validate_python(content)
-
-
-@cache
-def _adapter(kind: Any) -> Any:
-    import pydantic
-
-    return pydantic.TypeAdapter(kind)

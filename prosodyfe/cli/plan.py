@@ -6,7 +6,7 @@ from prosodyfe.cli import common
 from prosodyfe.files import write_text
 from prosodyfe.paths import check_outputs
 from prosodyfe.plan import Plan
-from prosodyfe.sentence import Word, is_wide
+from prosodyfe.sentence import Word, display_width
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -49,11 +49,12 @@ def table(plan: Plan) -> str:
             (w.text, _syllables(w), f"{w.prominence:.2f}", f"{w.focus:.2f}", w.reason)
             for w in sentence.words
         ]
-        widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+        widths = [max(map(display_width, column)) for column in zip(*rows, strict=True)]
         lines.append(f"{sentence.text}  [{sentence.type.replace('_', ' ')}]")
         for row in rows:
             cells = (
-                cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
+                cell + " " * (width - display_width(cell))
+                for cell, width in zip(row, widths, strict=True)
             )
             lines.append("  " + "  ".join(cells).rstrip())
         lines.append("")
@@ -65,7 +66,3 @@ def _syllables(word: Word) -> str:
     return ".".join(
         "'" * (several and s.stress == 1 and not s.tone) + s.text for s in word.syllables
     )
-
-
-def _width(text: str) -> int:
-    return len(text) + sum(map(is_wide, text))

@@ -12,7 +12,7 @@ import numpy as np
 from prosodyfe.errors import ProsodyError
 from prosodyfe.files import StrPath, write_text
 from prosodyfe.plan import Plan
-from prosodyfe.sentence import Sentence, is_wide
+from prosodyfe.sentence import Sentence, display_width
 from prosodyfe.sound import TimedWord, Timing, bookmark_times
 from prosodyfe.timingfile.praat import textgrid
 from prosodyfe.units import Floats
@@ -96,11 +96,7 @@ def _cues(plan: Plan, timing: Timing) -> Iterator[TimedWord]:
 def _split(pieces: list[TimedWord]) -> Iterator[TimedWord]:
     """Halve a sentence until its parts fit, at punctuation or a pause where there is one."""
     text = " ".join("".join(piece.text for piece in pieces).split())
-    start_s, end_s, columns = (
-        pieces[0].start_s,
-        pieces[-1].end_s,
-        len(text) + sum(map(is_wide, text)),
-    )
+    start_s, end_s, columns = pieces[0].start_s, pieces[-1].end_s, display_width(text)
     width = _LINE_COLUMNS * len(text) // max(columns, 1)
     lines = textwrap.wrap(text, max(width, 1), break_long_words=columns > len(text))
     if len(pieces) == 1 or (len(lines) <= 2 and end_s - start_s <= _CUE_S):

@@ -41,7 +41,8 @@ class English:
 
     def check_text(self, text: str) -> None:
         """Chinese within English is romanised, but a text of it shows the wrong `lang`."""
-        if len(_HAN.findall(text)) > max(len(re.findall("[A-Za-z]", text)), 1):
+        characters = len(_HAN.findall(text))
+        if characters > 1 and characters > len(re.findall("[A-Za-z]", text)):
             raise ProsodyError(
                 f"{text.strip()[:20]!r} is not English; choose the language cmn or yue"
             )

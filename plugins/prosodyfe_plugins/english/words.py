@@ -28,6 +28,7 @@ _REGROUPED = str.maketrans(" .,", ",,.")
 _RUN = rf"[^\W_](?>(?:[^\W_]|{_MARK})*)"
 # Thousands set off as in much of Europe, where nothing else could be meant: 1 500 000, 1.000,50.
 _GROUPED = r"[1-9]\d{0,2} (?: (?:[ ]\d{3}){0,3} [ ]000 | (?:\.\d{3}){1,4} (?:\.000|,\d\d?) )"
+_AMOUNT = re.compile(f"{MONEY}?{_GROUPED}", re.VERBOSE)
 _WORD = re.compile(
     rf"""
     (?P<face> (?<!\S) (?: [:;]-?[DPpO] | xD | <3 (?!\s[a-z]) ) (?!\w|[.,]\d) )
@@ -96,8 +97,7 @@ def _plain(character: str) -> str:
 def tidy(text: str) -> str:
     """Compose accents, spell signs out, and drop soft hyphens and the like."""
     text = shadow(unicodedata.normalize("NFC", text)).translate(_EXPANDED).replace("(s)", "s")
-    grouped = re.fullmatch(f"{MONEY}?{_GROUPED}", text, re.VERBOSE)
-    return text.translate(_REGROUPED) if grouped else text
+    return text.translate(_REGROUPED) if _AMOUNT.fullmatch(text) else text
 
 
 def is_abbreviation(word: str, before: str, after: str) -> bool:

@@ -13,8 +13,8 @@ from prosodyfe_plugins.sphinx.matching import LENIENT, Match, Path
 from prosodyfe_plugins.sphinx.networks import FORCED_COST, LEAVE_COST, loop_network, text_network
 from prosodyfe_plugins.sphinx.spotting import SKIM_PHONES, skim, spot
 
-# The search takes time and memory in proportion to audio times text. The longest sentence, if it
-# is all figures, takes an engine over three minutes.
+# The search takes time and memory in proportion to audio times text. One long figure, which the
+# host cannot cut, takes an engine minutes.
 MAX_S = 300.0
 
 # All chosen. Per frame, a wrong text scores about -0.5, right Mandarin 2 and right English 4.
