@@ -16,6 +16,7 @@ from xml.sax.saxutils import escape
 import numpy as np
 import onnxruntime
 import speechmos
+from nltk import edit_distance
 
 import prosodyfe
 from benchmarks import cases, judge
@@ -71,15 +72,6 @@ def word_error_rate(audios: list[Audio], texts: list[str]) -> float:
                 print(f"  {pair[0]!r} was heard as {pair[1]!r}", file=sys.stderr)
             errors, total = errors + wrong, total + len(truth)
     return errors / total
-
-
-def edit_distance(truth: list[str], guess: list[str]) -> int:
-    row = list(range(len(guess) + 1))
-    for count, word in enumerate(truth, 1):
-        above, row = row, [count]
-        for at, other in enumerate(guess):
-            row.append(min(above[at] + (word != other), above[at + 1] + 1, row[at] + 1))
-    return row[-1]
 
 
 def main() -> None:

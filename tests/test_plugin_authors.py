@@ -139,6 +139,14 @@ def scribbling(self, utterance):
     return Edit.none(len(utterance.track.f0_hz))
 
 
+def spoilt(field, spoil):
+    def generate(self, utterance):
+        edit = Edit.none(len(utterance.track.f0_hz))
+        return replace(edit, **{field: spoil(getattr(edit, field))})
+
+    return {"generate": generate}
+
+
 def even(self, audio, words):
     edges_s = np.linspace(0, audio.duration_s, len(words) + 1)
     return Timing.from_words(words, np.column_stack([edges_s[:-1], edges_s[1:]]))
@@ -163,6 +171,9 @@ def peeking(self, utterance):
         ("regressor", {"correct": lambda *_: F0Stats()}, "start from `heard`"),
         ("generator", {"generate": scribbling}, "copy them first"),
         ("generator", {"generate": scribbling}, "follow `sentence.emphasis`"),
+        ("generator", spoilt("shift_st", lambda values: values + np.nan), "a value of shift_st"),
+        ("generator", spoilt("stretch", np.zeros_like), "a value of stretch"),
+        ("generator", spoilt("gain_db", lambda values: values[:7]), "gain_db has shape (7,)"),
         ("aligner", {"align": even}, "s out"),
         ("aligner", {"align": even}, "raise MismatchError"),
         ("renderer", {"render": lambda _, audio, *rest: audio}, "length in seconds"),
