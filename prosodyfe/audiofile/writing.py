@@ -82,11 +82,15 @@ def audio_writer(
     like: StrPath | Source | None = None,
     *,
     peak: float = 1.0,
+    new_times_s: Callable[[Floats], Floats] | None = None,
 ) -> Iterator[Write]:
     """Yield a function that appends samples. The file appears only if the block succeeds.
 
     Given the audio's `peak`, very quiet audio gets more bits, and audio that would clip is scaled
     down. A codec that cannot hold the rate gets the next one up that it can.
+
+    `new_times_s` takes an array of times in `like` to times in this file, to move its chapters.
+    It is called as the writer closes, and only if there are chapters.
     """
     import soxr
 
