@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from difflib import SequenceMatcher
+from itertools import pairwise
 from pathlib import Path
 
 from benchmarks import data
@@ -18,6 +19,7 @@ from prosodyfe import Frontend, MismatchError
 from prosodyfe.audiofile import audio_writer, read_audio
 
 CHAPTERS = ("northanger-01.flac", "northanger-30.opus", "plague-year-01.opus")
+RATE_HZ = 16000
 
 
 def path(name, suffix=None):
@@ -69,29 +71,61 @@ def placement():
     print(f"| history-05.opus | another book's | {outcome} |")
 
 
+def with_marks(text):
+    """The text with a mark on the longest word of each sentence."""
+    split, paragraphs = Frontend("en").language.split, []
+    for paragraph in text.split("\n\n"):
+        sentences = [paragraph[a:b] for a, b in pairwise([*split(paragraph), len(paragraph)])]
+        for i, sentence in enumerate(sentences):
+            if words := list(re.finditer(r"(?<![\w'’-])[A-Za-z]+(?![\w'’-])", sentence)):
+                word = max(words, key=lambda found: len(found[0]))
+                sentences[i] = f"{sentence[: word.start()]}*{word[0]}*{sentence[word.end() :]}"
+        paragraphs.append("".join(sentences))
+    return "\n\n".join(paragraphs)
+
+
+def time_apply(folder, text):
+    """The command's wall seconds, CPU seconds, peak memory in MB and summary."""
+    Path(folder, "in.txt").write_text(text, encoding="utf-8")
+    command = "-m prosodyfe apply in.flac --text-file in.txt -o out.flac".split()  # noqa: SIM905
+    with Path(folder, "log").open("w+") as log:
+        started_s = time.perf_counter()
+        job = subprocess.Popen([sys.executable, *command], cwd=folder, stderr=log)
+        _, status, usage = os.wait4(job.pid, 0)
+        wall_s = time.perf_counter() - started_s
+        log.seek(0)
+        summary = log.read().splitlines()[-1]
+    if status:
+        raise SystemExit(summary)
+    return wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, summary
+
+
 def scale():
-    """The 17-minute chapter, once and eleven times over, by the command in its own process."""
-    audio, text = read_audio(path(CHAPTERS[1])), book(CHAPTERS[1])
-    print("| Minutes | Times real time, by the clock | by CPU time | Peak memory, MB | Result |")
-    for repeats in (1, 11):
-        with tempfile.TemporaryDirectory() as folder:
-            with audio_writer(Path(folder, "in.flac"), audio.rate_hz, 1) as write:
-                for _ in range(repeats):
-                    write(audio.samples)
-            Path(folder, "in.txt").write_text("\n\n".join([text] * repeats), encoding="utf-8")
-            command = "-m prosodyfe apply in.flac --text-file in.txt -o out.flac".split()  # noqa: SIM905
-            with Path(folder, "log").open("w+") as log:
-                started_s = time.perf_counter()
-                job = subprocess.Popen([sys.executable, *command], cwd=folder, stderr=log)
-                usage = os.wait4(job.pid, 0)[2]
-                wall_s = time.perf_counter() - started_s
-                log.seek(0)
-                summary = log.read().splitlines()[-1]
-        audio_s, cpu_s = repeats * audio.duration_s, usage.ru_utime + usage.ru_stime
-        figures = audio_s / 60, audio_s / wall_s, audio_s / cpu_s, usage.ru_maxrss / 1024
-        print(
-            "| " + " | ".join(f"{figure:.0f}" for figure in figures) + f" | {summary} |", flush=True
-        )
+    """`apply` on one chapter, and on all of `en/chapters` joined, start-up included.
+
+    No audio or text repeats within a run, since a job's resume cache would answer for a repeat.
+    """
+    chapters = sorted(data("en/chapters").glob("*.opus"))
+    print("| Minutes | Marks | Times real time, by the clock | by CPU time | Peak MB | Result |")
+    for some in (chapters[:1], chapters):
+        text = "\n\n".join(c.with_suffix(".txt").read_text(encoding="utf-8") for c in some)
+        for marks, given in (("none", text), ("every sentence", with_marks(text))):
+            with tempfile.TemporaryDirectory() as folder:
+                audio_s = join(some, Path(folder, "in.flac"))
+                wall_s, cpu_s, memory_mb, summary = time_apply(folder, given)
+            speeds = f"{audio_s / wall_s:.0f} | {audio_s / cpu_s:.0f}"
+            row = f"| {audio_s / 60:.0f} | {marks} | {speeds} | {memory_mb:.0f} | {summary} |"
+            print(row, flush=True)
+
+
+def join(recordings, target):
+    """Write the recordings one after another, and give their length in seconds."""
+    total_s = 0.0
+    with audio_writer(target, RATE_HZ, 1) as write:
+        for audio in map(read_audio, recordings):
+            write(audio.mono(RATE_HZ))
+            total_s += audio.duration_s
+    return total_s
 
 
 if __name__ == "__main__":

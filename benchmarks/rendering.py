@@ -141,7 +141,9 @@ def error_cents(judge: Tracker, heard: Audio, times_s: Floats, target_hz: Floats
 
 
 def cpu_s(system: System, audio: Audio) -> float:
-    system(audio, DEPTH_ST, None)  # So that none pays for the heap and caches that another left.
+    # A first call, so that none pays for the heap that another left. It gets other samples and
+    # another edit, so that nothing of its work can serve the timed call.
+    system(Audio(audio.samples[::-1].copy(), audio.rate_hz), -DEPTH_ST, None)
     began = time.process_time()
     system(audio, DEPTH_ST, None)
     return time.process_time() - began
