@@ -32,9 +32,18 @@ class Item:
     speaker: str = ""
 
 
+_Found = tuple[str, str, Item | str]  # A place, an id, and the item or what is wrong with it.
+
+
+class ItemError(ProsodyError):
+    """A bad row or file of a corpus. `id` is its item's, if it has one."""
+
+    id = ""
+
+
 def read_corpus(
     path: StrPath,
-    on_error: Callable[[ProsodyError], None] | None = None,
+    on_error: Callable[[ItemError], None] | None = None,
     encoding: str | None = None,
 ) -> list[Item]:
     """List a manifest, a folder that holds `metadata.csv`, or a folder of audio and text files.
@@ -50,13 +59,14 @@ def read_corpus(
     )
     items: dict[str, Item] = {}
     count = 0
-    for place, item in found:
+    for place, name, item in found:
         count += 1
         if isinstance(item, Item) and item.id not in items:
             items[item.id] = item
             continue
         cause = item if isinstance(item, str) else f"{item.id!r} is listed twice"
-        error = ProsodyError(f"{place}: {cause}" if place else cause)
+        error = ItemError(f"{place}: {cause}" if place else cause)
+        error.id = name
         if on_error is None:
             raise error
         on_error(error)
@@ -65,20 +75,21 @@ def read_corpus(
     return list(items.values())
 
 
-def _from_folder(root: Path, encoding: str | None) -> Iterator[tuple[str, Item | str]]:
+def _from_folder(root: Path, encoding: str | None) -> Iterator[_Found]:
     """Each audio file with the text file of its name. Its first subfolder is its speaker."""
     for audio in _recordings(root):
         parts = audio.relative_to(root).with_suffix("").parts
+        name = "/".join(parts)
         endings = (*_TEXT_SUFFIXES, *map(str.upper, _TEXT_SUFFIXES))
         text = next(filter(Path.is_file, map(audio.with_suffix, endings)), None)
         if text is None:
-            yield str(audio), f"there is no {audio.stem}.txt or .lab beside it"
+            yield str(audio), name, f"there is no {audio.stem}.txt or .lab beside it"
             continue
         try:
             speaker = parts[0] if len(parts) > 1 else ""
-            yield str(audio), Item("/".join(parts), audio, read_text(text, encoding), speaker)
+            yield str(audio), name, Item(name, audio, read_text(text, encoding), speaker)
         except ProsodyError as error:
-            yield "", str(error)
+            yield "", name, str(error)
 
 
 def _recordings(root: Path) -> Iterator[Path]:
@@ -101,7 +112,7 @@ def _natural(name: str) -> tuple[str, str]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
 
 
-def _from_rows(manifest: Path, encoding: str | None) -> Iterator[tuple[str, Item | str]]:
+def _from_rows(manifest: Path, encoding: str | None) -> Iterator[_Found]:
     """Rows of `id|text`, `id|text|normalised text` or `id|speaker|text`, or any with headings."""
     content = read_text(manifest, encoding)
     delimiter = _delimiter(content)
@@ -118,7 +129,11 @@ def _from_rows(manifest: Path, encoding: str | None) -> Iterator[tuple[str, Item
         headings = ["id", "text"] if delimiter in ",;" else _guess_headings([r for _, r in rows])
     for place, cells in rows:
         if len(cells) < 2 or any(cells[len(headings) :]):
-            yield place, f"expected {'|'.join(headings)}, not {'|'.join(cells)!r:.60}"
+            yield (
+                place,
+                _id(cells[0]),
+                f"expected {'|'.join(headings)}, not {'|'.join(cells)!r:.60}",
+            )
             continue
         row = dict(zip(headings, cells, strict=False))
         name, text, speaker = (
@@ -127,11 +142,15 @@ def _from_rows(manifest: Path, encoding: str | None) -> Iterator[tuple[str, Item
         )
         audio = _find_audio(manifest.parent, name := name.replace("\\", "/"))
         if not text:
-            yield place, f"{name!r:.60} has no text"
+            yield place, _id(name), f"{name!r:.60} has no text"
         elif not audio:
-            yield place, f"no audio file for {name!r:.60} beside the manifest or in wavs/"
+            yield (
+                place,
+                _id(name),
+                f"no audio file for {name!r:.60} beside the manifest or in wavs/",
+            )
         else:
-            yield place, Item(_id(name), audio, text, speaker)
+            yield place, _id(name), Item(_id(name), audio, text, speaker)
 
 
 def _delimiter(text: str) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from prosodyfe import inline
-from prosodyfe.errors import ProsodyWarning
-from prosodyfe.script import Run, clean
+from prosodyfe.errors import ProsodyError, ProsodyWarning
+from prosodyfe.script import Run, checked_pause_s, clean
 from prosodyfe.sentence import Mark, Opening, is_wide
 
 _FENCE = re.compile(r"```+ ?[\w+#.-]*")
@@ -28,12 +28,12 @@ _REFERENCE = re.compile(r"\]\[([^\[\]]+)\]")
 def parse(text: str, opens: Opening = "paragraph") -> Iterator[Run]:
     """`opens` says how the text begins, for a caller that has it in pieces."""
     # A comment may hold blank lines, which end no paragraph.
-    text = inline.HIDDEN.sub(
+    shown = inline.HIDDEN.sub(
         lambda match: " ".join(match[0].split()), _without_metadata(clean(text))
     )
-    for index, (kind, block) in enumerate(_blocks(text)):
+    for index, (kind, block) in enumerate(_blocks(shown)):
         yield Run(opens=opens if not index and kind == "paragraph" else kind)
-        yield from _runs(block)
+        yield from _runs(block, text)
 
 
 def _without_metadata(text: str) -> str:
@@ -99,10 +99,14 @@ def _is_title(line: str) -> bool:
     return len(line.encode()) <= 70 and (unfinished or capitals or bool(_TITLE.fullmatch(line)))
 
 
-def _runs(text: str) -> Iterator[Run]:
+def _runs(text: str, whole: str) -> Iterator[Run]:
     depth, at = 0, 0
     mark: Mark | None = None
     for sign in inline.signs(text):
+        try:
+            checked_pause_s(sign.says.pause_s or 0)
+        except ProsodyError as error:
+            raise ProsodyError(f"{_place(text[sign.start : sign.end], whole)}: {error}") from error
         yield Run(text[at : sign.start], mark)
         yield replace(sign.says, mark=mark)
         depth, at = depth + sign.emphasis, sign.end
@@ -113,3 +117,12 @@ def _runs(text: str) -> Iterator[Run]:
             )
             warnings.warn(note, ProsodyWarning, stacklevel=2)
     yield Run(text[at:])
+
+
+def _place(sign: str, whole: str) -> str:
+    """Where a sign first stands in the text as it was given, whose lines may have been joined."""
+    found = re.search(r"\s+".join(map(re.escape, sign.split())), whole)
+    if not found:
+        return f"{sign:.80}"
+    *lines, last = whole[: found.start()].split("\n")
+    return f"line {len(lines) + 1}, column {len(last) + 1}, {sign:.80}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from prosodyfe.errors import ProsodyError
-from prosodyfe.files import StrPath
+from prosodyfe.files import StrPath, is_file, relative_to
 
 
 def report_path(output: StrPath) -> str:
@@ -20,36 +20,24 @@ def check_inputs(inputs: Sequence[StrPath | None]) -> None:
 
 
 def check_outputs(outputs: Sequence[StrPath | None], inputs: Sequence[StrPath | None]) -> None:
-    """Refuse, before any work, an output that cannot be written or would overwrite another file."""
+    """Refuse, before any work, an output that would overwrite another file."""
     taken = [path for path in inputs if path and is_file(path)]
     for path in filter(None, outputs):
-        if os.path.isdir(path):
-            raise ProsodyError(f"cannot write {path}: it is a folder")
-        if is_file(path) and not Path(os.path.realpath(path)).parent.is_dir():
-            raise ProsodyError(f"cannot write {path}: its folder does not exist")
-        for other in taken:
-            both = os.path.exists(path) and os.path.exists(other)
-            if (
-                os.path.samefile(path, other)
-                if both
-                else Path(path).resolve() == Path(other).resolve()
-            ):
-                raise ProsodyError(f"cannot write {path}: this job also uses it; give another name")
+        if any(same_file(path, other) for other in taken):
+            raise ProsodyError(f"cannot write {path}: this job also uses it; give another name")
         taken += [path] if is_file(path) or str(path) == "-" else []
 
 
-def is_file(path: StrPath) -> bool:
-    """Whether it is, or will be, an ordinary file and not a stream or a device."""
-    return str(path) != "-" and (os.path.isfile(path) or not os.path.exists(path))
+def same_file(path: StrPath, other: StrPath) -> bool:
+    if os.path.exists(path) and os.path.exists(other):
+        return os.path.samefile(path, other)
+    return os.path.realpath(path) == os.path.realpath(other)
 
 
 def relative(path: StrPath | None, report: StrPath) -> str | None:
     if not path or not is_file(path):
         return None
-    try:
-        return os.path.relpath(os.path.realpath(path), Path(report).resolve().parent)
-    except ValueError:  # On another Windows drive.
-        return os.path.realpath(path)
+    return relative_to(os.path.realpath(path), Path(report).resolve().parent)
 
 
 def portable(settings: dict[str, Any]) -> dict[str, Any] | None:

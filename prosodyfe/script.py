@@ -25,6 +25,7 @@ MAX_SYLLABLES = 200  # Figures take far longer to say than to write.
 
 _CLAUSE_END = re.compile(r"[,;:—…)]\s|[，；：、]")
 _QUOTE = re.compile('["“”«»「」]')
+_UNSPOKEN = re.compile(r"""[\s.,;:!?…—–"'“”‘’()，。、；：！？「」-]*""")
 _INVISIBLE = re.compile(
     "\x1b\\[[0-9;]*[A-Za-z]"  # A terminal's colour code, in text that is piped from a program.
     "|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\ud800-\udfff\ufeff\ufffe\uffff"
@@ -60,7 +61,24 @@ def checked_pause_s(pause_s: float) -> float:
 
 
 def sentences(runs: Iterable[Run], stages_for: Callable[[str], Stages]) -> Iterator[Sentence]:
+    """All the markup is read first, so that a mistake late in a book costs no work."""
+    runs = list(runs)
+    _check_pauses(runs)
     return durations.shared(_analysed(runs, stages_for))
+
+
+def _check_pauses(runs: Sequence[Run]) -> None:
+    """Pauses with no word between them add up."""
+    total_s, said = 0.0, ""
+    for run in runs:
+        total_s += run.pause_s or 0
+        if total_s > MAX_PAUSE_S:
+            place = f"after {' '.join(said.split())!r}" if said else "at the start"
+            raise ProsodyError(
+                f"the pauses {place} come to {total_s:g} s, over the limit of {MAX_PAUSE_S:g} s"
+            )
+        if not _UNSPOKEN.fullmatch(run.text):
+            total_s, said = 0.0, (said + run.text)[-60:]
 
 
 def _analysed(

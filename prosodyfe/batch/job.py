@@ -3,9 +3,11 @@
 import json
 import os
 import pickle
+import warnings
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Future
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, fields
 from functools import partial
 from pathlib import Path
 
@@ -13,10 +15,11 @@ from tqdm import tqdm
 
 from prosodyfe import audiofile, timingfile
 from prosodyfe.batch import pools
-from prosodyfe.batch.task import Task
-from prosodyfe.corpus import OUTPUT_MARK, Item, read_corpus
-from prosodyfe.errors import ProsodyError
-from prosodyfe.files import StrPath, write_text
+from prosodyfe.batch.task import Outcome, Task
+from prosodyfe.chapter.settings import APPLYING, start_stages, without_secrets
+from prosodyfe.corpus import OUTPUT_MARK, Item, ItemError, read_corpus
+from prosodyfe.errors import ProsodyError, ProsodyWarning
+from prosodyfe.files import StrPath, together, write_text
 from prosodyfe.frontend import Frontend
 from prosodyfe.paths import portable
 
@@ -25,11 +28,14 @@ REPORT = "batch-report.json"
 
 @dataclass(frozen=True)
 class Summary:
-    """The ids of the items that were made and of those that were up to date; a line a failure."""
+    """What became of each item, by its id; and a line for each failure and each warning."""
 
     made: tuple[str, ...]
-    kept: tuple[str, ...]
+    kept: tuple[str, ...]  # They were up to date.
     failures: tuple[str, ...]
+    stale: tuple[str, ...] = ()  # They failed, and still have the result of an earlier run.
+    edited: tuple[str, ...] = ()  # Changed since they were made, as by `redo`, and so left alone.
+    warnings: tuple[str, ...] = ()
 
 
 def apply_corpus(
@@ -50,37 +56,51 @@ def apply_corpus(
     """
     if jobs is not None and (jobs < 1 or scheduler):
         raise ProsodyError("jobs must be at least 1, and cannot be combined with a scheduler")
-    failures: list[str] = []
-    items = read_corpus(corpus, lambda error: failures.append(str(error)), encoding)
-    folder = Path(output).resolve()
+    start_stages(frontend, APPLYING)
+    unlisted: list[ItemError] = []
+    items = read_corpus(corpus, unlisted.append, encoding)
+    folder, audio_format = Path(output).resolve(), audio_format.lstrip(".")
     tasks = _tasks(frontend, items, folder, audio_format, timings_format)
     _prepare(folder, Path(corpus).resolve(), tasks)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     jobs = min(jobs or cores or 1, len(tasks))
     open_pool = partial(pools.cluster, scheduler) if scheduler else partial(pools.local, jobs)
-    made: list[str] = []
-    kept: list[str] = []
+    rows: dict[str, list[str]] = {field.name: [] for field in fields(Summary)}
+    rows["failures"] += map(str, unlisted)
+    failed = {error.id for error in unlisted if error.id} - {item.id for item in items}
     pace_s = 0.2 if os.isatty(2) else 10.0
-    with tqdm(total=len(tasks), unit="item", mininterval=pace_s, disable=not progress) as bar:
+    with (
+        together("batch", folder / REPORT),
+        tqdm(total=len(tasks), unit="item", mininterval=pace_s, disable=not progress) as bar,
+    ):
         for task, future in pools.completed(tasks, open_pool):
             if cause := _cause(task, future):
-                failures.append(f"{task.id}: {' '.join(cause.split())}")
-                task.discard()
-                bar.set_postfix_str(f"{len(failures)} failed", refresh=False)
+                cause = without_secrets(" ".join(cause.split()), frontend.settings)
+                rows["failures"].append(f"{task.id}: {cause}")
+                failed.add(task.id)
+                with suppress(ProsodyError), together("batch", *task.files):
+                    pass  # Locking them clears up after a worker that crashed.
+                bar.set_postfix_str(f"{len(rows['failures'])} failed", refresh=False)
             else:
-                (made if future.result() else kept).append(task.id)
+                rows[future.result().state].append(task.id)
+                rows["warnings"] += (f"{task.id}: {line}" for line in future.result().warnings)
             bar.update()
-    for leftover in folder.rglob(".*.partial"):  # From workers that were killed as they wrote.
-        leftover.unlink(missing_ok=True)
-    summary = Summary(*(tuple(sorted(rows)) for rows in (made, kept, failures)))
-    write_text(folder / REPORT, json.dumps(asdict(summary), ensure_ascii=False, indent=1) + "\n")
+        rows["stale"] = [
+            name for name in failed if os.path.isfile(folder / f"{name}.{audio_format}")
+        ]
+        summary = Summary(**{name: tuple(sorted(lines)) for name, lines in rows.items()})
+        write_text(
+            folder / REPORT, json.dumps(asdict(summary), ensure_ascii=False, indent=1) + "\n"
+        )
+    for line in summary.warnings:
+        warnings.warn(line, ProsodyWarning, stacklevel=2)
     return summary
 
 
 def _tasks(
     frontend: Frontend, items: Sequence[Item], folder: Path, audio: str, timings: str | None
 ) -> list[Task]:
-    audio, timings = audio.lstrip("."), timings and timings.lstrip(".")
+    timings = timings and timings.lstrip(".")
     audiofile.check_suffix(f"ID.{audio}")
     if timings:
         timingfile.check_suffix(f"ID.{timings}")
@@ -111,6 +131,8 @@ def _tasks(
 
 def _prepare(folder: Path, corpus: Path, tasks: Sequence[Task]) -> None:
     taken = {task.source.parent for task in tasks} | {corpus}
+    if any(folder / REPORT in task.files for task in tasks):
+        raise ProsodyError(f"cannot write into {folder}: an item's timings would be {REPORT}")
     if folder in taken or any(task.output.resolve().parent in taken for task in tasks):
         raise ProsodyError(f"cannot write into {folder}: the corpus is there; give another folder")
     try:
@@ -119,7 +141,7 @@ def _prepare(folder: Path, corpus: Path, tasks: Sequence[Task]) -> None:
         raise ProsodyError(f"cannot write {folder}: {error.strerror}") from error
 
 
-def _cause(task: Task, future: Future[bool]) -> str | None:
+def _cause(task: Task, future: Future[Outcome]) -> str | None:
     try:
         future.result()
     except ProsodyError as error:

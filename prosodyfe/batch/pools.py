@@ -19,7 +19,7 @@ from contextlib import AbstractContextManager, contextmanager
 
 from threadpoolctl import threadpool_limits
 
-from prosodyfe.batch.task import Task
+from prosodyfe.batch.task import Outcome, Task
 from prosodyfe.errors import ProsodyError, require
 
 # An executor, and how many tasks to give it at a time.
@@ -29,14 +29,14 @@ _CONNECT_S, _FIRST_WORKER_S = 10, 60
 
 def completed(
     tasks: Iterable[Task], open_pool: Callable[[], Pool]
-) -> Iterator[tuple[Task, Future[bool]]]:
+) -> Iterator[tuple[Task, Future[Outcome]]]:
     """Each task once it is over. If a process dies, the tasks in hand are tried again one at a
     time on a new pool, so that only the one that killed it fails.
     """
     waiting, suspects = deque(tasks), deque[Task]()
     while waiting or suspects:
         with open_pool() as (executor, width):
-            running: dict[Future[bool], Task] = {}
+            running: dict[Future[Outcome], Task] = {}
             broken = False
             while running or (not broken and (waiting or suspects)):
                 if not running:

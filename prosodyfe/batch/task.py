@@ -3,21 +3,40 @@
 import json
 import pickle
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import Literal
 
+from prosodyfe.batch.notices import recorded_warnings
 from prosodyfe.chapter import apply_file, file_digest, fingerprint
-from prosodyfe.chapter.work import digest
+from prosodyfe.chapter.settings import without_secrets
+from prosodyfe.chapter.work import digest, discard_work
 from prosodyfe.errors import ProsodyError
-from prosodyfe.files import write_text
+from prosodyfe.files import WAIT_S, Change, together, write_text
 from prosodyfe.frontend import Frontend
 from prosodyfe.paths import report_path
+from prosodyfe.tape import lazy_audio
+
+
+@dataclass(frozen=True)
+class Outcome:
+    state: Literal["made", "kept", "edited"]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class _Stamp:
+    """What an item's files were made from, their checksums by name, and what was not honoured."""
+
+    key: str = ""
+    files: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Task:
-    """Paths are absolute. The stamp records what the outputs were made from, and what they are."""
+    """Paths are absolute."""
 
     __name__ = "prosodyfe"  # Dask learns how long tasks take, and balances them, by this name.
 
@@ -30,32 +49,60 @@ class Task:
     timings: Path | None
     stamp: Path
 
-    def __call__(self) -> bool:
-        """Make the outputs. False if they were up to date."""
+    @property
+    def files(self) -> list[Path]:
+        """All that it may write. They change together."""
+        paths = self.output, self.timings, Path(report_path(self.output)), self.stamp
+        return [path for path in paths if path]
+
+    def __call__(self) -> Outcome:
         frontend, made_by = _loaded(self.run, self.settings)
-        outputs = [path for path in (self.output, self.timings) if path]
-        key = digest(made_by, file_digest(self.source), self.text)
+        try:
+            for path in (self.output, self.stamp):
+                path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise ProsodyError(f"cannot write {path.parent}: {error.strerror}") from error
+        # It waits, since the workers of a killed run take a moment to end.
+        with together("batch", *self.files, wait_s=WAIT_S) as change:
+            key, old = digest(made_by, file_digest(self.source), self.text), self._old_stamp()
+            made = {self.output.with_name(name): sha256 for name, sha256 in old.files.items()}
+            there = [path for path in made if path.exists()]
+            changed = [path for path in there if file_digest(path) != made[path]]
+            if changed and _is_whole(self.output):
+                names = ", ".join(path.name for path in changed)
+                outdated = ", though its input or the settings have changed" * (key != old.key)
+                note = f"{names} changed after it was made, so the item is kept{outdated}"
+                return Outcome("edited", [f"{note}; remove {self.output.name} to make it again"])
+            wanted = {path for path in (self.output, self.timings) if path}
+            if key == old.key and not changed and set(there) == set(made) == wanted:
+                discard_work(self.output)  # A run may have been killed just before it did so.
+                return Outcome("kept", old.warnings)
+            return self._make(frontend, change, key, there)
 
-        def stamp() -> dict[str, object]:
-            return {"key": key, "files": {path.name: file_digest(path) for path in outputs}}
+    def _make(self, frontend: Frontend, change: Change, key: str, old: list[Path]) -> Outcome:
+        with recorded_warnings() as lines:
+            apply_file(frontend, self.source, self.text, self.output, timings_out=self.timings)
+        lines = [without_secrets(line, frontend.settings) for line in dict.fromkeys(lines)]
+        files = {p.name: file_digest(change.staged(p)) for p in (self.output, self.timings) if p}
+        write_text(self.stamp, json.dumps(vars(_Stamp(key, files, lines))))
+        # Timings in another format, or a report, would pass for the new audio's.
+        for path in [*old, Path(report_path(self.output))] if old else ():
+            if path.exists() and not change.staged(path).exists():
+                change.remove(path)
+        return Outcome("made", lines)
 
-        with suppress(OSError, ValueError, ProsodyError):
-            if json.loads(self.stamp.read_bytes()) == stamp():
-                return False
-        self.discard()
-        for path in (self.output, self.stamp):
-            path.parent.mkdir(parents=True, exist_ok=True)
-        apply_file(frontend, self.source, self.text, self.output, timings_out=self.timings)
-        write_text(self.stamp, json.dumps(stamp()))
-        return True
+    def _old_stamp(self) -> _Stamp:
+        with suppress(OSError, ValueError, TypeError):
+            return _Stamp(**json.loads(self.stamp.read_bytes()))
+        return _Stamp()
 
-    def discard(self) -> None:
-        """Remove an earlier run's results, so that they cannot pass for this one's."""
-        with suppress(OSError, ValueError, LookupError):
-            names = json.loads(self.stamp.read_bytes())["files"]
-            report = Path(report_path(self.output))
-            for path in (*map(self.output.with_name, names), report, self.stamp):
-                path.unlink(missing_ok=True)
+
+def _is_whole(audio: Path) -> bool:
+    try:
+        lazy_audio(audio)
+    except ProsodyError:
+        return False
+    return True
 
 
 @lru_cache(maxsize=2)

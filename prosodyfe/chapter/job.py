@@ -6,10 +6,11 @@ from dataclasses import replace
 from prosodyfe import audiofile, timingfile
 from prosodyfe.chapter.outputs import Outputs
 from prosodyfe.chapter.report import Origin, Record, Report
+from prosodyfe.chapter.settings import APPLYING, SAYING, start_stages, stored
 from prosodyfe.chapter.work import file_digest, resumable
-from prosodyfe.files import StrPath
+from prosodyfe.files import StrPath, is_file, together
 from prosodyfe.frontend import LONG_CHARACTERS, Frontend, Preceding, Text, characters
-from prosodyfe.paths import check_outputs, is_file, portable, relative, report_path
+from prosodyfe.paths import check_outputs, relative, report_path
 from prosodyfe.pieces import Piece
 from prosodyfe.pipeline import MAX_UTTERANCE_S
 from prosodyfe.plan import Plan
@@ -31,12 +32,12 @@ def say_file(
     """Speak a text into a file, a sentence at a time. A long job that was stopped resumes."""
     outputs = Outputs(output, timings_out, plot)
     outputs.check()
-    before, size = frontend.context(context), characters(text)
-    with ExitStack() as stack:
+    with together("say", *outputs.paths) as change, ExitStack() as stack:
+        start_stages(frontend, SAYING)
+        before, size = frontend.context(context), characters(text)
         if size > LONG_CHARACTERS and is_file(output):
-            saving = resumable(frontend, output, text, before, renders=False)
-            frontend, staged = stack.enter_context(saving)
-            outputs = replace(outputs, audio=staged)
+            saving = resumable(frontend, change, output, text, before, renders=False)
+            frontend = stack.enter_context(saving)
         spoken = stack.enter_context(closing(frontend.spoken(text, before)))
         if progress and size > LONG_CHARACTERS:
             spoken = shown(spoken, size, "characters", lambda pair: len(pair[0].sentence.text) + 1)
@@ -63,28 +64,27 @@ def apply_file(
     `timings` is a timing file to use in place of the aligner. `report` is where to write the
     report; True puts it beside the output, if the recording is long.
     """
-    opened, before = audiofile.open_audio(source), frontend.context(context)
-    outputs = Outputs(output, timings_out, plot)
+    opened = audiofile.open_audio(source)
+    outputs = Outputs(output, timings_out, plot, None if isinstance(report, bool) else report)
     outputs.check([source, timings])
-    tape = Tape(opened)
-    duration_s = tape.audio.duration_s
-    long = duration_s > MAX_UTTERANCE_S
-    if isinstance(report, bool):
-        report = report_path(output) if report and long and is_file(output) else ""
-    if report:
-        check_outputs([output, timings_out, plot, report], [source, timings])
-    source_sha256 = file_digest(audiofile.local_path(source)) if long or report else ""
-    as_planned, timing = isinstance(text, Plan), None
-    if timings:
-        text = frontend.plan(text, before)
-        timing = timingfile.match_timings(text.words, timingfile.read_timings(timings), duration_s)
-    with ExitStack() as stack:
+    with together("apply", *outputs.paths) as change, ExitStack() as stack:
+        start_stages(frontend, APPLYING)
+        tape, before = Tape(opened), frontend.context(context)
+        duration_s = tape.audio.duration_s
+        long = duration_s > MAX_UTTERANCE_S
+        if report is True and long and is_file(output):
+            outputs = replace(outputs, report=report_path(output))
+            outputs.check([source, timings])
+            change.claim(outputs.report)
+        source_sha256 = file_digest(audiofile.local_path(source)) if long or outputs.report else ""
+        as_planned, timing = isinstance(text, Plan), None
+        if timings:
+            timed, text = timingfile.read_timings(timings), frontend.plan(text, before)
+            timing = timingfile.match_timings(text.words, timed, duration_s)
         if long and is_file(output):
-            saving = resumable(
-                frontend, output, source_sha256, text, as_planned, before, timing, renders=True
-            )
-            frontend, staged = stack.enter_context(saving)
-            outputs = replace(outputs, audio=staged)
+            inputs = source_sha256, text, as_planned, before, timing
+            saving = resumable(frontend, change, output, *inputs, renders=True)
+            frontend = stack.enter_context(saving)
         pieces = frontend.pieces(tape.audio, text, before, timing)
         results = frontend.edited(pieces, before, as_planned=as_planned, long=long)
         stack.callback(results.close)
@@ -92,16 +92,20 @@ def apply_file(
             results = shown(results, duration_s, "s of audio", lambda r: r[0].audio.duration_s)
             stack.callback(results.close)
         result = outputs.write(frontend, results, before, opened, tape.peak)
-    if report:
-        origin = Origin(
-            relative(source, report) or "-",
-            source_sha256,
-            file_digest(output) if is_file(output) else "",
-            relative(timings_out, report),
-            portable(frontend.settings),
-            before,
-        )
-        result.write(report, origin)
+        if tape.peak > 1:  # Only then may the writer have scaled it.
+            subtype = audiofile.open_audio(change.staged(output)).subtype
+            result = replace(result, scale=audiofile.overshoot(subtype, tape.peak))
+        if outputs.report:
+            origin = Origin(
+                relative(source, outputs.report) or "-",
+                source_sha256,
+                file_digest(change.staged(output)),
+                relative(timings_out, outputs.report),
+                stored(frontend.settings),
+                before,
+                file_digest(change.staged(timings_out)) if timings_out else None,
+            )
+            result.write(outputs.report, origin)
     return result
 
 
@@ -111,9 +115,11 @@ def align_file(
     """Write the times of a recording's words as a TextGrid, JSON, SRT or WebVTT."""
     timingfile.check_suffix(output)
     check_outputs([output], [source])
-    audio = lazy_audio(source)
-    pieces = frontend.pieces(audio, text, progress=progress)
-    records = (Record.of(piece, piece.unchanged(Context()), Context()) for piece in pieces)
-    result = Report(audio.rate_hz, tuple(records))
-    result.write_timings(output)
+    with together("align", output):
+        start_stages(frontend, ("aligner",))
+        audio = lazy_audio(source)
+        pieces = frontend.pieces(audio, text, progress=progress)
+        records = (Record.of(piece, piece.unchanged(Context()), Context()) for piece in pieces)
+        result = Report(audio.rate_hz, tuple(records))
+        result.write_timings(output)
     return result

@@ -26,8 +26,7 @@ def find(records: Sequence[Record], plan: Plan, number: int | None, spaced: bool
     words are not there.
     """
     heard = [index for index, record in enumerate(records) if record.sentence]
-    if number is not None and not 1 <= number <= len(heard):
-        raise ProsodyError(f"there is no sentence {number}: the report has 1 to {len(heard)}")
+    asked = None if number is None else numbered(records, number)
     words = [_texts(r.sentence) if r.sentence else r.text.split() for r in records]
     spellings, wanted = [*map(letters, words)], letters(_texts(plan))
     starts = [0, *accumulate(map(len, spellings))]
@@ -36,7 +35,7 @@ def find(records: Sequence[Record], plan: Plan, number: int | None, spaced: bool
     for at in (match.start() for match in matches):
         span = range(bisect_right(starts, at) - 1, bisect_right(starts, at + len(wanted) - 1))
         found = {index: starts[index] - at for index in span if records[index].sentence}
-        if found and (number is None or heard[number - 1] in found):
+        if found and (asked is None or asked in found):
             places[at] = found
         unread |= not found
 
@@ -55,8 +54,8 @@ def find(records: Sequence[Record], plan: Plan, number: int | None, spaced: bool
         listed = ", ".join(map(str, numbers[:10])) + " and others" * (len(numbers) > 10)
         cause = f"these words occur {len(best)} times, in sentence {listed}; give more of them"
         cause += ", or the number in the report with --sentence" * (len(numbers) > 1)
-    elif number is not None:
-        return {heard[number - 1]: None}
+    elif asked is not None:
+        return {asked: None}
     elif unread:
         cause = "these words are in the text, but were not heard in the recording"
     elif near := difflib.get_close_matches(wanted, [spellings[i] for i in heard], 1, 0.5):
@@ -66,6 +65,14 @@ def find(records: Sequence[Record], plan: Plan, number: int | None, spaced: bool
     else:
         cause = "none has these words; give its number in the report with --sentence"
     raise ProsodyError(f"cannot tell which sentence to redo: {cause}")
+
+
+def numbered(records: Sequence[Record], number: int) -> int:
+    """The index of the record that has this number in the report."""
+    heard = [index for index, record in enumerate(records) if record.sentence]
+    if not 1 <= number <= len(heard):
+        raise ProsodyError(f"there is no sentence {number}: the report has 1 to {len(heard)}")
+    return heard[number - 1]
 
 
 def _corrects(plan: Plan, sentence: Sentence | None) -> bool:

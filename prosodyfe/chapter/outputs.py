@@ -1,11 +1,12 @@
 """Writes a job's results as they come: the audio, and then its timings and its plot."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from prosodyfe import audiofile, plot, timingfile
 from prosodyfe.chapter.report import Record, Report
+from prosodyfe.chapter.settings import without_secrets
 from prosodyfe.files import StrPath
 from prosodyfe.frontend import Frontend
 from prosodyfe.paths import check_outputs
@@ -21,6 +22,11 @@ class Outputs:
     audio: StrPath
     timings: StrPath | None = None
     plot: StrPath | None = None
+    report: StrPath | None = None
+
+    @property
+    def paths(self) -> tuple[StrPath | None, ...]:
+        return self.audio, self.timings, self.plot, self.report
 
     def check(self, inputs: Sequence[StrPath | None] = ()) -> None:
         """Refuse a bad name before any work is done."""
@@ -29,7 +35,7 @@ class Outputs:
             timingfile.check_suffix(self.timings)
         if self.plot:
             plot.check_suffix(self.plot)
-        check_outputs([self.audio, self.timings, self.plot], inputs)
+        check_outputs(self.paths, inputs)
 
     def write(
         self,
@@ -45,21 +51,28 @@ class Outputs:
         records: list[Record] = []
         shown: list[Result] = []
         to_show_s = plot.MAX_PLOT_S if self.plot else 0.0  # From the first sentence that was heard.
-        with audiofile.audio_writer(self.audio, rate_hz, channels, like, peak=peak) as write:
+        with audiofile.audio_writer(
+            self.audio,
+            rate_hz,
+            channels,
+            like,
+            peak=peak,
+            new_times_s=lambda times_s: Report(rate_hz, tuple(records)).output_s(times_s),
+        ) as write:
             for piece, speech in chain([first], results):
                 write(speech.samples)
                 if like or self.timings:  # Otherwise nothing grows with the text.
-                    records.append(Record.of(piece, speech, context))
+                    reason = without_secrets(piece.reason, frontend.settings)
+                    records.append(Record.of(replace(piece, reason=reason), speech, context))
                 if to_show_s > 0 and (piece.timing or shown) and len(speech.samples):
                     shown.append((piece, speech))
                     to_show_s -= speech.audio.duration_s
                 context = speech.context
-            # Inside the writer's block, so that a failure here leaves no audio either.
-            report = Report(rate_hz, tuple(records))
-            if self.timings:
-                report.write_timings(self.timings)
-            if self.plot:
-                _draw(self.plot, frontend, shown)
+        report = Report(rate_hz, tuple(records))
+        if self.timings:
+            report.write_timings(self.timings)
+        if self.plot:
+            _draw(self.plot, frontend, shown)
         return report
 
 

@@ -1,48 +1,104 @@
 """Renders one sentence of a finished recording again, and leaves the rest sample for sample."""
 
 import os
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
 from prosodyfe import audiofile
-from prosodyfe.chapter import marking
+from prosodyfe.chapter import marking, settings
 from prosodyfe.chapter.report import Origin, Record, Report, as_timing
 from prosodyfe.chapter.work import file_digest
 from prosodyfe.errors import ProsodyError
-from prosodyfe.files import StrPath
+from prosodyfe.files import StrPath, finish_change, is_file, together
 from prosodyfe.frontend import Frontend
-from prosodyfe.paths import check_outputs, relative, report_path
+from prosodyfe.paths import check_outputs, relative, report_path, same_file
 from prosodyfe.pieces import Piece
 from prosodyfe.plan import Plan
 from prosodyfe.sentence import Context, Sentence
 from prosodyfe.sound import Audio, Speech
 from prosodyfe.tape import Tape
+from prosodyfe.units import Floats
 
 BLOCK = 1 << 18  # Samples copied at a time.
+AS_RECORDED = "as recorded"
+
+# Given a record's index, its recording and its context: what takes its place.
+Again = Callable[[int, Audio, Context], Iterator[tuple[Piece, Speech]]]
 
 
 def redo_file(
     finished: StrPath,
-    text: str,
+    text: str = "",
     *,
     number: int | None = None,
+    original: bool = False,
     output: StrPath | None = None,
     report: StrPath | None = None,
     source: StrPath | None = None,
     frontend: Frontend | None = None,
+    options: Mapping[str, object] | None = None,
 ) -> Report:
     """Render a sentence of `apply_file`'s result from the original recording, with new marks.
 
     `text` is the sentence, or any run of words that occurs once. With its `number` in the report,
-    the words may be corrected too.
-    Without an `output`, the audio, its report and its timing file are all brought up to date.
-    `source` and `frontend` stand in for the ones that the report names.
+    the words may be corrected too. With `original`, the sentence gets the recording's own samples
+    back, and either its words or its number will do.
+    Without an `output`, the audio, its report and its timing file change together.
+    `source`, `frontend` and stage `options` stand in for the ones that the report names.
     """
     if os.path.isfile(text) and not os.path.exists(finished):
         raise ProsodyError("give the finished audio first, and then the words")
-    opened, report = audiofile.open_audio(finished), report or report_path(finished)
+    if not text and not (original and number is not None):
+        raise ProsodyError("give the words to redo, or --original and --sentence")
+    audiofile.open_audio(finished)  # So that a missing file is not called a bad output.
+    report = report or report_path(finished)
+    in_place = not output or same_file(output, finished)
+    output, new_report = (output, report_path(output)) if output else (finished, report)
+    if audiofile.check_suffix(output) != audiofile.check_suffix(finished) or not is_file(output):
+        raise ProsodyError(
+            f"cannot write {output}: it must be a file of the same type as {finished}"
+        )
+    with together("redo", output, new_report) as change:
+        finish_change(finished)
+        opened, old, origin = _open(finished, report)
+        folder = Path(report).resolve().parent
+        source = source or folder / origin.source
+        _check_origin(origin, finished, source, report)
+        timings = folder / origin.timings_out if origin.timings_out and in_place else None
+        check_outputs([output, new_report, timings], [source])
+        if timings:
+            change.claim(timings)
+            _check_timings(timings, old, origin)
+        if frontend is None:
+            if origin.settings is None:
+                raise ProsodyError(
+                    f"{finished} was made with stage objects; pass the same frontend"
+                )
+            frontend = settings.restored(origin.settings, options or {})
+        indices, again = _asked(frontend, old.records, text, number, original)
+        result = _splice(opened, source, output, old, origin.context, indices, again)
+        if not in_place:  # It was not locked, and another job may have replaced it meanwhile.
+            _check_origin(origin, finished, source, report)
+        if timings:
+            result.write_timings(timings)
+        origin = replace(
+            origin,
+            source=relative(source, new_report) or "-",
+            output_sha256=file_digest(change.staged(output)),
+            timings_out=relative(timings, new_report),
+            timings_sha256=file_digest(change.staged(timings)) if timings else None,
+            # An older report may hold a secret.
+            settings=origin.settings and settings.stored(origin.settings),
+        )
+        result.write(new_report, origin)
+    return result
+
+
+def _open(finished: StrPath, report: StrPath) -> tuple[audiofile.Source, Report, Origin]:
+    opened = audiofile.open_audio(finished)
     if not opened.subtype.startswith(("PCM", "FLOAT", "DOUBLE")):
         raise ProsodyError(
             f"cannot redo part of {finished}: encoding it again would change all of it; "
@@ -53,62 +109,22 @@ def redo_file(
             f"cannot redo {finished} without its report: {report} does not exist; "
             "give what apply wrote, and if that was renamed, name its report with --report"
         )
-    old, origin = Report.read(report)
-    folder = Path(report).resolve().parent
-    source = source or folder / origin.source
-    _check_origin(origin, finished, source, report)
-    timings_out = folder / origin.timings_out if origin.timings_out and not output else None
-    output, report = (output, report_path(output)) if output else (finished, report)
-    check_outputs([output, report, timings_out], [source])
-    if audiofile.check_suffix(output) != audiofile.check_suffix(finished) or str(output) == "-":
-        raise ProsodyError(
-            f"cannot write {output}: it must be a file of the same type as {finished}"
-        )
-    if frontend is None:
-        if origin.settings is None:
-            raise ProsodyError(f"{finished} was made with stage objects; pass the same frontend")
-        frontend = Frontend(**origin.settings)
+    return opened, *Report.read(report)
 
-    plan = frontend.plan(text)
-    found = marking.find(old.records, plan, number, not hasattr(frontend.language, "divide"))
-    if unplaced := marking.unplaced(old.records, found, plan):
-        raise ProsodyError(f"cannot mark {', '.join(unplaced):.80}: the recording does not say it")
-    recording, tape = Tape(audiofile.open_audio(source)), Tape(opened)
-    scale = audiofile.overshoot(opened.subtype, recording.peak)
-    records: list[Record] = []
-    context, source_at, at, redone = origin.context, 0, 0, set()
-    with audiofile.audio_writer(output, opened.rate_hz, opened.channels, opened) as write:
-        for index, record in enumerate(old.records):
-            if index in found:
-                samples = recording[source_at : source_at + record.source_length]
-                audio, first = Audio(samples, old.rate_hz), record.first or record.sentence
-                for piece, speech in _again(
-                    frontend, record, audio, context, text, plan, found[index]
-                ):
-                    write(speech.samples / scale)
-                    redone.add(len(records))
-                    records.append(replace(Record.of(piece, speech, context), first=first))
-                    context = speech.context
-            else:
-                for start in range(at, at + record.length, BLOCK):
-                    write(tape[start : min(start + BLOCK, at + record.length)])
-                records.append(record)
-                context = context.after(record.sentence) if record.sentence else context
-                context = context.after_pitch(record.pitched) if record.pitched else context
-            source_at, at = source_at + record.source_length, at + record.length
-        heard = (index for index, record in enumerate(records) if record.sentence)
-        numbers = tuple(n for n, index in enumerate(heard, 1) if index in redone)
-        result = Report(old.rate_hz, tuple(records), numbers)
-        if timings_out:
-            result.write_timings(timings_out)
-    origin = replace(
-        origin,
-        source=relative(source, report) or "-",
-        output_sha256=file_digest(output),
-        timings_out=relative(timings_out, report),
-    )
-    result.write(report, origin)
-    return result
+
+def _check_timings(path: Path, old: Report, origin: Origin) -> None:
+    if not path.exists():
+        return
+    written = origin.timings_sha256
+    if written is None:
+        with tempfile.TemporaryDirectory(prefix="prosodyfe-") as folder:
+            old.write_timings(Path(folder, path.name))
+            written = file_digest(Path(folder, path.name))
+    if file_digest(path) != written:
+        raise ProsodyError(
+            f"{path} has been edited, and redo would write it afresh with the new times; "
+            "rename it first, or redo into a copy with -o"
+        )
 
 
 def _check_origin(origin: Origin, finished: StrPath, source: StrPath, report: StrPath) -> None:
@@ -118,6 +134,89 @@ def _check_origin(origin: Origin, finished: StrPath, source: StrPath, report: St
         raise ProsodyError(f"the original recording is not at {source}; name it with --source")
     if file_digest(source) != origin.source_sha256:
         raise ProsodyError(f"{source} is not the recording that {finished} was made from")
+
+
+def _asked(
+    frontend: Frontend, records: Sequence[Record], text: str, number: int | None, original: bool
+) -> tuple[set[int], Again]:
+    """The indices of the records to replace, and how."""
+
+    def as_recorded(index: int, audio: Audio, context: Context) -> Iterator[tuple[Piece, Speech]]:
+        yield _as_recorded(records[index], audio, context)
+
+    if not text:
+        return {marking.numbered(records, cast(int, number))}, as_recorded
+    plan = frontend.plan(text)
+    found = marking.find(records, plan, number, not hasattr(frontend.language, "divide"))
+    if original:
+        return set(found), as_recorded
+    if unplaced := marking.unplaced(records, found, plan):
+        raise ProsodyError(f"cannot mark {', '.join(unplaced):.80}: the recording does not say it")
+
+    def marked(index: int, audio: Audio, context: Context) -> Iterator[tuple[Piece, Speech]]:
+        return _again(frontend, records[index], audio, context, text, plan, found[index])
+
+    return set(found), marked
+
+
+def _splice(
+    finished: audiofile.Source,
+    source: StrPath,
+    output: StrPath,
+    old: Report,
+    context: Context,
+    indices: set[int],
+    again: Again,
+) -> Report:
+    """Write the finished audio, with the records at `indices` made again from the recording."""
+    recording, tape = Tape(audiofile.open_audio(source)), Tape(finished)
+    scale = audiofile.overshoot(finished.subtype, recording.peak)
+    records: list[Record] = []
+    source_at, at, redone = 0, 0, set()
+
+    def new_times_s(times_s: Floats) -> Floats:
+        return Report(old.rate_hz, tuple(records)).output_s(old.recorded_s(times_s))
+
+    with audiofile.audio_writer(
+        output, finished.rate_hz, finished.channels, finished, new_times_s=new_times_s
+    ) as write:
+        for index, record in enumerate(old.records):
+            if index in indices:
+                samples = recording[source_at : source_at + record.source_length]
+                first = record.first or record.sentence
+                for piece, speech in again(index, Audio(samples, old.rate_hz), context):
+                    write(speech.samples / scale)
+                    redone.add(len(records))
+                    records.append(replace(Record.of(piece, speech, context), first=first))
+                    context = speech.context
+            else:
+                for start in range(at, at + record.length, BLOCK):
+                    write(tape[start : min(start + BLOCK, at + record.length)])
+                records.append(record)
+                context = _after(context, record)
+            source_at, at = source_at + record.source_length, at + record.length
+    heard = (index for index, record in enumerate(records) if record.sentence)
+    numbers = tuple(n for n, index in enumerate(heard, 1) if index in redone)
+    return Report(old.rate_hz, tuple(records), numbers, scale)
+
+
+def _after(context: Context, record: Record) -> Context:
+    context = context.after(record.sentence) if record.sentence else context
+    return context.after_pitch(record.pitched) if record.pitched else context
+
+
+def _as_recorded(record: Record, audio: Audio, context: Context) -> tuple[Piece, Speech]:
+    """The reader's own sentence, with none of the marks, pauses and controls that it had."""
+    was = cast(Sentence, record.sentence)
+    words = tuple(
+        replace(word, mark=None, pause_s=None, focus=0.0, reduction=0.0, reason="")
+        for word in was.words
+    )
+    sentence = replace(was, words=words, controls=(), pause_before_s=None)
+    pitched = record.pitched and replace(record.pitched, rendered=record.pitched.heard)
+    piece = Piece(audio, sentence, as_timing(record.heard), AS_RECORDED)
+    following = _after(context, replace(record, sentence=sentence, pitched=pitched))
+    return piece, piece.unchanged(following)
 
 
 def _again(

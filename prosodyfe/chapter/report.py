@@ -15,6 +15,7 @@ from prosodyfe.plan import Plan
 from prosodyfe.sentence import Context, Pitched, Sentence
 from prosodyfe.sound import Speech, Timing
 from prosodyfe.timingfile import write_timings
+from prosodyfe.units import Floats
 
 FORMAT, VERSION = "prosodyfe-report", 1
 Times = tuple[list[float], list[float], list[float]]  # A Timing's arrays, flattened.
@@ -68,6 +69,7 @@ class Origin:
     timings_out: str | None
     settings: dict[str, Any] | None  # None if a stage was given as an object.
     context: Context
+    timings_sha256: str | None = None  # Of `timings_out`. Older reports lack it.
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,7 @@ class Report:
     rate_hz: int
     records: tuple[Record, ...]
     redone: tuple[int, ...] = ()  # From `redo`: the numbers of the sentences that it rendered.
+    scale: float = 1.0  # What every sample was divided by, as a source past full scale needs.
 
     @property
     def source_s(self) -> float:
@@ -123,6 +126,14 @@ class Report:
             f"{untexted / self.rate_hz:.0f} s of audio without text left alone"
         )
 
+    def output_s(self, source_s: Floats) -> Floats:
+        """Where times of the recording fall in the output."""
+        return np.interp(source_s, *self._knots_s())
+
+    def recorded_s(self, output_s: Floats) -> Floats:
+        """Where times of the output fall in the recording."""
+        return np.interp(output_s, *self._knots_s()[::-1])
+
     def write_timings(self, path: StrPath) -> None:
         """The times of the sentences that were heard, in the output."""
         heard = [(r.sentence, r.rendered, at_s) for r, at_s, _ in self._placed() if r.sentence]
@@ -143,7 +154,8 @@ class Report:
                 file.write(f',\n"{name}": [')
                 file.writelines(f"{',' * bool(i)}\n {dump(row)}" for i, row in enumerate(rows))
                 file.write("\n]")
-            file.write(f',\n"rate_hz": {self.rate_hz}, "origin": {dump(origin)}}}\n')
+            file.write(f',\n"rate_hz": {self.rate_hz}, "scale": {self.scale}, ')
+            file.write(f'"origin": {dump(origin)}}}\n')
 
     @staticmethod
     def read(path: StrPath) -> tuple["Report", Origin]:
@@ -163,24 +175,44 @@ class Report:
         for record in self.records:
             yield record, at / self.rate_hz, (at := at + record.length) / self.rate_hz
 
+    def _knots_s(self) -> Floats:
+        """The edges of the records and of the words: in the recording, and in the output."""
+        edges_s = np.zeros((2, 1))
+        knots_s = [edges_s]
+        for record in self.records:
+            words_s = np.array([record.heard[0], record.rendered[0]]) + edges_s
+            edges_s = edges_s + np.array([[record.source_length], [record.length]]) / self.rate_hz
+            knots_s += np.minimum(words_s, edges_s), edges_s
+        return np.maximum.accumulate(np.hstack(knots_s), axis=1)
+
     def _changes(self, record: Record) -> Iterator[str]:
+        """Empty only if the samples are the recording's own."""
+        if self.scale != 1 and record.length:
+            yield f"level {-20 * np.log10(self.scale):+.1f} dB, so as not to clip"
         if not record.sentence:
             return
         words_s = as_timing(record.heard).words_s
-        for word, strength, (start_s, end_s) in zip(
-            record.sentence.words, record.sentence.emphasis, words_s, strict=True
-        ):
+        for word, (start_s, end_s) in zip(record.sentence.words, words_s, strict=True):
             if start_s == end_s:
                 yield f"{word.text}: not heard"
-            elif abs(strength) >= 0.05 and not record.reason:
+        if not record.reason:
+            yield from [*self._edits(record, record.sentence)] or ["pitch contour or level"]
+
+    def _edits(self, record: Record, sentence: Sentence) -> Iterator[str]:
+        rows = zip(sentence.words, sentence.emphasis, as_timing(record.heard).words_s, strict=True)
+        for word, strength, (start_s, end_s) in rows:
+            if abs(strength) >= 0.05 and start_s < end_s:
                 why = f" ({word.reason})" if word.reason else ""
                 yield f"{word.text}: emphasis {strength:+.2f}{why}"
         if record.pitched:
             shift_st = record.pitched.rendered.mean_st - record.pitched.heard.mean_st
             if abs(shift_st) >= 0.05:
                 yield f"pitch {shift_st:+.1f} st"
-        if abs(added_s := (record.length - record.source_length) / self.rate_hz) >= 0.005:
-            yield f"length {added_s:+.2f} s"
+        if added := record.length - record.source_length:
+            added_s = added / self.rate_hz
+            yield (
+                f"length {added_s:+.2f} s" if abs(added_s) >= 0.005 else f"length {added:+} samples"
+            )
 
 
 def dump(value: object) -> str:

@@ -4,6 +4,7 @@ import copy
 import hashlib
 import json
 import os
+import re
 import shutil
 import sys
 import zipfile
@@ -17,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from prosodyfe.errors import MismatchError, ProsodyError
-from prosodyfe.files import StrPath, atomic_path
+from prosodyfe.files import Change, StrPath, hidden_beside
 from prosodyfe.frontend import Frontend
 from prosodyfe.sentence import Sentence, Word
 from prosodyfe.sound import Audio, Edit, Timing, Utterance
@@ -72,30 +73,26 @@ def digest(*values: object) -> str:
 
 @contextmanager
 def resumable(
-    frontend: Frontend, output: StrPath, *inputs: object, renders: bool
-) -> Iterator[tuple[Frontend, Path]]:
-    """A front end that saves its slow work, and the path at which to write `output`.
+    frontend: Frontend, change: Change, output: StrPath, *inputs: object, renders: bool
+) -> Iterator[Frontend]:
+    """A front end that saves its slow work beside `output`, until `change` is committed.
 
-    Both use a folder beside `output`, which stays only if the job is cut short. Work that was done
-    with other settings, code or `inputs` is swept away, as is what a killed job left half written.
+    Work that was done with other settings, code or `inputs` is swept away.
     """
-    target = Path(os.path.realpath(output))
-    root = target.with_name(f".{target.name[:200]}.work")
+    root = _root(output)
     folder = root / digest(fingerprint(frontend), *inputs)
+    discard_work(output, keep=folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for stale in set(root.iterdir()) - {folder}:
-            shutil.rmtree(stale)
-        for partial in folder.glob("*.partial"):
-            partial.unlink()
     except OSError as error:
         raise ProsodyError(f"cannot write {root}: {error.strerror}") from error
-    saving, staged = copy.copy(frontend), folder / Path(output).name
+    change.after_commit.append(lambda: discard_work(output))
+    saving = copy.copy(frontend)
     saving.stages = _Remembering(frontend.stages, folder, renders)
     try:
-        yield saving, staged
+        yield saving
     except MismatchError:
-        shutil.rmtree(root, ignore_errors=True)
+        discard_work(output)
         raise
     except KeyboardInterrupt as stop:
         stop.add_note("the same command resumes the job")
@@ -105,15 +102,24 @@ def resumable(
             f"cannot write {root}: {error}; "
             "the work so far is kept there, and the same command resumes it"
         ) from error
-    else:
-        with atomic_path(output) as partial:
-            shutil.copymode(partial, staged)
-            staged.replace(partial)
-        shutil.rmtree(root, ignore_errors=True)
     finally:
         with suppress(OSError):  # A job that failed before any work leaves nothing.
             folder.rmdir()
             root.rmdir()
+
+
+def discard_work(output: StrPath, keep: Path | None = None) -> None:
+    """Remove the saved work for a locked output, and nothing else that is in its folder."""
+    root = _root(output)
+    with suppress(OSError):
+        for folder in list(root.iterdir()):
+            if folder != keep and re.fullmatch("[0-9a-f]{64}", folder.name):
+                shutil.rmtree(folder, ignore_errors=True)
+        root.rmdir()
+
+
+def _root(output: StrPath) -> Path:
+    return hidden_beside(Path(os.path.realpath(output)), "work")
 
 
 class _DiskError(Exception):
@@ -165,6 +171,7 @@ class _Remembering(Stages):
         # It may be missing, or fail its checksum after a power cut.
         with suppress(OSError, EOFError, ValueError, zipfile.BadZipFile), path.open("rb") as file:
             return [*np.load(file, allow_pickle=False).values()]
+        # Not `atomic_path`: the output's lock covers these, and they are not worth a sync each.
         arrays, partial = work(), path.with_suffix(".partial")
         try:
             with partial.open("wb") as file:

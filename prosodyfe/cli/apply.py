@@ -3,7 +3,8 @@ import sys
 
 from prosodyfe.chapter import apply_file
 from prosodyfe.cli import common
-from prosodyfe.paths import check_outputs, is_file, report_path
+from prosodyfe.files import is_file
+from prosodyfe.paths import check_outputs, report_path
 from prosodyfe.pipeline import MAX_UTTERANCE_S
 
 
@@ -23,7 +24,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    check_outputs([args.output, args.timings_out, args.report], [args.text_file, args.plan])
+    listed = args.report or (report_path(args.output) if is_file(args.output) else None)
+    check_outputs([args.output, args.timings_out, args.plot, listed], [args.text_file, args.plan])
     text = common.text_or_plan(args)
     report = apply_file(
         common.frontend(args),
@@ -38,5 +40,4 @@ def run(args: argparse.Namespace) -> None:
         progress=not args.quiet,
     )
     if not args.quiet and report.source_s > MAX_UTTERANCE_S:
-        listed = args.report or (is_file(args.output) and report_path(args.output))
         print(report.summary + (f"; see {listed}" if listed else ""), file=sys.stderr)

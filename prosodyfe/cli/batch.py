@@ -17,7 +17,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-j", "--jobs", type=int, metavar="N", help="processes (default: one a core)"
     )
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead")
-    parser.add_argument("-q", "--quiet", action="store_true", help="show only the failures")
+    parser.add_argument(
+        "-q", "--quiet", action="store_true", help="show only failures and warnings"
+    )
     common.add_frontend(parser)
 
 
@@ -35,7 +37,11 @@ def run(args: argparse.Namespace) -> int:
     )
     for failure in summary.failures:
         print("prosodyfe:", failure, file=sys.stderr)
+    if summary.stale:
+        stale = f"{', '.join(summary.stale):.400}"
+        print(f"prosodyfe: these keep a stale result from an earlier run: {stale}", file=sys.stderr)
     if not args.quiet:
         counts = map(len, (summary.made, summary.kept, summary.failures))
-        print("{} made, {} up to date, {} failed".format(*counts), file=sys.stderr)
+        edited = f", {len(summary.edited)} edited and kept" * bool(summary.edited)
+        print("{} made, {} up to date, {} failed".format(*counts) + edited, file=sys.stderr)
     return 1 if summary.failures else 0

@@ -40,13 +40,17 @@ def add_frontend(parser: argparse.ArgumentParser, *, controls: bool = True) -> N
     group.add_argument(
         "--mode", help="blend (default) keeps the voice's contour; replace imposes one"
     )
-    group.add_argument(
-        "--option", action="append", default=[], metavar="KIND.NAME=VALUE", help="a stage's option"
-    )
+    add_option(group, "a stage's option")
     if controls:
         group = parser.add_argument_group("whole voice")
         for name, what in _CONTROLS.items():
             group.add_argument(f"--{name.replace('_', '-')}", type=float, metavar="X", help=what)
+
+
+def add_option(parser: argparse._ActionsContainer, what: str) -> None:
+    parser.add_argument(
+        "--option", action="append", default=[], metavar="KIND.NAME=VALUE", help=what
+    )
 
 
 def settings(args: argparse.Namespace) -> dict[str, Any]:

@@ -3,7 +3,7 @@ import json
 
 from prosodyfe import exports
 from prosodyfe.cli import common
-from prosodyfe.files import write_text
+from prosodyfe.files import together, write_text
 from prosodyfe.paths import check_outputs
 from prosodyfe.plan import Plan
 from prosodyfe.sentence import Word, display_width
@@ -25,6 +25,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     check_outputs([args.output], [args.text_file])
+    with together("plan", args.output):
+        _write_plan(args)
+
+
+def _write_plan(args: argparse.Namespace) -> None:
     text, frontend = common.text_or_plan(args), common.frontend(args)
     plan = frontend.plan(text, args.context)
     form = args.format or args.output.rpartition(".")[2].lower()

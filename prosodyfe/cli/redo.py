@@ -12,19 +12,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--sentence", type=int, metavar="N", help="its number in the report, if its words won't do"
     )
+    parser.add_argument(
+        "--original", action="store_true", help="put the recording's own samples back"
+    )
     parser.add_argument("-o", "--output", metavar="OUT", help="write a copy (default: in place)")
     parser.add_argument("--report", metavar="FILE", help="apply's (default: AUDIO.report.json)")
     parser.add_argument("--source", metavar="FILE", help="the original recording, if it has moved")
+    common.add_option(parser, "a stage's option, such as a secret that the report does not keep")
 
 
 def run(args: argparse.Namespace) -> None:
+    by_number = args.original and args.text is None and args.text_file is None
     report = redo_file(
         args.finished,
-        common.text(args),
+        "" if by_number else common.text(args),
         number=args.sentence,
+        original=args.original,
         output=args.output,
         report=args.report,
         source=args.source,
+        options=common.parse_options(args.option),
     )
     for passage in report.passages:
         if passage.number in report.redone:

@@ -4,6 +4,7 @@ import argparse
 
 from prosodyfe.audiofile import audio_writer, check_suffix, open_audio
 from prosodyfe.cli.common import parse_options
+from prosodyfe.files import together
 from prosodyfe.paths import check_inputs, check_outputs
 from prosodyfe.retuning import retuned
 from prosodyfe.tape import Tape
@@ -33,6 +34,11 @@ def run(args: argparse.Namespace) -> None:
     check_suffix(args.output)
     check_inputs([args.audio, args.pitch_tier])
     check_outputs([args.output], [args.audio, args.pitch_tier])
+    with together("retune", args.output):
+        _retune(args)
+
+
+def _retune(args: argparse.Namespace) -> None:
     times_s, f0_hz = read_pitch_tier(args.pitch_tier) if args.pitch_tier else (None, args.f0_hz)
     options, tape = parse_options(args.option), Tape(source := open_audio(args.audio))
     with audio_writer(

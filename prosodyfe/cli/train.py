@@ -2,6 +2,7 @@ import argparse
 import sys
 
 from prosodyfe.cli import common
+from prosodyfe.files import together
 from prosodyfe.models import check_suffix
 from prosodyfe.paths import check_outputs
 from prosodyfe.training import KINDS, train
@@ -26,15 +27,16 @@ def run(args: argparse.Namespace) -> None:
     # Found out now, and not after an hour's alignment.
     check_suffix(args.output)
     check_outputs([args.output, args.plot], args.data)
-    model = train(
-        args.kind,
-        args.data,
-        frontend=common.frontend(args),
-        trained_on=args.trained_on,
-        plot=args.plot,
-        progress=True,
-    )
-    model.save(args.output)
+    with together("train", args.output, args.plot):
+        model = train(
+            args.kind,
+            args.data,
+            frontend=common.frontend(args),
+            trained_on=args.trained_on,
+            plot=args.plot,
+            progress=True,
+        )
+        model.save(args.output)
     if isinstance(fit := model.data.get("fit"), dict) and "summary" in fit:
         print(fit["summary"], file=sys.stderr)
     print(

@@ -2,13 +2,17 @@
 
 import contextlib
 import inspect
+import shutil
 import sys
-from collections.abc import Iterable
+import tempfile
+import warnings
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 
-from prosodyfe.errors import ProsodyError
-from prosodyfe.files import StrPath
+from prosodyfe.errors import ProsodyError, ProsodyWarning
+from prosodyfe.files import StrPath, atomic_path, together
 from prosodyfe.frontend import Frontend
 from prosodyfe.models import Model
 from prosodyfe.plot import check_suffix
@@ -58,22 +62,57 @@ def train(
         raise ProsodyError(f"the {kind} '{trainer.stages.choice(kind)}' cannot plot its fit")
     if plot is not None:
         check_suffix(plot)  # Now, and not when the fit would be lost.
+    with together("train", plot):
+        examples = _examples(kind, data, _reader(kind, frontend), progress)
+        if progress:
+            print(f"fitting the {kind} to {len(examples):,} sentences", file=sys.stderr)
+        with trainer.stages.using(kind) as stage:
+            reports = "progress" in inspect.signature(stage.train).parameters
+            model = stage.train(examples, progress=progress) if reports else stage.train(examples)
+            if not isinstance(model, Model) or model.kind != kind:
+                raise ValueError(f"train must return a {kind} Model")
+        if plot is not None:
+            _draw(trainer, examples, model, plot)
+    return replace(model, trained_on=trained_on or model.trained_on)
+
+
+def _examples(
+    kind: str, data: StrPath | Iterable[StrPath | Example], frontend: Frontend, progress: bool
+) -> list[Example]:
     given = [data] if isinstance(data, str | PathLike) else list(data)
     paths = [source for source in given if not isinstance(source, Example)]
     examples = [source for source in given if isinstance(source, Example)]
     examples += read_examples(paths, frontend, audio=kind != "focus", progress=progress)
     if not examples:
         raise ProsodyError("the data has no sentence to train on")
-    if progress:
-        print(f"fitting the {kind} to {len(examples):,} sentences", file=sys.stderr)
-    with trainer.stages.using(kind) as stage:
-        reports = "progress" in inspect.signature(stage.train).parameters
-        model = stage.train(examples, progress=progress) if reports else stage.train(examples)
-        if not isinstance(model, Model) or model.kind != kind:
-            raise ValueError(f"train must return a {kind} Model")
-        if plot is not None:
-            stage.plot(examples=examples, model=model, path=plot)
-    return replace(model, trained_on=trained_on or model.trained_on)
+    return examples
+
+
+def _draw(trainer: Frontend, examples: Sequence[Example], model: Model, plot: StrPath) -> None:
+    """A plot that fails does not cost the fit."""
+    try:
+        with (
+            atomic_path(plot) as staged,
+            tempfile.TemporaryDirectory(prefix="prosodyfe-") as folder,
+        ):
+            drawn = Path(folder, Path(plot).name)  # The stage takes the format from the suffix.
+            with trainer.stages.using(model.kind) as stage:
+                stage.plot(examples=examples, model=model, path=drawn)
+            shutil.copyfile(drawn, staged)
+    except ProsodyError as error:
+        warnings.warn(f"the fit is not drawn: {error}", ProsodyWarning, stacklevel=3)
+
+
+def _reader(kind: str, frontend: Frontend) -> Frontend:
+    """What plans the data. A predictor that has yet to learn the language cannot plan it."""
+    settings = dict(frontend.settings)
+    options, name = settings.get("options", {}), settings.get("focus")
+    by_name = name in frontend.stages.registry.names("focus") and "focus.model" not in options
+    if kind != "focus" or not by_name or name == frontend.language.defaults.get("focus"):
+        return frontend
+    del settings["focus"]
+    settings["options"] = {k: v for k, v in options.items() if not k.startswith("focus.")}
+    return Frontend(**settings)
 
 
 def _trainer(kind: str, frontend: Frontend) -> Frontend:
