@@ -1,4 +1,3 @@
-import asyncio
 import base64
 import gc
 import io
@@ -10,9 +9,9 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
 import wave
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -20,7 +19,7 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prosodyfe import Audio, Frontend, Plan, ProsodyError
+from prosodyfe import Audio, Frontend, Plan, ProsodyError, ProsodyWarning
 from prosodyfe.cli import main
 
 av, httpx, openai, uvicorn, _ = map(
@@ -29,25 +28,12 @@ av, httpx, openai, uvicorn, _ = map(
 if not shutil.which("espeak-ng"):
     pytest.skip("needs espeak-ng", allow_module_level=True)
 
-from prosodyfe.server import create_app  # noqa: E402
+from serving import running  # noqa: E402
+
 from prosodyfe.server.encoding import encode  # noqa: E402
 from prosodyfe.server.workers import Workers  # noqa: E402
 
 ONE, TWO = "I never said that.", "I never said that. Did you?"
-
-
-@contextmanager
-def running(frontend, **options):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        app = create_app(frontend, **options)
-        server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        finally:
-            server.should_exit = True
-            thread.join()
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +68,7 @@ def client(url, web):
 
 
 class Gated:
-    """espeak-ng, except that it waits at the word "Wait" and fails at "Fail"."""
+    """espeak-ng, except that it waits at the word "Wait", fails at "Fail" and warns at "Warn"."""
 
     def __init__(self, engine):
         self.engine, self.said = engine, []
@@ -95,6 +81,8 @@ class Gated:
             assert self.gate.wait(60)
         if sentence.text.startswith("Fail"):
             raise ProsodyError("/secret/voice.onnx is broken")
+        if sentence.text.startswith("Warn"):
+            warnings.warn("the voice is hoarse", ProsodyWarning, stacklevel=1)
         return self.engine.speak(sentence)
 
 
@@ -107,6 +95,10 @@ def gated(espeak):
             yield address, engine
         finally:
             engine.gate.set()
+
+
+def events_of(reply):
+    return [json.loads(line.removeprefix("data: ")) for line in reply.text.split("\n\n")[:-1]]
 
 
 def samples_of(content, name="pcm"):
@@ -140,11 +132,13 @@ def test_a_streamed_wav_is_the_pcm_after_44_bytes(url, post):
     assert wav[36:44] == b"data\xff\xff\xff\xff" and wav[44:] == post(url, TWO).content
 
 
-def test_a_long_whole_reply_is_the_same_from_disk(url, post, monkeypatch):
-    expected = post(url, TWO, response_format="flac", stream=False).content
-    for module in ("app", "encoding"):
-        monkeypatch.setattr(f"prosodyfe.server.{module}.CHUNK_BYTES", 9000)
-    assert post(url, TWO, response_format="flac", stream=False).content == expected
+@pytest.mark.parametrize("stream", [True, False])
+def test_a_long_reply_is_the_same_from_disk(url, post, monkeypatch, stream):
+    expected = post(url, TWO, response_format="flac", stream=stream).content
+    monkeypatch.setattr("prosodyfe.server.encoding.SPOOL_BYTES", 9000)
+    reply = post(url, TWO, response_format="flac", stream=stream)
+    assert reply.content == expected
+    assert reply.headers.get("content-length") == (None if stream else str(len(expected)))
 
 
 def test_speech_may_last_over_an_hour(url, post):
@@ -182,9 +176,8 @@ def test_speed_marks_ssml_and_context(client, url, post, espeak):
 
 
 def test_events_carry_the_same_audio(url, post):
-    lines = post(url, TWO, stream_format="sse").text.split("\n\n")[:-1]
-    *deltas, done = (json.loads(line.removeprefix("data: ")) for line in lines)
-    assert len(deltas) == 2 and done["type"] == "speech.audio.done"
+    *deltas, done = events_of(post(url, TWO, stream_format="sse"))
+    assert len(deltas) >= 2 and done["type"] == "speech.audio.done"
     assert set(done["usage"]) == {"input_tokens", "output_tokens", "total_tokens"}
     assert b"".join(base64.b64decode(d["audio"]) for d in deltas) == post(url, TWO).content
 
@@ -198,9 +191,84 @@ def test_warnings_go_to_the_client_that_caused_them(espeak, post):
 
 
 @pytest.mark.parametrize(
+    ("later", "cause"), [("你好。", "Chinese is read"), ("Go <prosody>on</prosody>.", "<prosody")]
+)
+def test_a_later_sentences_warning_is_in_the_header(espeak, post, later, cause):
+    with running(espeak) as url:
+        reply = post(url, f"{TWO} Not I.\n\nNor I.\n\n{later}")
+    assert cause in json.loads(reply.headers["x-prosodyfe-warnings"])[0]
+
+
+def test_a_warning_after_the_header_is_logged_and_an_event(espeak, post, caplog):
+    frontend = Frontend(espeak.language, focus="marks", engine=Gated(espeak.stage("engine")))
+    with running(frontend) as url:
+        assert (
+            "hoarse" in post(url, f"{ONE} Warn me.", stream=False).headers["x-prosodyfe-warnings"]
+        )
+        assert not caplog.text
+        assert post(url, f"{ONE} Warn me.").is_success and caplog.text.count("hoarse") == 1
+        events = events_of(post(url, f"{ONE} Warn me. Warn me again.", stream_format="sse"))
+    told = [event for event in events if not event["type"].startswith("speech.audio")]
+    assert told == [{"type": "warning", "message": "the voice is hoarse"}]
+    assert events[-1]["type"] == "speech.audio.done"
+
+
+def test_warnings_that_overflow_the_header_are_logged_and_events(espeak, post, caplog):
+    tags = [f"tag{number}x" for number in range(200)]
+    with running(espeak) as url:
+        text = f"<speak>Hi{''.join(f'<{tag}/>' for tag in tags)}</speak>"
+        reply = post(url, text, stream_format="sse")
+    *listed, more = json.loads(header := reply.headers["x-prosodyfe-warnings"])
+    rest = [event["message"] for event in events_of(reply) if event["type"] == "warning"]
+    assert len(header) < 3100 and more == f"and {len(rest)} more, in the server's log"
+    assert re.findall(r"tag\d+x", " ".join(listed + rest)) == tags
+    assert re.findall(r"tag\d+x", caplog.text) == tags[len(listed) :]
+
+
+@pytest.mark.filterwarnings("ignore::prosodyfe.ProsodyWarning")
+@pytest.mark.parametrize(
+    "text", ["* * *", "...", "---", "🙂", "", " \n", "。", "```", "<!-- a -->", "<speak></speak>"]
+)
+def test_nothing_to_say_is_a_short_silence(url, post, text):
+    for name in ("mp3", "opus", "aac", "flac", "wav", "pcm"):
+        samples = samples_of(post(url, text, response_format=name).raise_for_status().content, name)
+        assert 0.2 < len(samples) / 24000 < 0.4 and np.abs(samples).max() < 1e-4
+    delta, done = events_of(post(url, text, stream_format="sse", context=ONE))
+    assert base64.b64decode(delta["audio"]) == bytes(12000) and done["type"] == "speech.audio.done"
+
+
+@pytest.mark.filterwarnings("ignore::prosodyfe.ProsodyWarning")
+@pytest.mark.parametrize("text", ["[pause 2s]", '<speak><break time="2s"/></speak>'])
+def test_a_pause_alone_keeps_its_length(url, post, text):
+    assert post(url, text).content == bytes(2 * 48000)
+
+
+def test_a_blank_field_is_unset(url, post):
+    for voice in ("", " ", {"id": ""}, {}):
+        assert post(url, voice=voice, stream_format="").content == post(url).content
+    assert post(url, response_format="").headers["content-type"] == "audio/mpeg"
+
+
+def test_open_webui_finds_its_lists(url, web):
+    for base in (url, f"{url}/v1"):
+        assert {"id": "tts-1", "name": "tts-1"} in web.get(f"{base}/audio/models").json()["models"]
+        assert web.get(f"{base}/audio/voices").json()["voices"][0]["id"] == "default"
+
+
+def test_a_client_in_docker_is_told_the_way_in(espeak, url, post):
+    headers = {"host": "host.docker.internal:8000", "authorization": "Bearer secret"}
+    refused = post(url, headers=headers)
+    assert refused.status_code == 403
+    assert re.search("Docker.*PROSODYFE_API_KEY", refused.json()["error"]["message"])
+    with running(espeak, api_key="secret") as keyed:
+        assert post(keyed, headers=headers).is_success
+
+
+@pytest.mark.parametrize(
     ("fields", "param", "cause"),
     [
-        ({"input": " "}, "input", "empty"),
+        ({"input": "你好，世界。"}, "input", "not English"),
+        ({"input": "[pause 99]"}, "input", "limit of 60 s"),
         ({"input": 3}, "input", "string"),
         ({"input": "a" * 20001}, "input", "limit of 20000"),
         ({"input": "<speak>One. Two. <p></speak>"}, "input", "line 1"),
@@ -222,7 +290,15 @@ def test_errors_have_openais_shape(client, fields, param, cause):
 
 
 @pytest.mark.parametrize(
-    "body", [b"", b"{", b"[]", b"\xff", b'{"input": "\\ud800"}', b'{"input": "a", "speed": NaN}']
+    "body",
+    [
+        b"",
+        b"{",
+        b"[]",
+        b"\xff",
+        b'{"input": "a", "voice": "\\ud800"}',
+        b'{"input": "a", "speed": NaN}',
+    ],
 )
 def test_malformed_bodies_are_refused(url, web, body):
     headers = {"content-type": "application/json"}
@@ -336,6 +412,7 @@ def test_a_failing_voice_is_never_taken_for_success(gated, post, caplog):
     assert '"type": "error"' in post(url, f"{ONE} Fail now.", stream_format="sse").text
     with pytest.raises(httpx.RemoteProtocolError):
         post(url, f"{ONE} Fail now.")
+    assert "Traceback" not in caplog.text
 
 
 def test_sixteen_clients_get_their_own_audio(url, post):
@@ -347,18 +424,13 @@ def test_sixteen_clients_get_their_own_audio(url, post):
 
 
 def test_the_most_urgent_work_goes_first():
-    async def order():
-        workers, gate, done = Workers(1), threading.Event(), []
-        jobs = [workers.run(0, gate.wait)]
-        jobs += [workers.run(due, lambda due=due: done.append(due)) for due in (3, 1, 2)]
-        everything = asyncio.gather(*jobs)
-        await asyncio.sleep(0)
-        gate.set()
-        await everything
-        return done
-
-    with ThreadPoolExecutor(1) as pool:  # The browser's driver may hold this thread's loop.
-        assert pool.submit(asyncio.run, order()).result() == [1, 2, 3]
+    workers, gate, done = Workers(1), threading.Event(), []
+    turns = [workers.submit(0, gate.wait)]
+    turns += [workers.submit(due, lambda due=due: done.append(due)) for due in (3, 1, 2)]
+    gate.set()
+    for turn in turns:
+        turn.result()
+    assert done == [1, 2, 3]
 
 
 def test_the_command_is_a_proxy_for_a_second_server(url, post):

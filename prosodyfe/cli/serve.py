@@ -7,8 +7,12 @@ from prosodyfe.frontend import Frontend
 
 _LIMITS = {
     "max_characters": "the longest input (default: 20000)",
-    "max_requests": "requests running or waiting, past which more are refused (default: 64)",
+    "max_requests": "requests being worked on, past which more are refused (default: 64)",
     "threads": "sentences worked on at once (default: one a core, up to 8)",
+}
+_TIMEOUTS = {
+    "request_timeout_s": "seconds for a client to send its headers, or its body (default: 20)",
+    "reply_timeout_s": "seconds for which a client may read nothing (default: 300)",
 }
 
 
@@ -34,6 +38,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     for name, what in _LIMITS.items():
         parser.add_argument(f"--{name.replace('_', '-')}", type=int, metavar="N", help=what)
+    for name, what in _TIMEOUTS.items():
+        option = f"--{name.removesuffix('_s').replace('_', '-')}"
+        parser.add_argument(option, dest=name, type=float, metavar="S", help=what)
     common.add_frontend(parser)
 
 
@@ -47,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
         args.api_key or os.environ.get("PROSODYFE_API_KEY"),
         voices=dict(_voice(args, choice) for choice in args.add_voice),
         origins=[origin.rstrip("/") for origin in args.allow_origin],
-        **{name: vars(args)[name] for name in _LIMITS if vars(args)[name] is not None},
+        **{name: vars(args)[name] for name in _LIMITS | _TIMEOUTS if vars(args)[name] is not None},
     )
 
 

@@ -3,6 +3,7 @@
 from prosodyfe.errors import require
 
 require("fastapi", extra="server")
+require("uvicorn", extra="server")
 require("av", extra="server")
 
 from prosodyfe.server.app import create_app  # noqa: E402

@@ -1,49 +1,41 @@
 """The routes."""
 
-import base64
-import json
 import os
-import time
-import warnings
-from collections.abc import AsyncIterator, Callable, Collection, Mapping
-from contextlib import asynccontextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import FileResponse, JSONResponse, Response, StreamingResponse
+from fastapi.responses import FileResponse, Response
 from pydantic import BaseModel, Field, model_validator
 from starlette.exceptions import HTTPException
 
-from prosodyfe.errors import ProsodyError, ProsodyWarning
+from prosodyfe.errors import ProsodyError
 from prosodyfe.frontend import Frontend
 from prosodyfe.sentence import Mark
-from prosodyfe.server.encoding import CHUNK_BYTES, FORMATS, encode
 from prosodyfe.server.errors import Refusal
 from prosodyfe.server.guard import Guard
+from prosodyfe.server.job import WARNINGS_HEADER, Job, collecting_warnings
+from prosodyfe.server.limits import Limits
 from prosodyfe.server.preview import preview
 from prosodyfe.server.reading import Reading, Voices
+from prosodyfe.server.replies import json_reply, speech_reply
 from prosodyfe.server.workers import Workers
 
-T = TypeVar("T")
-
-MAX_CHARACTERS = 20_000  # Five times OpenAI's limit, which leaves room for SSML.
-MAX_REQUESTS = 64
 MAX_PREVIEW_CHARACTERS, MAX_PREVIEW_S = 2000, 240
 MODELS = ("prosodyfe", "tts-1", "tts-1-hd", "gpt-4o-mini-tts")
-WARNINGS_HEADER = "X-Prosodyfe-Warnings"
+PLANNING_S = 0.01  # Roughly, for one sentence.
 
 _PAGE = {"/": "index.html", "/page.css": "page.css", "/page.js": "page.js", "/plot.js": "plot.js"}
 _PAGE_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
-_notes: ContextVar[list[str]] = ContextVar("notes")  # The warnings of the current request.
 
 
 class _Text(BaseModel):
-    """Apps add fields for other servers, so unknown ones are ignored, and null means unset."""
+    """Apps add fields for other servers, so unknown ones are ignored. Null or "" means unset."""
 
     input: str
     context: str = ""
@@ -54,9 +46,15 @@ class _Text(BaseModel):
     def _as_apps_send_it(cls, body: Any) -> Any:
         if not isinstance(body, dict):
             return body
-        given = {name: value for name, value in body.items() if value is not None}
-        voice = given.get("voice")
-        return given | {"voice": voice.get("id")} if isinstance(voice, dict) else given
+        if isinstance(voice := body.get("voice"), dict):
+            body = body | {"voice": voice.get("id")}
+        blank = {
+            name for name, value in body.items() if isinstance(value, str) and not value.strip()
+        }
+        unset = blank - {"input"}
+        return {
+            name: value for name, value in body.items() if value is not None and name not in unset
+        }
 
 
 class _Speech(_Text):
@@ -73,58 +71,34 @@ class _Preview(_Text):
     marks: dict[int, Mark | None] = {}
 
 
-class _Job:
-    """One request's turns on the workers."""
-
-    def __init__(self, workers: Workers, request: Request) -> None:
-        self._workers, self._request, self._start_s = workers, request, time.monotonic()
-        self.notes: list[str] = []
-        _notes.set(self.notes)
-
-    async def run(self, work: Callable[[], T], sent_s: float = 0.0) -> T:
-        try:
-            return await self._workers.run(self._start_s + sent_s, work)
-        except Exception as error:
-            raise Refusal.of(error) from error
-
-    async def check_client(self) -> None:
-        if await self._request.is_disconnected():
-            raise Refusal(499, "the client has gone")
-
-    def headers(self) -> dict[str, str]:
-        notes = [note[:200] for note in dict.fromkeys(self.notes)][:5]
-        return {WARNINGS_HEADER: json.dumps(notes)} if notes else {}
-
-
 def create_app(
     frontend: Frontend,
     *,
     voices: Mapping[str, Frontend] | None = None,
     api_key: str | None = None,
     origins: Collection[str] = (),
-    max_characters: int = MAX_CHARACTERS,
-    max_requests: int = MAX_REQUESTS,
+    max_characters: int = Limits.max_characters,
+    max_requests: int = Limits.max_requests,
+    request_timeout_s: float = Limits.request_timeout_s,
+    reply_timeout_s: float = Limits.reply_timeout_s,
     threads: int | None = None,
 ) -> FastAPI:
     """An ASGI app for `frontend` and any further `voices`, by name. It loads them all now.
 
     Without an `api_key` it answers only this machine, and of web pages only its own and `origins`.
     """
-    if min(max_characters, max_requests, 1 if threads is None else threads) < 1:
-        raise ProsodyError("the server's limits and its number of threads must be at least 1")
+    limits = Limits(max_characters, max_requests, request_timeout_s, reply_timeout_s)
+    if threads is not None and threads < 1:
+        raise ProsodyError(f"the server's number of threads must be at least 1, not {threads}")
     served = Voices(frontend, voices or {})
     for voice in served.named.values():
         for kind in ("focus", "regressor", "engine", "renderer", "generator"):
             voice.stage(kind)
     workers = Workers(threads or min(os.cpu_count() or 1, 8))
-    app = FastAPI(openapi_url=None, lifespan=_collecting_warnings)
+    app = FastAPI(openapi_url=None, lifespan=collecting_warnings)
+    app.state.limits = limits
     app.add_middleware(
-        Guard,
-        api_key=api_key,
-        origins=origins,
-        open_paths=(*_PAGE, "/health"),
-        max_bytes=24 * max_characters + 4096,  # Two texts, each character as two JSON escapes.
-        max_requests=max_requests,
+        Guard, api_key=api_key, origins=origins, open_paths=(*_PAGE, "/health"), limits=limits
     )
     app.add_middleware(
         CORSMiddleware,
@@ -142,55 +116,32 @@ def create_app(
     @app.post("/v1/audio/speech")
     async def speech(body: _Speech, request: Request) -> Response:
         _check_length(body, max_characters)
-        job, name = _Job(workers, request), body.response_format
-        if body.instructions:
-            job.notes.append("instructions are ignored; use marks or SSML in the input")
-
-        def begin() -> tuple[Reading, bool]:
-            reading = Reading(served, body.voice, body.input, body.context, body.speed)
+        with _job(workers, request) as job:
+            if body.instructions:
+                job.warn("instructions are ignored; use marks or SSML in the input")
+            begin = partial(Reading, served, body.voice, body.input, body.context, body.speed)
+            reading, name = await _planned(job, begin), body.response_format
             # These headers state a length, which costs no wait if there is only one sentence.
-            lone = name in ("wav", "flac") and reading.is_one_sentence()
-            return reading, body.stream_format != "sse" and (lone or not body.stream)
-
-        reading, whole = await job.run(begin)
-        encoded = encode((speech.audio for _, speech in reading), name, whole=whole)
-
-        async def chunks() -> AsyncIterator[bytes]:
-            while (
-                chunk := await job.run(lambda: next(encoded, None), reading.duration_s)
-            ) is not None:
-                if chunk:
-                    yield chunk
-                elif whole:
-                    await job.check_client()
-
-        # The status line waits for the first audio, so that most errors can still be told.
-        await job.check_client()
-        rest = chunks()
-        first = await anext(rest)
-        headers, media_type = job.headers(), FORMATS[name].media_type
-        if whole and len(first) < CHUNK_BYTES:
-            return Response(first, 200, headers, media_type)
-        content = _chain(first, rest)
-        if body.stream_format == "sse":
-            content, media_type = _events(content), "text/event-stream"
-        return StreamingResponse(content, 200, headers | {"X-Accel-Buffering": "no"}, media_type)
+            lone = name in ("wav", "flac") and len(reading.sentences) <= 1
+            sse = body.stream_format == "sse"
+            whole = not sse and (lone or not body.stream)
+            return await speech_reply(job, reading, name, whole=whole, sse=sse)
 
     @app.post("/preview")
     async def show(body: _Preview, request: Request) -> Response:
         _check_length(body, min(max_characters, MAX_PREVIEW_CHARACTERS))
-        job = _Job(workers, request)
-        reading = await job.run(
-            partial(Reading, served, body.voice, body.input, body.context, marks=body.marks)
-        )
-        spoken, sentences = [], iter(reading)
-        while pair := await job.run(lambda: next(sentences, None), reading.duration_s):
-            spoken.append(pair)
-            await job.check_client()
-            if reading.duration_s > MAX_PREVIEW_S:
-                raise Refusal(400, f"the page plays {MAX_PREVIEW_S} s at most", "input")
-        shown = await job.run(lambda: preview(served.get(body.voice), spoken))
-        return JSONResponse(shown | {"warnings": list(dict.fromkeys(job.notes))})
+        with _job(workers, request) as job:
+            begin = partial(Reading, served, body.voice, body.input, body.context, marks=body.marks)
+            reading, spoken = await _planned(job, begin), []
+            if not reading.sentences:
+                raise Refusal(400, "the text has no words to show", "input")
+            while reading.sentences:
+                spoken.append(await job.run(reading.speak_next, reading.duration_s))
+                await job.check_client()
+                if reading.duration_s > MAX_PREVIEW_S:
+                    raise Refusal(400, f"the page plays {MAX_PREVIEW_S} s at most", "input")
+            shown = await job.run(partial(preview, served.get(body.voice), spoken))
+            return await json_reply(job, shown | {"warnings": job.take_warnings()})
 
     @app.get("/v1/models/{name:path}")
     def model(name: str) -> Any:
@@ -200,6 +151,12 @@ def create_app(
     async def models() -> Any:
         return {"object": "list", "data": list(map(model, MODELS))}
 
+    @app.get("/audio/models")
+    @app.get("/v1/audio/models")
+    async def audio_models() -> Any:
+        return {"models": [{"id": name, "name": name} for name in MODELS]}  # As Open WebUI reads.
+
+    @app.get("/audio/voices")
     @app.get("/v1/audio/voices")
     async def list_voices() -> Any:
         rows = served.named.items()
@@ -224,37 +181,21 @@ def _check_length(body: _Text, limit: int) -> None:
             raise Refusal(400, message, param, "string_above_max_length")
 
 
-async def _chain(first: bytes, rest: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    """A failure from here on breaks the connection, so a part is never taken for the whole."""
-    yield first
-    async for chunk in rest:
-        yield chunk
-
-
-async def _events(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    usage = {"input_tokens": 0, "output_tokens": 0, "total_tokens": 0}  # Clients require it.
-    last: dict[str, object] = {"type": "speech.audio.done", "usage": usage}
+@contextmanager
+def _job(workers: Workers, request: Request) -> Iterator[Job]:
+    """A job that is closed here if it fails, or else by its reply."""
+    job = Job(workers, request)
     try:
-        async for chunk in chunks:
-            event = {"type": "speech.audio.delta", "audio": base64.b64encode(chunk).decode()}
-            yield f"data: {json.dumps(event)}\n\n".encode()
-    except Refusal as refusal:
-        last = {"type": "error", **refusal.body()}
-    yield f"data: {json.dumps(last)}\n\n".encode()
+        yield job
+    except BaseException:
+        job.close()
+        raise
 
 
-@asynccontextmanager
-async def _collecting_warnings(_: FastAPI) -> AsyncIterator[None]:
-    """Send each of our warnings to the client that caused it. Python would remember them all."""
-    with warnings.catch_warnings():
-        usual = warnings.showwarning
-
-        def show(message: Warning | str, *rest: Any, **keywords: Any) -> None:
-            if isinstance(message, ProsodyWarning) and (notes := _notes.get(None)) is not None:
-                notes.append(str(message))
-            else:
-                usual(message, *rest, **keywords)
-
-        warnings.simplefilter("always", ProsodyWarning)
-        warnings.showwarning = show
-        yield
+async def _planned(job: Job, begin: Callable[[], Reading]) -> Reading:
+    """A turn for each sentence, so that a long text does not hold up a short one."""
+    reading = await job.run(begin)
+    while await job.run(reading.plan_next, PLANNING_S * len(reading.sentences)):
+        await job.check_client()
+    await job.check_client()
+    return reading

@@ -1,15 +1,17 @@
 """OpenAI's response formats, a sentence at a time. Like OpenAI's, all are 24 kHz mono."""
 
-import io
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Generator, Iterable, Iterator
+from functools import partial
 from tempfile import SpooledTemporaryFile
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from prosodyfe.audiofile import ffmpeg
 from prosodyfe.sound import Audio
 
 RATE_HZ = 24_000
-CHUNK_BYTES = 32 << 20  # A longer reply waits on disk.
+SPOOL_BYTES = 1 << 20  # More than this waits for its client on disk. It is 20 s of PCM.
+BLOCK_BYTES = 32 << 10
 
 
 class Format(NamedTuple):
@@ -31,32 +33,41 @@ FORMATS = {
 }
 
 
-class _Pipe(io.BytesIO):
+class Chunk(NamedTuple):
+    size: int
+    blocks: Iterator[bytes]
+
+    @staticmethod
+    def of(file: IO[bytes]) -> "Chunk":
+        size = file.seek(0, os.SEEK_END)
+        file.seek(0)
+        return Chunk(size, iter(partial(file.read, BLOCK_BYTES), b""))
+
+
+class _Pipe(SpooledTemporaryFile[bytes]):
     """Tells the muxer that it cannot go back to write lengths into its header."""
 
     def seekable(self) -> bool:
         return False
 
-    def take(self) -> bytes:
-        content = self.getvalue()
-        self.seek(0)
-        self.truncate()
-        return content
 
+def encode(parts: Iterable[Audio], name: str, *, whole: bool = False) -> Generator[Chunk]:
+    """One chunk for each part, then the rest. Each must be read before the next is asked for.
 
-def encode(parts: Iterable[Audio], name: str, *, whole: bool = False) -> Iterator[bytes]:
-    """One chunk for each part, then the rest. If `whole`, only the rest has bytes: a file that
-    states its length, in chunks of `CHUNK_BYTES`.
+    If `whole`, only the last has bytes: a file that states its length.
     """
     _, container, codec, options = FORMATS[name]
-    pipe = _Pipe()
-    with SpooledTemporaryFile(CHUNK_BYTES) if whole else pipe as file:
+    with (SpooledTemporaryFile if whole else _Pipe)(SPOOL_BYTES) as file:
         with ffmpeg.encoder(
             file, container, codec, RATE_HZ, 1, flush_packets="1", **options
         ) as put:
             for part in parts:
                 put(part.mono(RATE_HZ).clip(-1, 1))
-                yield pipe.take()
-        file.seek(0)
-        while chunk := file.read(CHUNK_BYTES):
-            yield chunk
+                del part  # The wait for a client may be long.
+                if whole:
+                    yield Chunk(0, iter(()))
+                else:
+                    yield Chunk.of(file)
+                    file.seek(0)
+                    file.truncate()
+        yield Chunk.of(file)

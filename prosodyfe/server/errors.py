@@ -11,6 +11,14 @@ from prosodyfe.errors import PluginError, ProsodyError
 log = logging.getLogger("uvicorn.error")
 
 
+def log_drop(client: tuple[str, int] | None, reason: str) -> None:
+    log.warning("Dropped the client at %s, port %s: %s", *(client or ("?", "?")), reason)
+
+
+class BrokenReply(Exception):
+    """A failure after the status line. It breaks the connection, so no part passes as whole."""
+
+
 class Refusal(Exception):
     def __init__(
         self, status: int, message: str, param: str | None = None, code: str | None = None
@@ -42,5 +50,9 @@ class Refusal(Exception):
         return {"error": {"message": message, "type": kind, "param": self.param, "code": self.code}}
 
     def response(self) -> JSONResponse:
-        headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
+        headers = {
+            401: {"WWW-Authenticate": "Bearer"},
+            408: {"Connection": "close"},
+            429: {"Retry-After": "1"},
+        }
         return JSONResponse(self.body(), self.status, headers.get(self.status))

@@ -4,15 +4,20 @@ import asyncio
 import hmac
 import ipaddress
 from collections.abc import Collection
-from dataclasses import dataclass
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from prosodyfe.server.errors import Refusal
+from prosodyfe.server.admission import Admission, Sender, Stalled
+from prosodyfe.server.errors import Refusal, log_drop
+from prosodyfe.server.limits import Limits
 
-# Chosen. A client that stalls for this long gives up its place.
-_UPLOAD_S, _DOWNLOAD_S = 20.0, 300.0
+# Keys that are put in a request's scope, for its `Connection`.
+ADMITTED, STALLED = "prosodyfe.admitted", "prosodyfe.stalled"
+_NOT_LOCAL = (
+    "without an API key, this server answers only on localhost; for a client in Docker or on "
+    "another machine, start it with PROSODYFE_API_KEY set, and give the client that key"
+)
 _HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (
@@ -30,48 +35,51 @@ def is_loopback(host: str) -> bool:
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
-@dataclass
 class Guard:
-    """ASGI middleware. Its counter needs no lock, as only the event loop touches it."""
+    """ASGI middleware. `open_paths` need no key."""
 
-    app: ASGIApp
-    api_key: str | None
-    origins: Collection[str]
-    open_paths: Collection[str]  # These need no key.
-    max_bytes: int
-    max_requests: int
-    _running: int = 0
+    def __init__(
+        self,
+        app: ASGIApp,
+        api_key: str | None,
+        origins: Collection[str],
+        open_paths: Collection[str],
+        limits: Limits,
+    ) -> None:
+        self.app, self.api_key, self.origins, self.open_paths = app, api_key, origins, open_paths
+        self.limits, self._admission = limits, Admission(limits.max_requests)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
 
-        async def send_in_time(message: Message) -> None:
+        async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message.get("headers", ()), *_HEADERS]
-            async with asyncio.timeout(_DOWNLOAD_S):
-                await send(message)
+            await send(message)
 
-        works = scope["method"] == "POST"
         try:
-            self._admit(scope, headers := Headers(scope=scope))
-            unread = [await self._body(headers, receive)]
-            if works and self._running >= self.max_requests:
-                message = f"the server is busy with {self._running} requests; try again shortly"
-                raise Refusal(429, message, code="rate_limit_exceeded")
-        except Refusal as refusal:
-            return await refusal.response()(scope, receive, send_in_time)
+            await self._answer(scope, receive, Sender(with_headers, self.limits.reply_timeout_s))
+        except* Stalled as group:
+            log_drop(scope.get("client"), str(group.exceptions[0]))
+            scope[STALLED] = True
 
+    async def _answer(self, scope: Scope, receive: Receive, sender: Sender) -> None:
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
-        self._running += works
         try:
-            await self.app(scope, replay, send_in_time)
-        finally:
-            self._running -= works
+            self._check_access(scope, Headers(scope=scope))
+            unread = [await self._body(scope, receive)]
+            if scope["method"] != "POST":
+                return await self.app(scope, replay, sender)
+            with self._admission.admitted(sender):
+                scope[ADMITTED] = True
+                await self.app(scope, replay, sender)
+        except Refusal as refusal:
+            await refusal.response()(scope, receive, sender)
 
-    def _admit(self, scope: Scope, headers: Headers) -> None:
+    def _check_access(self, scope: Scope, headers: Headers) -> None:
         if self.api_key:
             scheme, _, key = headers.get("authorization", "").partition(" ")
             right = hmac.compare_digest(key.strip().encode("latin-1"), self.api_key.encode())
@@ -82,23 +90,25 @@ class Guard:
         host, origin = headers.get("host", ""), headers.get("origin")
         name = host if host.endswith("]") else host.rsplit(":", 1)[0]
         if not is_loopback(name) or not is_loopback((scope.get("client") or ["localhost"])[0]):
-            raise Refusal(403, "without an API key, this server answers only on localhost")
+            raise Refusal(403, _NOT_LOCAL)
         if origin is not None and origin not in (f"{scope['scheme']}://{host}", *self.origins):
             raise Refusal(403, "another page may use this server only with --allow-origin or a key")
 
-    async def _body(self, headers: Headers, receive: Receive) -> Message:
-        too_large = Refusal(413, f"the request is over the limit of {self.max_bytes} bytes")
-        if int(headers.get("content-length", 0)) > self.max_bytes:
+    async def _body(self, scope: Scope, receive: Receive) -> Message:
+        max_bytes, timeout_s = self.limits.max_body_bytes, self.limits.request_timeout_s
+        too_large = Refusal(413, f"the request is over the limit of {max_bytes} bytes")
+        if int(Headers(scope=scope).get("content-length", 0)) > max_bytes:
             raise too_large
         body, more = bytearray(), True
         try:
-            async with asyncio.timeout(_UPLOAD_S):
+            async with asyncio.timeout(timeout_s):
                 while more:
                     message = await receive()
                     body += message.get("body", b"")
                     more = message.get("more_body", False)
-                    if len(body) > self.max_bytes:
+                    if len(body) > max_bytes:
                         raise too_large
         except TimeoutError:
+            log_drop(scope.get("client"), f"it sent no whole body in {timeout_s:g} s")
             raise Refusal(408, "the request took too long to arrive") from None
         return {"type": "http.request", "body": bytes(body)}

@@ -56,4 +56,5 @@ def _take(audio: Audio, timing: Timing, track: Track, earlier: Sequence[Audio]) 
 
 
 def _wav(parts: Sequence[Audio]) -> str:
-    return base64.b64encode(b"".join(encode(parts, "wav", whole=True))).decode()
+    blocks = (block for chunk in encode(parts, "wav", whole=True) for block in chunk.blocks)
+    return base64.b64encode(b"".join(blocks)).decode()

@@ -1,22 +1,26 @@
 """One request's text, spoken a sentence at a time by the voices that the server was given."""
 
 import re
-from collections.abc import Iterator, Mapping
-from itertools import chain, islice
+import warnings
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
 
-from prosodyfe import markup
-from prosodyfe.errors import PluginError, ProsodyError
+import numpy as np
+
+from prosodyfe import markup, script, ssml
+from prosodyfe.errors import PluginError, ProsodyError, ProsodyWarning
 from prosodyfe.frontend import Frontend
 from prosodyfe.sentence import Mark, Sentence
+from prosodyfe.server.encoding import RATE_HZ
 from prosodyfe.server.errors import Refusal, log
-from prosodyfe.sound import Speech, Utterance
-from prosodyfe.ssml import is_ssml
+from prosodyfe.sound import Audio, Speech, Utterance
 
 STOCK_VOICES = frozenset(
     "alloy ash ballad cedar coral echo fable marin nova onyx sage shimmer verse".split()  # noqa: SIM905
 )
 # Chosen. All else that a reply costs is bounded by its characters.
 MAX_PAUSES_S, MAX_SENTENCE_PAUSES_S = 3600, 300
+SILENCE_S = 0.25  # For an input with nothing to say. Some players fail on an empty file.
 
 
 class Voices:
@@ -48,7 +52,10 @@ class Voices:
 
 
 class Reading:
-    """Iterates over each sentence as the voice said it, and as it was then edited."""
+    """A text is planned whole, while there is a status line for its errors and warnings.
+
+    It is then spoken a sentence at a time, and no audio is kept from one to the next.
+    """
 
     def __init__(
         self,
@@ -60,34 +67,57 @@ class Reading:
         marks: Mapping[int, Mark | None] | None = None,
     ) -> None:
         frontend = voices.get(voice)
-        self._voices, self._marks = voices, marks or {}
+        self._voices, self._text = voices, text
         self._frontend = frontend.replace(rate=frontend.settings["rate"] * speed)
         self._context = frontend.context(context)
-        self._sentences = frontend.sentences(text, self._context)
-        # What can be wrong with a text is found now, while there is a status line to say so.
-        if is_ssml(text) or any(run.pause_s for run in list(markup.parse(text))):
-            planned = list(self._sentences)
-            _check_pauses(planned)
-            for sentence in planned:
-                voices.speaking(sentence.lang, frontend)
-            self._sentences = iter(planned)
+        self._unplanned = frontend.sentences(text, self._context)
+        if marks:
+            self._unplanned = self._marked(self._unplanned, marks)
+        self._silence_s = 0.0
+        self.sentences: deque[Sentence] = deque()  # Planned, and not yet spoken.
         self.duration_s = 0.0
 
-    def is_one_sentence(self) -> bool:
-        first = list(islice(self._sentences, 2))
-        self._sentences = chain(first, self._sentences)
-        return len(first) == 1
+    def plan_next(self) -> bool:
+        """Plan one more sentence. False if there was none."""
+        try:
+            sentence = next(self._unplanned, None)
+        except ProsodyError:
+            if (
+                self.sentences
+                or (pauses_s := _wordless_pauses_s(self._frontend, self._text)) is None
+            ):
+                raise
+            # Apps send whatever lies between two sentences, such as "* * *", and stop at an error.
+            warnings.warn("the input has no words to speak", ProsodyWarning, stacklevel=2)
+            self._silence_s = max(script.checked_pause_s(pauses_s), SILENCE_S)
+            return False
+        if sentence is None:
+            _check_pauses(self.sentences)
+            return False
+        self._voices.speaking(sentence.lang, self._frontend)
+        self.sentences.append(sentence)
+        return True
 
-    def __iter__(self) -> Iterator[tuple[Utterance, Speech]]:
-        spoken = map(self._synthesise, self._marked() if self._marks else self._sentences)
-        for pair in self._frontend.read(spoken, self._context):
-            self.duration_s += pair[1].audio.duration_s
-            yield pair
+    def speak_next(self) -> tuple[Utterance, Speech]:
+        """The next planned sentence as the voice said it, and as it was then edited."""
+        utterance = self._synthesise(self.sentences.popleft())
+        ((utterance, speech),) = self._frontend.read([utterance], self._context)
+        self._context = speech.context
+        self.duration_s += speech.audio.duration_s
+        return utterance, speech
 
-    def _marked(self) -> Iterator[Sentence]:
+    def audio(self) -> Iterator[Audio]:
+        if self._silence_s:
+            yield Audio(np.zeros(round(self._silence_s * RATE_HZ), np.float32), RATE_HZ)
+        while self.sentences:
+            yield self.speak_next()[1].audio
+
+    def _marked(
+        self, sentences: Iterator[Sentence], marks: Mapping[int, Mark | None]
+    ) -> Iterator[Sentence]:
         context, words = self._context, 0
-        for sentence in self._sentences:
-            chosen = [self._marks.get(i, word.mark) for i, word in enumerate(sentence.words, words)]
+        for sentence in sentences:
+            chosen = [marks.get(i, word.mark) for i, word in enumerate(sentence.words, words)]
             sentence = self._frontend.replan(sentence.with_words(mark=chosen), context)
             context, words = context.after(sentence), words + len(sentence.words)
             yield sentence
@@ -102,7 +132,18 @@ class Reading:
             raise Refusal(502, "the voice failed; the server's log has the cause") from error
 
 
-def _check_pauses(sentences: list[Sentence]) -> None:
+def _wordless_pauses_s(frontend: Frontend, text: str) -> float | None:
+    """The pauses that a text asks for, in all. None if it has words."""
+    stages_for = frontend.stages.for_language
+    runs = list(
+        ssml.parse(text, stages_for, "paragraph") if ssml.is_ssml(text) else markup.parse(text)
+    )
+    if next(script.sentences(runs, stages_for), None) is not None:
+        return None
+    return sum(run.pause_s or 0 for run in runs)
+
+
+def _check_pauses(sentences: Iterable[Sentence]) -> None:
     asked_s = [(s.pause_before_s or 0) + sum(w.pause_s or 0 for w in s.words) for s in sentences]
     if sum(asked_s) > MAX_PAUSES_S or max(asked_s) > MAX_SENTENCE_PAUSES_S:
         raise ProsodyError(

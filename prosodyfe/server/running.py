@@ -4,11 +4,16 @@ import gc
 import socket
 import sys
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from prosodyfe.errors import ProsodyError, require
+import uvicorn
+from fastapi import FastAPI
+
+from prosodyfe.errors import ProsodyError
 from prosodyfe.frontend import Frontend
 from prosodyfe.server.app import create_app
+from prosodyfe.server.connection import Connection
 from prosodyfe.server.guard import is_loopback
 
 
@@ -20,7 +25,6 @@ def serve(
     **options: Any,
 ) -> None:
     """Serve until interrupted. Port 0 takes any free one. `options` are `create_app`'s."""
-    uvicorn = require("uvicorn", extra="server")
     if not api_key and not is_loopback(host):
         raise ProsodyError(
             f"other machines could reach {host or 'every address'}, so it needs a key: "
@@ -44,6 +48,18 @@ def serve(
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     address = f"[{host}]" if ":" in host else host
     print(f"Listening on http://{address}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
-    config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=5)
     with listener:
-        uvicorn.Server(config).run([listener])
+        make_server(app).run([listener])
+
+
+def make_server(app: FastAPI, **config: Any) -> uvicorn.Server:
+    """uvicorn, with the app's limits kept on its connections too."""
+    protocol: Any = partial(Connection, app.state.limits, {})
+    config |= {
+        "http": protocol,
+        "ws": "none",
+        "log_level": "warning",
+        "timeout_graceful_shutdown": 5,
+    }
+    # asyncio accepts a whole backlog at once, before any idle connection can make room.
+    return uvicorn.Server(uvicorn.Config(app, backlog=128, **config))

@@ -1,6 +1,5 @@
 """A few threads that always do the most urgent work first."""
 
-import asyncio
 import contextvars
 import itertools
 from collections.abc import Callable
@@ -22,12 +21,12 @@ class Workers:
         self._waiting: PriorityQueue[tuple[float, int, Future[Any], Callable[[], Any]]]
         self._waiting, self._order = PriorityQueue(), itertools.count()
 
-    async def run(self, due_s: float, work: Callable[[], T]) -> T:
+    def submit(self, due_s: float, work: Callable[[], T]) -> Future[T]:
         result: Future[T] = Future()
         context = contextvars.copy_context()
         self._waiting.put((due_s, next(self._order), result, lambda: context.run(work)))
         self._pool.submit(self._most_urgent)
-        return await asyncio.wrap_future(result)
+        return result
 
     def _most_urgent(self) -> None:
         _, _, result, work = self._waiting.get()

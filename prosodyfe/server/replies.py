@@ -1,0 +1,91 @@
+"""Replies that are made no faster than their client reads them, and sent in small blocks."""
+
+import asyncio
+import base64
+import json
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import closing
+from tempfile import SpooledTemporaryFile
+
+from fastapi.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from prosodyfe.server.encoding import FORMATS, SPOOL_BYTES, Chunk, encode
+from prosodyfe.server.errors import BrokenReply, Refusal
+from prosodyfe.server.job import Job
+from prosodyfe.server.reading import Reading
+
+
+class Reply(StreamingResponse):
+    """Closes its job, however the sending ends."""
+
+    def __init__(
+        self, job: Job, blocks: AsyncIterator[bytes], media_type: str, headers: Mapping[str, str]
+    ) -> None:
+        super().__init__(blocks, 200, {**headers, "X-Accel-Buffering": "no"}, media_type)
+        self._job = job
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with closing(self._job):
+            await super().__call__(scope, receive, send)
+
+
+async def speech_reply(job: Job, reading: Reading, name: str, *, whole: bool, sse: bool) -> Reply:
+    chunks = job.resources.enter_context(closing(encode(reading.audio(), name, whole=whole)))
+
+    async def next_chunk() -> Chunk | None:
+        return await job.run(lambda: next(chunks, None), reading.duration_s)
+
+    async def blocks(chunk: Chunk | None) -> AsyncIterator[bytes]:
+        while chunk:
+            async for block in _in_turn(chunk.blocks):
+                yield block
+            chunk = await next_chunk()
+
+    # The status line waits for the first audio, so that most errors can still be told.
+    while (first := await next_chunk()) and not first.size:
+        await job.check_client()
+    headers = job.take_headers()
+    if sse:
+        return Reply(job, _events(job, blocks(first)), "text/event-stream", headers)
+    if whole and first:
+        headers["Content-Length"] = str(first.size)
+    return Reply(job, _breaking(blocks(first)), FORMATS[name].media_type, headers)
+
+
+async def json_reply(job: Job, content: object) -> Reply:
+    """For JSON that holds audio, and is too large to keep in memory for a slow client."""
+    file = job.resources.enter_context(SpooledTemporaryFile(SPOOL_BYTES))  # noqa: SIM115
+    await job.run(lambda: file.write(json.dumps(content, allow_nan=False).encode()))
+    chunk = Chunk.of(file)
+    headers = {"Content-Length": str(chunk.size)}
+    return Reply(job, _in_turn(chunk.blocks), "application/json", headers)
+
+
+async def _in_turn(blocks: Iterable[bytes]) -> AsyncIterator[bytes]:
+    for block in blocks:
+        yield block
+        await asyncio.sleep(0)  # Sending to a quick client, or a lost one, never waits.
+
+
+async def _breaking(blocks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    try:
+        async for block in blocks:
+            yield block
+    except Refusal as refusal:
+        raise BrokenReply(str(refusal)) from refusal
+
+
+async def _events(job: Job, blocks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    def event(**fields: object) -> bytes:
+        warnings = [{"type": "warning", "message": message} for message in job.take_warnings()]
+        return "".join(f"data: {json.dumps(data)}\n\n" for data in (*warnings, fields)).encode()
+
+    try:
+        async for block in blocks:
+            yield event(type="speech.audio.delta", audio=base64.b64encode(block).decode())
+    except Refusal as refusal:
+        yield event(type="error", **refusal.body())
+    else:
+        usage = {"input_tokens": 0, "output_tokens": 0, "total_tokens": 0}  # Clients require it.
+        yield event(type="speech.audio.done", usage=usage)
