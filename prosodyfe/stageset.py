@@ -2,12 +2,12 @@
 
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from prosodyfe import checks, sentence_checks
+from prosodyfe import blas, checks, sentence_checks
 from prosodyfe.errors import PluginError, ProsodyError
 from prosodyfe.models import Model
 from prosodyfe.registry import Registry, check_members
@@ -110,7 +110,9 @@ class Stages:
         """Yield a stage, and blame it by name for a crash or a failed check in the block."""
         stage = self.get(kind)
         try:
-            yield stage
+            # An engine may be a large model, and the user's own.
+            with nullcontext() if kind == "engine" else blas.one_thread():
+                yield stage
         except (ProsodyError, MemoryError, Warning):
             raise
         except Exception as error:

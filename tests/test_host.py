@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -107,6 +108,40 @@ def test_threads_share_a_front_end():
         together = list(pool.map(frontend.say, texts))
     for text, speech in zip(texts, together, strict=True):
         assert np.array_equal(speech.samples, frontend.say(text).samples)
+
+
+def test_blas_has_one_thread_while_planning_and_then_the_programs_own():
+    """In a process of its own, since the setting belongs to the process."""
+    code = """
+import threading, numpy, prosodyfe
+from threadpoolctl import ThreadpoolController
+
+blas = ThreadpoolController().select(user_api="blas")
+threads = lambda: print(blas.info()[0]["num_threads"])
+inside, other = threading.Event(), threading.Thread(target=lambda: frontend.plan("Second."))
+
+class Overlapping:
+    def predict(self, sentence, context):
+        if sentence.text == "First.":
+            threads()
+            other.start()
+            inside.wait()
+        else:  # It starts after the first, and ends after it.
+            inside.set()
+            done.wait()
+        return sentence
+
+frontend, done = prosodyfe.Frontend(focus=Overlapping()), threading.Event()
+threads()
+frontend.plan("First.")
+done.set()
+other.join()
+threads()
+"""
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    shown = subprocess.check_output([sys.executable, "-c", code], env=env, text=True, timeout=300)
+    before, during, after = shown.split()
+    assert during == "1" and after == before
 
 
 def test_a_plan_stored_in_version_1_opens_whole():
