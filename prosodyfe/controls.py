@@ -1,5 +1,6 @@
 """Direct changes on top of a generator's edit: the sentence's register, and the user's controls."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from prosodyfe.units import FRAME_S, Floats, frame_slice, hz_to_st, st_to_hz
 
 RAMP_S = 0.03  # A control fades in and out over this time, outside its words.
 LOWEST_HZ = 30.0
+MAX_PEAK_RISE_DB = 0.9  # Under 1 dB, even once the samples are rounded.
 
 
 def with_register(edit: Edit, track: Track, heard: F0Stats, wanted: F0Stats) -> Edit:
@@ -54,6 +56,13 @@ def with_controls(edit: Edit, utterance: Utterance, voice: Control) -> Edit:
         np.clip(gain_db, -120, 24),
         edit.tilt_db,
     )
+
+
+def with_peak_limit(edit: Edit, asked: Iterable[Control]) -> Edit:
+    """Keep a recording's headroom, unless a higher volume was asked for."""
+    if any(control.volume_db > 0 for control in asked):
+        return edit
+    return replace(edit, max_peak_rise_db=MAX_PEAK_RISE_DB)
 
 
 def _meet_durations(stretch: Floats, utterance: Utterance) -> None:

@@ -22,6 +22,7 @@ FINAL_LENGTHENING = 1.3
 COMMA_S = 0.25
 SSML_NAMESPACE = "http://www.w3.org/2001/10/synthesis"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # An edited plan may hold these.
+_PHONEMES = re.compile(r"\[(?=\[)")  # espeak-ng takes what follows [[ for phonemes.
 _COMMAS = set(",;:—–…，；：、")
 
 
@@ -94,7 +95,7 @@ def _monotone(sentence: Sentence, f0_hz: float) -> Utterance:
 
 
 def to_ssml(plan: Plan) -> str:
-    """SSML 1.1. It has no level for a mere guess, so only marks and clear focus are written."""
+    """SSML 1.1. Only marks and clear focus are written as emphasis, never a guess."""
     main = plan.sentences[0].lang
     lines = [
         f'<speak version="1.1" xmlns="{SSML_NAMESPACE}" xml:lang={quoteattr(main)}>',
@@ -105,11 +106,13 @@ def to_ssml(plan: Plan) -> str:
             lines += ["</p>", "<p>"]
         lang = f" xml:lang={quoteattr(sentence.lang)}" if sentence.lang != main else ""
         lines.append(f"<s{lang}>{_sentence_ssml(sentence)}</s>")
-    return _NOT_XML.sub(" ", "\n".join([*lines, "</p>", "</speak>", ""]))
+    document = _NOT_XML.sub(" ", "\n".join([*lines, "</p>", "</speak>", ""]))
+    return _PHONEMES.sub("[<!-- -->", document)  # A comment leaves the text as it is.
 
 
 def _sentence_ssml(sentence: Sentence) -> str:
-    marks = [(at, f"<mark name={quoteattr(name)}/>") for name, at in sentence.bookmarks]
+    bracket = {"[": "&#91;"}  # No comment may be put into an attribute.
+    marks = [(at, f"<mark name={quoteattr(name, bracket)}/>") for name, at in sentence.bookmarks]
 
     def gap(index: int, pause_s: float | None) -> str:
         """The pause before word `index`, with the marks on either side of it."""

@@ -214,7 +214,7 @@ class Frontend:
         return pipeline.synthesise(self.stages, sentence)
 
     def realise(self, utterance: Utterance, context: Context, recorded: bool = True) -> Speech:
-        """Edit one sentence. A `recorded` one keeps its pauses and its reader's clear accent."""
+        """Edit one sentence. A `recorded` one keeps its pauses, ending and accents."""
         return pipeline.realise(
             self.stages, utterance, context, self.voice_control, recorded=recorded, as_planned=False
         )

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from prosodyfe import checks, controls, joins, pauses, precedence
+from prosodyfe import checks, controls, joins, music, pauses, precedence
 from prosodyfe.audiofile import as_audio
 from prosodyfe.errors import MismatchError, ProsodyError, ProsodyWarning
 from prosodyfe.locating import locate
@@ -20,6 +20,7 @@ from prosodyfe.threads import ahead
 
 MAX_UTTERANCE_S = 30.0  # A longer recording is a chapter, and may stray from its text.
 FAILURES = 3  # If this many of a chapter's sentences fail before one works, they are not the cause.
+MAX_NAMED = 40  # In one warning: a whole book's marks may be unread.
 
 # 1. Plan it.
 
@@ -90,7 +91,9 @@ def realise(
 ) -> Speech:
     stages = stages.for_language(utterance.sentence.lang)
     if recorded and not as_planned:
-        utterance = replace(utterance, sentence=precedence.respect_reader(stages, utterance))
+        sentence = precedence.respect_reader(stages, utterance)
+        keep_ending = not precedence.is_emphasised(sentence)
+        utterance = replace(utterance, sentence=sentence, keep_ending=keep_ending)
     sentence = utterance.sentence
     edit = stages.generate(utterance)
     following = context.after(sentence)
@@ -98,16 +101,26 @@ def realise(
         if not as_planned:  # The plan was made without the pitch of the sentence before.
             sentence = replace(sentence, f0=stages.predict_f0(sentence, context))
         wanted = stages.correct_f0(sentence, heard, replace(context, isolated=not recorded))
+        if recorded and wanted != heard and _keeps_register(utterance):
+            # With no pitch to compare with, all that is left is what a plan asks for.
+            alone = replace(context, pitched=(), isolated=False)
+            wanted = stages.correct_f0(sentence, heard, alone) if as_planned else heard
         edit = controls.with_register(edit, utterance.track, heard, wanted)
         following = following.after_pitch(
             Pitched(sentence.f0, heard, wanted, sentence.opens, sentence.quoted)
         )
     edit = controls.with_controls(edit, utterance, voice)
+    if recorded:
+        edit = controls.with_peak_limit(edit, [voice, *sentence.controls])
     audio = stages.render(utterance, edit)
     if recorded and not voice.volume_db:  # At another volume, its neighbours have changed too.
         audio = joins.seamed(audio, utterance.audio)
     audio, timing = pauses.place(audio, utterance, edit, context, voice.rate, recorded=recorded)
     return Speech(audio.samples, audio.rate_hz, Plan((sentence,)), timing, following)
+
+
+def _keeps_register(utterance: Utterance) -> bool:
+    return precedence.is_left_to_reader(utterance.sentence) or music.is_under(utterance.audio)
 
 
 # And so on, sentence after sentence, each passing its context to the next.
@@ -141,34 +154,63 @@ def edit(
     """A recording's pieces, before and after. A `long` one outlives a sentence that fails."""
     failures: list[ProsodyError] = []
     unheard: list[str] = []
+    unapplied: list[str] = []
+    over_music: list[str] = []
     worked = False
     with closing(ahead(((piece, measure(stages, piece)) for piece in pieces), long)) as measured:
         for piece, utterance in measured:
             speech = piece.unchanged(context)
+            unheard += _marks(piece, heard=False)
             if utterance:
-                unheard += _marked_but_unheard(utterance)
                 try:
                     speech = realise(
                         stages, utterance, context, voice, recorded=True, as_planned=as_planned
                     )
                     context, worked = speech.context, True
+                    if music.is_damaged(piece.audio, speech.audio):
+                        over_music.append(f"{utterance.sentence.text!r:.60}")
                 except ProsodyError as error:
                     failures.append(error)
                     if not long or (len(failures) == FAILURES and not worked):
                         raise
                     piece = replace(piece, reason=f"failed: {error}")
+                    unapplied += _marks(piece, heard=True)
             yield piece, speech
     if failures and not worked:
         raise failures[0]
     if failures:
         _warn(f"{len(failures)} sentences failed and were left alone, first for: {failures[0]}")
     if unheard:
-        _warn(f"marked but not heard in the audio: {', '.join(unheard):.200}")
+        _warn(f"marked but not heard in the audio: {_listed(unheard)}")
+    if unapplied:
+        _warn(f"marked but not applied, as the sentence failed: {_listed(unapplied)}")
+    if over_music:
+        _warn(
+            "music under the speech was edited with it, and may drop out or change pitch there; "
+            f"edit the voice before it is mixed: {_listed(over_music)}"
+        )
 
 
-def _marked_but_unheard(utterance: Utterance) -> list[str]:
-    rows = zip(utterance.sentence.words, utterance.timing.words_s, strict=True)
-    return [word.text for word, (start_s, end_s) in rows if word.mark and start_s == end_s]
+def _marks(piece: Piece, *, heard: bool) -> list[str]:
+    """The emphases, controls and pauses on what the recording says, or on what it does not."""
+    if piece.sentence is None:
+        return []
+    sentence, words = piece.sentence, piece.sentence.words
+    spoken = np.diff(piece.timing.words_s).ravel() > 0 if piece.timing else np.zeros(len(words))
+    found = [w.text for w, said in zip(words, spoken, strict=True) if w.mark and said == heard]
+    for control in sentence.controls:
+        if spoken[control.first : control.last + 1].any() == heard:
+            found.append(f"the prosody from {words[control.first].text}")
+    if spoken.any() == heard:
+        if sentence.pause_before_s is not None:
+            found.append(f"the pause before {words[0].text}")
+        found += [f"the pause after {word.text}" for word in words if word.pause_s is not None]
+    return found
+
+
+def _listed(names: list[str]) -> str:
+    more = len(names) - MAX_NAMED
+    return ", ".join(names[:MAX_NAMED]) + (f" and {more} more" if more > 0 else "")
 
 
 def _unedited(sentence: Sentence, audio: Audio) -> tuple[Sentence, Timing]:

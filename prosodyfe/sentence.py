@@ -167,15 +167,9 @@ class Sentence:
     def emphasis(self) -> tuple[float, ...]:
         """The strength that each word is rendered with, from -1 (reduced) to 1 (strong).
 
-        Every focus beyond a guess is realised. Of the guesses, only the sentence's best is.
+        A guess is never rendered: a wrong emphasis is worse than none.
         """
-        best = max(self.words, key=lambda word: word.focus)
-        return tuple(
-            word.focus
-            if word.focus > MAX_GUESS or (word is best and not word.reduction)
-            else -word.reduction
-            for word in self.words
-        )
+        return tuple(w.focus if w.focus > MAX_GUESS else -w.reduction for w in self.words)
 
     def with_words(self, **columns: Iterable[Any]) -> Sentence:
         """Set fields of every word at once: `sentence.with_words(focus=[0.1, 0.8])`."""

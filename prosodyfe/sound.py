@@ -151,6 +151,7 @@ class Edit:
     stretch: Floats  # Output time over source time, from this frame to the next.
     gain_db: Floats
     tilt_db: Floats  # Added above about 1 kHz, as vocal effort is.
+    max_peak_rise_db: float | None = None  # Over the source's peak. None allows full scale.
 
     @staticmethod
     def none(frames: int) -> Edit:
@@ -171,6 +172,7 @@ class Utterance:
     audio: Audio
     timing: Timing
     track: Track
+    keep_ending: bool = False  # A question is to end as it was read, with or without a rise.
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,3 +1,4 @@
+import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -41,12 +42,15 @@ def test_after_the_focus_a_statement_is_low_and_a_question_high(humming):
     assert (question[2:] > 1).all()
 
 
-def test_a_flat_question_gets_a_rise_and_a_good_rise_is_kept(humming):
+def test_a_flat_question_rises_when_said_marked_or_planned_and_a_good_rise_is_kept(humming):
     text = "Did they ring?"
-    once = applied(humming, text)
-    end_s = once.words[-1].end_s
-    assert np.median(pitch_st(once, end_s - 0.06, end_s)) > 4
-    assert np.array_equal(applied(humming, text, once.samples).samples, once.samples)
+    plan = humming.plan(text)
+    once = applied(humming, plan)
+    for speech in (once, humming.say(text), applied(humming, "Did *they* ring?")):
+        end_s = speech.words[-1].end_s
+        assert np.median(pitch_st(speech, end_s - 0.06, end_s)) > 4
+    assert np.array_equal(applied(humming, plan, once.samples).samples, once.samples)
+    assert np.array_equal(applied(humming, text).samples, hum(text)[0])
     assert np.abs(pitch_st(humming.say("Why did they ring?"), 0, 9)).max() < 0.3
 
 
@@ -61,11 +65,13 @@ def test_replace_gives_a_monotone_a_falling_melody():
     assert found[:80].mean() > found[-30:].mean() + 2
 
 
-def test_a_guess_changes_less_than_evidence():
+def test_a_guess_changes_nothing_and_evidence_does(humming):
     frontend = prosodyfe.Frontend(engine=hum, regressor="none")
-    guess = measures(frontend.say("Daniel watered the roses."))
+    guess = frontend.say("Daniel watered the roses.")
     answer = measures(frontend.say("Daniel watered the roses.", "Who watered the roses?"))
-    assert 0 < guess[0].max() < 1.5 and guess[1].max() < 1.15 * WORD_S
+    assert 0 < max(word.focus for word in guess.plan.words) <= prosodyfe.MAX_GUESS
+    assert np.array_equal(guess.samples, humming.say("Daniel watered the roses.").samples)
+    assert "emphasis" not in prosodyfe.to_ssml(guess.plan)
     assert answer[0].argmax() == 0 and answer[0, 0] > 3
 
 
@@ -90,9 +96,10 @@ def test_a_reading_has_graded_pauses_and_even_loudness():
     assert np.ptp(measures(speech)[2]) < 0.5
 
 
-def test_an_edited_plan_is_rendered(humming):
+@pytest.mark.parametrize("focus", [0.5, 1.0])
+def test_an_edited_plan_is_rendered(humming, focus):
     text = humming.plan("One two three.").to_json().splitlines()
-    text[3] = text[3].replace('"focus": 0.0', '"focus": 1.0')
+    text[3] = text[3].replace('"focus": 0.0', f'"focus": {focus}')
     assert measures(humming.say(prosodyfe.Plan.from_json("\n".join(text))))[0].argmax() == 1
 
 
@@ -114,6 +121,15 @@ def test_arrays_for_an_acoustic_model(english):
     for values in (found.f0_hz.max(axis=1), found.duration_scale, found.energy_db):
         assert values[she] > values[~she].max()
     assert 90 < np.median(found.curve_hz) < 140
+
+
+@pytest.mark.usefixtures("espeak")
+def test_double_brackets_in_ssml_are_text_to_espeak(english):
+    plan = english.plan("See [[Main Page]] or [[[that]]].")
+    ssml = prosodyfe.to_ssml(plan)
+    phonemes = subprocess.check_output(["espeak-ng", "-mqx"], input=ssml, text=True)
+    assert "m'eIn p'eIdZ" in phonemes and "D'at" in phonemes
+    assert english.plan(ssml).sentences[0].text == plan.sentences[0].text
 
 
 def test_real_speech(english, data):

@@ -94,12 +94,11 @@ def test_a_characters_voice_is_kept():
     np.testing.assert_allclose(rendered(heard_st, ranges_st, sentences), heard_st, atol=0.3)
 
 
-def test_an_engine_is_given_a_reset_at_once_and_a_recording_on_evidence():
+def test_an_engine_is_given_a_reset_at_once_and_a_recording_none():
     flat = np.full(COUNT, 90.0), np.full(COUNT, 3.0)
     engine_st = rendered(*flat, paragraphs(), isolated=True) - 90
     assert not engine_st[:4].any() and engine_st[4] > engine_st[5] > engine_st[6] == 0
-    recording_st = rendered(*flat, paragraphs()) - 90
-    assert not recording_st[:5].any() and recording_st[-4] > 0.8 * engine_st[-4] > 0.3
+    assert not (rendered(*flat, paragraphs()) - 90).any()
 
 
 def test_a_reader_who_resets_is_not_given_a_second():

@@ -15,9 +15,8 @@ RAMP = 0.25  # Past that bound the correction comes in over this much, in log ra
 TURNS = 1.2
 RECENT = 24  # The sentences that set the voice's centre, which may drift.
 CHARACTER_REACH = 1.5  # In standard deviations.
-PRIOR_RESETS = 1.0  # A recording is taken to have shown this many resets before it begins,
-ENOUGH_RESET = 0.7  # and to need none if it makes this share of the usual one.
 SECOND_SENTENCE = 0.4  # What is left of the reset in a paragraph's second sentence.
+MIN_EXCESS = 0.3  # With less, a recording may be a person's. Chosen on nine audiobook readers.
 
 
 def change(reader: Reader, sentence: Sentence, heard: Floats, context: Context) -> Floats:
@@ -29,6 +28,8 @@ def change(reader: Reader, sentence: Sentence, heard: Floats, context: Context) 
     if not len(own):
         return np.zeros(len(OFFSET))
     excess = _excess(np.column_stack([heights_st[own], stats[own, 1]]), reader.steps_st)
+    if excess < MIN_EXCESS and not context.isolated:
+        return np.zeros(len(OFFSET))
     distance_st = heights_st[-1] - heights_st[own[-RECENT:]].mean()
     trust, result = reader.trust(sentence), np.zeros(len(OFFSET))
     if sentence.quoted:
@@ -37,12 +38,10 @@ def change(reader: Reader, sentence: Sentence, heard: Floats, context: Context) 
         distance_st = np.clip(distance_st, -reach_st, reach_st)
         # An engine is not told of quotation marks.
         result += context.isolated * trust * reader.quotation
-    result -= OFFSET * excess * distance_st
-    if share := _share_of_reset(sentence, context):
-        opens = np.array([narration[index].opens == "paragraph" for index in own])
-        lacking = 1.0 if context.isolated else _lacking(stats[own], opens, reader.reset)
-        result += share * trust * max(lacking, excess) * reader.reset
-    return result
+    # An engine makes no reset at a paragraph. A recording gets back what the pull takes from one.
+    lacking = 1.0 if context.isolated else excess
+    reset = _share_of_reset(sentence, context) * trust * lacking * reader.reset
+    return result - OFFSET * excess * distance_st + reset
 
 
 def _share_of_reset(sentence: Sentence, context: Context) -> float:
@@ -70,14 +69,3 @@ def _excess(values_st: Floats, usual_st: Floats) -> float:
     ratio = max(height / max(liveliness, DULLEST), 1.0)
     doubt = 0.5 / np.sqrt(count)  # About half a standard error.
     return float(np.clip((np.log(ratio / LIVELIEST) - doubt) / RAMP, 0, 1) * (1 - 1 / ratio))
-
-
-def _lacking(stats: Floats, opens: np.ndarray, reset: Floats) -> float:
-    """The share of a person's reset that the voice has not been making at paragraphs."""
-    steps = np.diff(stats, axis=0)[opens[1:]]
-    if not len(steps) or not reset.any():
-        return 0.0
-    weights = reset / (stats.var(axis=0) + 0.1)
-    made = steps @ weights / (reset @ weights)
-    share = (made.sum() + PRIOR_RESETS) / (len(made) + PRIOR_RESETS)
-    return float(np.clip(1 - share / ENOUGH_RESET, 0, 1))

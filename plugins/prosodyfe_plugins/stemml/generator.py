@@ -60,7 +60,8 @@ class StemMl:
         after_st = melody.planned_st(before_st, layout, utterance.sentence, style)
         shift_st = neutral_st - own_st + self._change_st(after_st - before_st, spans_s, track)
         shift_st = np.clip(shift_st, -MOST_SHIFT_ST, MOST_SHIFT_ST)
-        if rise := melody.rise_st(after_st, spans_s, layout, utterance.sentence, style):
+        rise = melody.rise_st(after_st, spans_s, layout, utterance.sentence, style)
+        if rise and not (utterance.keep_ending and self.mode == "blend"):
             # Imposed on the exact pitch: a falling voice often ends in creak an octave down.
             rows, points_st = rise
             target_st = np.interp(track.times_s, points_s[rows].ravel(), points_st.ravel())

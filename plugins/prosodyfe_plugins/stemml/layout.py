@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from prosodyfe import MAX_GUESS, MODERATE, Floats, Timing, Utterance, frame_slice
 
-# Chosen: the share of a strong focus's effects that each strength gets. A guess gets little,
-# because a wrong emphasis is worse than none.
+# Chosen: the share of a strong focus's effects that each strength gets. The lightest emphasis
+# is just over a guess, which is never rendered.
 STRENGTHS = (0.0, MAX_GUESS, MODERATE, 1.0)
 SIZES = (0.0, 0.15, 0.65, 1.0)
 # A word is given up to this much more effort when others stand out over it,
@@ -47,14 +47,13 @@ def lay_out(utterance: Utterance, pitch_st: Floats) -> Layout:
             size[start:stop] *= np.where(content, 1, 0.6)
         size[start:stop] *= max((stop - start) ** -0.25, 0.6)
     ends = [bool(CLAUSE_ENDS & set(gap)) for gap in sentence.gaps]
-    reach = size * focused  # Only a focus that is sure takes the accents from other words.
     effort, rivalry = size.copy(), np.zeros(len(size))
-    if reach.any() and not size.all():
+    if size.any() and not size.all():
         salience = _salience(utterance, pitch_st)
         behind = salience[size == 0].max() - salience
-        effort += reach * EXTRA_EFFORT * np.clip(behind / 0.7, 0, 1)
-        near = np.maximum(_spread(reach, ends), _spread(reach[::-1], [*ends[-2::-1], False])[::-1])
-        ahead = salience - salience[reach == reach.max()].max()
+        effort += size * EXTRA_EFFORT * np.clip(behind / 0.7, 0, 1)
+        near = np.maximum(_spread(size, ends), _spread(size[::-1], [*ends[-2::-1], False])[::-1])
+        ahead = salience - salience[size == size.max()].max()
         rivalry = near * np.clip((ahead + RIVAL_MARGIN) / 0.5, 0, 1)
         # An accent can be given up, but a tone is part of its word.
         rivalry *= [word.syllables[0].tone is None for word in sentence.words]
@@ -68,7 +67,7 @@ def lay_out(utterance: Utterance, pitch_st: Floats) -> Layout:
         utterance.timing,
         size,
         np.maximum(-emphasis, rivalry),
-        after=_spread(reach, ends),
+        after=_spread(size, ends),
         effort=effort,
         word=np.array(word),
         from_stress=np.array(from_stress),

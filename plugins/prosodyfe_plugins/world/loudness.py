@@ -1,4 +1,4 @@
-"""Gain, spectral tilt, and the limiter that keeps them inside full scale."""
+"""Gain, spectral tilt, and the limiter that keeps them under a ceiling."""
 
 import numpy as np
 
@@ -38,6 +38,15 @@ def _low(samples: Floats, start: int, stop: int, width: int) -> Floats:
         sums = np.cumsum(low, axis=1, dtype=float)
         low = (sums[:, width:] - sums[:, :-width]) / width
     return low
+
+
+def ceiling(source: Floats, max_rise_db: float | None) -> float:
+    """The highest sample allowed in an edit of `source`."""
+    source_peak = peak(source)
+    highest = max(FULL_SCALE, source_peak)
+    if max_rise_db is None or not source_peak:
+        return highest
+    return min(highest, source_peak * 10 ** (max_rise_db / 20))
 
 
 def limit(samples: Floats, rate_hz: int, ceiling: float, at: Ints, edited: Flags) -> None:

@@ -61,7 +61,7 @@ class World:
         output = padded[margin:-margin]
 
         loudness.amplify(output.T, rate_hz, at[1], _knots(edit.gain_db), _knots(edit.tilt_db))
-        ceiling = max(loudness.FULL_SCALE, loudness.peak(source))
+        ceiling = loudness.ceiling(source, edit.max_peak_rise_db)
         loudness.limit(output.T, rate_hz, ceiling, at[1], np.append(edited, edited[-1]))
         return Audio(output.reshape(length, *audio.samples.shape[1:]), rate_hz)
 
