@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from praatio import textgrid
 
@@ -100,13 +100,20 @@ seconds = st.one_of(st.floats(-1, 6), st.just(NAN))
 tokens = st.sampled_from(["a", "cat", "sat", "42", "<unk>", "-", "猫"])
 
 
-@given(st.lists(st.tuples(tokens, seconds, seconds), min_size=1), st.lists(tokens, max_size=2))
-def test_any_times_come_out_in_order(rows, extra):
-    words = words_of(" ".join([*extra, *(row[0] for row in rows)]))
-    with suppress(MismatchError):
-        timing = match_timings(words, [TimedWord(*row) for row in rows], 5)
-        for times_s in (timing.words_s, timing.syllables_s, timing.vowels_s):
-            assert (np.diff([0, *times_s.ravel(), 5]) >= -1e-9).all()
+def test_any_times_come_out_in_order():
+    matched = []
+
+    @given(st.lists(st.tuples(tokens, seconds, seconds), min_size=1), st.lists(tokens, max_size=2))
+    def check(rows, extra):
+        words = words_of(" ".join([*extra, *(row[0] for row in rows)]))
+        with suppress(MismatchError):
+            timing = match_timings(words, [TimedWord(*row) for row in rows], 5)
+            for times_s in (timing.words_s, timing.syllables_s, timing.vowels_s):
+                assert (np.diff([0, *times_s.ravel(), 5]) >= -1e-9).all()
+            matched.append(rows)
+
+    check()
+    assert len(matched) >= 10
 
 
 def test_mfa_phones_place_the_vowels(tmp_path):
@@ -142,6 +149,10 @@ WORDS = [{"word": " Hi,", "start": 0.1, "end": 0.4}, {"word": " you", "start": 0
         {"word_segments": WORDS},
         {"words": WORDS, "segments": None},
         WORDS,
+        {"result": WORDS, "text": "hi you"},
+        [{"text": ""}, {"result": WORDS[:1]}, {"partial": "you"}, {"result": WORDS[1:]}],
+        {"alternatives": [{"confidence": 9, "result": WORDS}, {"result": WORDS[:1]}]},
+        {"monologues": [{"terms": [{**w, "text": w["word"]}]} for w in WORDS], "text": []},
         {"chunks": [{"text": w["word"], "timestamp": [w["start"], w["end"]]} for w in WORDS]},
         {
             "tiers": {
@@ -155,10 +166,57 @@ def test_each_kind_of_json(tmp_path, content):
     assert times(words_of("Hi you"), read_timings(path)) == [[0.1, 0.4], [0.5, 0.9]]
 
 
+def test_vosks_results_as_they_are_printed(tmp_path):
+    results = [{"partial": "hi", "partial_result": WORDS[:1]}, *({"result": [w]} for w in WORDS)]
+    (path := tmp_path / "a.json").write_text("\n".join(json.dumps(r, indent=2) for r in results))
+    assert times(words_of("Hi you"), read_timings(path)) == [[0.1, 0.4], [0.5, 0.9]]
+
+
+def whisper_cpp(path, tokens, full):
+    """Each token lasts 100 ms. `full` is -ojf; otherwise it is -oj -ml 1."""
+    rows = [
+        {"offsets": {"from": 100 * i, "to": 100 * i + 100}, "text": token}
+        for i, token in enumerate(tokens)
+    ]
+    if full:
+        rows = [{"text": "[_BEG_]"}, *rows, {**rows[-1], "text": "[_TT_150]"}]
+        rows = [{"offsets": {"from": 0, "to": 3000}, "text": "".join(tokens), "tokens": rows}]
+    content = {"systeminfo": "AVX = 1", "result": {"language": "en"}, "transcription": rows}
+    path.write_bytes(json.dumps(content, ensure_ascii=False).encode("utf-8", "surrogateescape"))
+    return path
+
+
+@pytest.mark.parametrize("full", [True, False])
+@pytest.mark.parametrize(
+    ("tokens", "expected"),
+    [
+        (
+            ["", " It", "'s", " en", "orm", "ous", ",", " caf", "\udcc3", "\udca9", "."],
+            [("It's", 0.1, 0.3), ("enormous,", 0.3, 0.6), ("café.", 0.7, 1)],
+        ),
+        (["Hi,", "you"], [("Hi,", 0, 0.1), ("you", 0.1, 0.2)]),
+        (
+            [" 我们", "\udce8\udc81", "\udc98", "，", "好"],
+            [("我们", 0, 0.1), ("聘，", 0.1, 0.3), ("好", 0.4, 0.5)],
+        ),
+    ],
+)
+def test_whisper_cpps_tokens_make_words(tmp_path, tokens, expected, full):
+    found = read_timings(whisper_cpp(tmp_path / "a.json", tokens, full))
+    assert [(word.text, word.start_s, word.end_s) for word in found] == expected
+
+
+@pytest.mark.parametrize("phrase", [" No word times.", "我没说她偷了钱。"])
+def test_whisper_cpps_phrases_are_refused(tmp_path, phrase):
+    with pytest.raises(ProsodyError, match="-ojf"):
+        read_timings(whisper_cpp(tmp_path / "a.json", [phrase], False))
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         ('{"segments": [{"start": 0, "end": 2, "text": "No word times."}]}', "word_timestamps"),
+        ('{"partial": "no"} {"text": "no word times"}', "SetWords"),
         ('{\n"words": [', "line 2: bad JSON"),
         ('{"words": [1]}', "known kind"),
         ('{"words": [{"start": 1}]}', "without the field 'text'"),
@@ -186,7 +244,9 @@ def test_damaged_text_is_read_or_named(tmp_path, suffix):
         write_timings(path, Plan((Sentence("to be", words),)), timing, 2)
     parts = path.read_text().split(" ")
     junk = st.sampled_from(["", '"', "-1", "1e999", "null", "[]", "{}", "!", "9" * 400, "null,"])
+    read = []
 
+    @example({})
     @given(
         st.dictionaries(st.sampled_from([i for i, p in enumerate(parts) if p]), junk, max_size=3)
     )
@@ -197,8 +257,10 @@ def test_damaged_text_is_read_or_named(tmp_path, suffix):
                 assert np.isfinite(read_pitch_tier(path)).all()
             else:
                 assert np.isfinite(times(words, read_timings(path), 2)).all()
+            read.append(changes)
 
     check()
+    assert {} in read
 
 
 @pytest.mark.parametrize(
@@ -275,6 +337,9 @@ KEYS = [
     "entries",
     "type",
     "timestamp",
+    "result",
+    "alternatives",
+    "transcription",
 ]
 documents = st.recursive(
     st.none() | st.floats() | st.sampled_from(["to", "be", "interval", 1, 10**400]),
@@ -283,8 +348,23 @@ documents = st.recursive(
 )
 
 
-@given(documents | st.lists(st.fixed_dictionaries(dict.fromkeys(KEYS[1:5], documents)), max_size=2))
-def test_any_json_is_read_or_named(tmp_path_factory, document):
-    (path := tmp_path_factory.getbasetemp() / "any.json").write_text(json.dumps(document))
-    with suppress(ProsodyError):
-        assert np.isfinite(times(words_of("to be"), read_timings(path), 2)).all()
+rows = st.lists(st.fixed_dictionaries(dict.fromkeys(KEYS[1:5], documents)), max_size=2)
+valid = [{"word": "to", "start": 0, "end": 1}, {"word": "be", "start": 1, "end": 2}]
+spans = st.fixed_dictionaries({"from": documents, "to": documents})
+segments = st.lists(st.fixed_dictionaries({"text": documents, "offsets": spans}), max_size=2)
+
+
+def test_any_json_is_read_or_named(tmp_path):
+    path, read = tmp_path / "any.json", []
+
+    @example(valid)
+    @example({"transcription": [{"text": "to", "offsets": {"from": 10**400, "to": 1}}]})
+    @given(documents | rows | st.fixed_dictionaries({"transcription": segments}))
+    def check(document):
+        path.write_text(json.dumps(document))
+        with suppress(ProsodyError):
+            assert np.isfinite(times(words_of("to be"), read_timings(path), 2)).all()
+            read.append(document)
+
+    check()
+    assert valid in read

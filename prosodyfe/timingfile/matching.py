@@ -16,8 +16,8 @@ from prosodyfe.units import Floats
 
 _UNKNOWN = "?"  # The token for a word that the aligner heard but could not spell.
 _UNKNOWN_LABELS = ("<unk>", "spn", "[bracketed]")
-_IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"  # Written without spaces.
-_TOKEN = re.compile(rf"[{_IDEOGRAPHS}]|\d+|[^\W\d_{_IDEOGRAPHS}]+")
+IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"  # Written without spaces.
+_TOKEN = re.compile(rf"[{IDEOGRAPHS}]|\d+|[^\W\d_{IDEOGRAPHS}]+")
 # Accents, apostrophes, thousands' commas and the tone digits of a romanisation.
 _IGNORED = re.compile(r"[\u0300-\u036f'’ʼ\u00ad]|(?<=\d),(?=\d{3})|(?<=[a-z])[1-6]\b")
 _IPA_VOWELS = "aeiouyæɐɑɒɔəɚɘɛɜɝɤɨɪɯɵøœʉʊʌʏ"

@@ -11,6 +11,8 @@ from typing import Any
 from prosodyfe.errors import ProsodyError
 from prosodyfe.files import StrPath, read_text
 from prosodyfe.sound import TimedWord
+from prosodyfe.timingfile import whisper_cpp
+from prosodyfe.timingfile.matching import IDEOGRAPHS
 from prosodyfe.timingfile.praat import Tier, interval_tiers
 
 # Montreal Forced Aligner's tiers are "words", or "NAME - words" for each speaker; MAUS's are ORT
@@ -18,6 +20,9 @@ from prosodyfe.timingfile.praat import Tier, interval_tiers
 _WORD_TIER = re.compile(r"(?:(.*) - )?\W*(?:words?|ort(?:-mau)?)\W*", re.IGNORECASE)
 _PHONE_TIER = re.compile(r"(?:(.*) - )?\W*(?:phones?|phonemes?|mau)\W*", re.IGNORECASE)
 _SILENCE = frozenset(["", "sil", "sp", "<eps>", "<sil>", "{sl}", "<p:>", "<s>", "</s>", "#sil#"])
+_PHRASE = re.compile(rf"\s\S+\s|[{IDEOGRAPHS}]{{5}}")  # Three words, or five characters of Chinese.
+_MALFORMED = (TypeError, ValueError, LookupError, AttributeError, OverflowError, RecursionError)
+_NOT_SPACE = re.compile(r"\S")
 
 
 @dataclass(frozen=True)
@@ -28,27 +33,27 @@ class Heard(TimedWord):
 
 
 def read_timings(path: StrPath) -> list[Heard]:
-    """Read a TextGrid, or JSON from Whisper, WhisperX, Montreal Forced Aligner or prosodyfe."""
-    text = read_text(path).strip()
+    """Read a TextGrid, or JSON from a speech recogniser, Montreal Forced Aligner or prosodyfe."""
+    text = (whisper_cpp.read_split_utf8(path) or read_text(path)).strip()
     if text.startswith(("{", "[")):
         try:
-            words = _from_json(json.loads(text), path)
+            words = _from_json(_parse(text), path)
         except json.JSONDecodeError as error:
             raise ProsodyError(f"{path}, line {error.lineno}: bad JSON: {error.msg}") from error
         except KeyError as error:
             raise ProsodyError(f"{path} has an entry without the field {error}") from error
-        except (TypeError, ValueError, LookupError, AttributeError, RecursionError) as error:
+        except _MALFORMED as error:
             raise ProsodyError(f"{path} is not a timing file of a known kind: {error}") from error
     elif "ooTextFile" in text[:200]:
         words = _from_tiers(list(interval_tiers(text, path)), path)
     else:
         raise ProsodyError(f"{path} is not a TextGrid or JSON: it begins {text[:30]!r}")
     # Times for whole phrases would put an emphasis on the wrong word.
-    phrases = sum(len(word.text.split()) > 2 for word in words)
+    phrases = sum(bool(_PHRASE.search(word.text)) for word in words)
     if 2 * phrases > len(words) or not any(math.isfinite(word.start_s) for word in words):
         raise ProsodyError(
-            f"{path} has no times for single words (Whisper needs --word_timestamps True); "
-            "leave it out to use the aligner"
+            f"{path} has no times for single words (Whisper needs --word_timestamps True, "
+            "whisper.cpp -ojf, and Vosk SetWords(True)); leave it out to use the aligner"
         )
     return words
 
@@ -74,7 +79,22 @@ def _from_tiers(tiers: list[Tier], path: StrPath) -> list[Heard]:
     return sorted(words, key=lambda word: word.start_s) if len(chosen) > 1 else words
 
 
+def _parse(text: str) -> Any:
+    """Several values in a row, which is how Vosk's results are printed, make a list."""
+    values, at, decoder = [], 0, json.JSONDecoder()
+    while at < len(text):
+        value, at = decoder.raw_decode(text, at)
+        values.append(value)
+        at = found.start() if (found := _NOT_SPACE.search(text, at)) else len(text)
+    return values[0] if len(values) == 1 else values
+
+
 def _from_json(data: Any, path: StrPath) -> list[Heard]:
+    if "transcription" in data and not data.keys() & {"segments", "words"}:
+        words = whisper_cpp.timed_words(data["transcription"])
+        return [Heard(w.text.strip(), _seconds(w.start_s), _seconds(w.end_s)) for w in words]
+    if rows := _vosk_rows(data):
+        return [_word(row) for row in rows]
     if isinstance(data, list):
         data = {"segments" if data and "words" in data[0] else "words": data}
     if "tiers" in data:
@@ -88,8 +108,18 @@ def _from_json(data: Any, path: StrPath) -> list[Heard]:
     if any(segment.get("words") for segment in segments):
         return [word for segment in segments for word in _from_segment(segment)]
     keys = ("words", "word_segments", "chunks", "timestamps")
-    rows: Any = next((data[key] for key in keys if data.get(key)), [])
-    return [_word(row) for row in rows if row.get("heard", True)]
+    rows = next((data[key] for key in keys if data.get(key)), [])
+    return [_word(row) for row in rows if row.get("heard", True) and "partial" not in row]
+
+
+def _vosk_rows(data: Any) -> list[Any]:
+    """Of vosk-transcriber's file, or of one result or many. A partial result is repeated later."""
+    if "monologues" in data:
+        return [row for monologue in data["monologues"] for row in monologue["terms"]]
+    results = data if isinstance(data, list) else [data]
+    best = ((result.get("alternatives") or [result])[0] for result in results)
+    found = (result.get("result") for result in best)
+    return [row for rows in found if isinstance(rows, list) for row in rows]
 
 
 def _from_segment(segment: Any) -> Iterator[Heard]:
