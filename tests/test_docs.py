@@ -15,9 +15,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from test_plugin_authors import speech_server  # noqa: F401
 
-from prosodyfe import Frontend, ProsodyError, say_file
+from prosodyfe import say_file
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -47,19 +46,15 @@ def examples(page):
 
 
 @pytest.fixture(scope="module")
-def files(espeak, tmp_path_factory):
-    try:
-        (voice := Frontend()).stage("engine")
-    except ProsodyError as error:
-        pytest.skip(str(error))
+def files(espeak, piper, tmp_path_factory):
     folder = tmp_path_factory.mktemp("files")
     (folder / "corpus/wavs").mkdir(parents=True)
-    say_file(voice, SENTENCE, folder / "speech.wav")
-    say_file(voice, CHAPTER, folder / "chapter.mp3")
+    say_file(piper, SENTENCE, folder / "speech.wav")
+    say_file(piper, CHAPTER, folder / "chapter.mp3")
     (folder / "chapter.txt").write_text(CHAPTER)
-    texts = [sentence.text for sentence in voice.plan(CHAPTER).sentences[1:]]
+    texts = [sentence.text for sentence in piper.plan(CHAPTER).sentences[1:]]
     for number, text in enumerate(texts):
-        say_file(voice, text, folder / f"corpus/wavs/clip-{number}.wav")
+        say_file(piper, text, folder / f"corpus/wavs/clip-{number}.wav")
     rows = (f"clip-{number}|{text}|{text}\n" for number, text in enumerate(texts))
     (folder / "corpus/metadata.csv").write_text("".join(rows))
     return folder
@@ -115,7 +110,7 @@ def words(output):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=name)
-def test_examples(page, files, speech_server, tmp_path, monkeypatch, capsys):  # noqa: F811
+def test_examples(page, files, speech_server, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "files"))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     names = {"__name__": "__main__"}

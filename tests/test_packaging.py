@@ -34,3 +34,15 @@ def test_no_pattern_has_a_possessive_group():
     possessive = re.compile(r"(?<!\\)\)(?:[*+?]|\{[\d,]+\})\+")
     sources = [*ROOT.glob("prosodyfe/**/*.py"), *ROOT.glob("plugins/**/*.py")]
     assert [path.name for path in sources if possessive.search(path.read_text("utf-8"))] == []
+
+
+def test_in_ci_only_a_lack_of_data_excuses_a_skip(tmp_path):
+    for name in "conftest.py", "voices.py":
+        shutil.copy(ROOT / "tests" / name, tmp_path)
+    (tmp_path / "test_a.py").write_text("def test_data(data): pass\ndef test_tool(ffmpeg): pass")
+    (tmp_path / "test_b.py").write_text("import pytest\npytest.importorskip('not_installed')")
+    command = [sys.executable, "-m", "pytest", "-q", "--continue-on-collection-errors"]
+    for strict, summary in ("", "3 skipped in"), ("1", "1 skipped, 2 errors in"):
+        env = {"PATH": "", "PROSODYFE_NO_SKIPS": strict}
+        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+        assert summary in done.stdout and bool(done.returncode) == bool(strict)

@@ -1,12 +1,11 @@
 import re
 import subprocess
-from contextlib import suppress
 from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from voices import WORD_S, measures, pitch_st, silences_s
 
@@ -131,11 +130,12 @@ def test_bad_ssml_is_named(english, text, message):
     st.sampled_from(["pitch", "range", "rate", "volume", "duration", "contour"]),
     st.from_regex(r"(\(50%,)?[+-]?[0-9]{0,5}\.?[0-9]?(st|Hz|%|dB|ms|s|)\)?", fullmatch=True),
 )
+@example("rate", "80%")
 def test_any_prosody_value_is_rendered_or_refused(humming, name, value):
     try:
         speech = say(humming, f'<prosody {name}="{value}">one</prosody> two')
     except prosodyfe.ProsodyError as error:
-        assert str(error).startswith("SSML, line 1")
+        assert str(error).startswith("SSML, line 1") and (name, value) != ("rate", "80%")
     else:
         assert np.abs(speech.samples).max() <= 1
 
@@ -253,19 +253,25 @@ def test_any_nesting_keeps_its_words_marks_and_pauses_in_and_out(english, body):
 
 
 @pytest.mark.filterwarnings("ignore:SSML")
-@given(st.data())
-def test_a_damaged_plan_is_exported_or_named(english, data):
+def test_a_damaged_plan_is_exported_or_named(english):
     text = '<speak><prosody contour="(9%,low)">Go <mark name="m"/>on</prosody> <break/>now</speak>'
     parts = re.split(r"(?<=: )([^,\[\]{}]+)", english.plan(text).to_json())
     junk = st.sampled_from(
         ["0", "-1", "0.5", "99", "1e999", "NaN", "null", '""', '"\\u0000"', "[]", "true", "9" * 400]
     )
     places = st.sampled_from(range(1, len(parts), 2))
-    changes = data.draw(st.dictionaries(places, junk, min_size=1, max_size=2))
-    with suppress(prosodyfe.ProsodyError):
-        plan = prosodyfe.Plan.from_json("".join(changes.get(i, p) for i, p in enumerate(parts)))
-        ElementTree.fromstring(exports.to_ssml(plan))
-        assert np.isfinite(exports.targets(english, plan).f0_hz).all()
+
+    @example({})
+    @given(st.dictionaries(places, junk, min_size=1, max_size=2))
+    def check(changes):
+        try:
+            plan = Plan.from_json("".join(changes.get(i, p) for i, p in enumerate(parts)))
+            ElementTree.fromstring(exports.to_ssml(plan))
+            assert np.isfinite(exports.targets(english, plan).f0_hz).all()
+        except prosodyfe.ProsodyError as error:
+            assert changes and not isinstance(error, prosodyfe.PluginError)
+
+    check()
 
 
 def test_a_stored_mark_at_a_sentences_end_comes_before_its_pause(humming):
