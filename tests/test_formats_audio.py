@@ -6,12 +6,11 @@ import struct
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import numpy as np
 import pytest
 import soundfile
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from prosodyfe import Audio, ProsodyError
@@ -170,13 +169,24 @@ def test_an_mp3_has_no_clicks_between_blocks(tmp_path):
     assert np.allclose(read_audio(path).samples, soundfile.read(path)[0], atol=1e-6)
 
 
-@pytest.mark.parametrize("size", [0, 2000, 0x7FFFF000, 0xFFFFFFFF])
+@pytest.mark.parametrize(
+    "size",
+    [0, 2000, 10**8, 10**9 - 1, 2 * 10**9, 2 * 10**9 - 36, 4 * 10**9, 2**30, 0x7FFFF000, 2**32 - 1],
+)
 def test_wav_from_a_pipe_goes_to_a_pipe(tmp_path, monkeypatch, capsysbinary, size):
     content = saved(tmp_path, ".wav", tone()).read_bytes()
     piped = content[:40] + struct.pack("<I", size) + content[44:]
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(piped)))
     write_audio("-", read_audio("-"), like="-")
     assert capsysbinary.readouterr().out == content
+
+
+@pytest.mark.parametrize("size", [64_000, 10**6, 3600 * 32_000, 3 * 3600 * 176_400, 2_000_123_456])
+def test_a_real_length_is_not_taken_for_a_placeholder(tmp_path, size):
+    content = (path := saved(tmp_path, ".wav", tone())).read_bytes()
+    path.write_bytes(content[:40] + struct.pack("<I", size) + content[44:])
+    with pytest.raises(ProsodyError, match=f"32000 of its {size} bytes"):
+        read_audio(path)
 
 
 @pytest.mark.parametrize("suffix", [".wav", ".flac", ".ogg"])
@@ -202,12 +212,15 @@ def test_damaged_bytes_give_audio_or_a_message(tmp_path, suffix):
     path = saved(tmp_path, suffix, tone(0.2))
     content = path.read_bytes()
 
+    @example({}, 0)
     @given(st.dictionaries(st.integers(0, 99), st.integers(0, 255)), st.integers(0, len(content)))
     def check(changes, lost):
         damaged = bytes(changes.get(i, byte) for i, byte in enumerate(content))
-        path.write_bytes(damaged[: len(content) - lost])
-        with suppress(ProsodyError):
+        path.write_bytes(damaged := damaged[: len(content) - lost])
+        try:
             assert np.isfinite(read_audio(path).samples).all()
+        except ProsodyError as error:
+            assert damaged != content and path.name in str(error)
 
     check()
 
@@ -265,7 +278,7 @@ def test_bad_paths_are_named(tmp_path):
             read_audio(tmp_path / name)
     for name, cause in {
         "a.xyz": "suffix",
-        "no/a.wav": "No such",
+        "no/a.wav": "does not exist",
         "": "folder",
         "a.flac": "rate",
     }.items():

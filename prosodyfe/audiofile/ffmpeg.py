@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -9,6 +10,7 @@ from typing import IO, Any
 import numpy as np
 
 from prosodyfe.audiofile.sndfile import BLOCK
+from prosodyfe.audiofile.tags.common import Chapter, Picture, Tags
 from prosodyfe.errors import ProsodyError, require
 from prosodyfe.units import Floats
 
@@ -17,6 +19,8 @@ _FRAME = 2048  # Samples a channel.
 _BITS_PER_S = 96_000  # For each channel; chosen to be transparent for speech.
 # LAME's default search takes twice as long, which delays a stream and gains little at this rate.
 _CODEC_OPTIONS = {"libmp3lame": {"compression_level": "7"}}
+_LOSSY = {"aac": "AAC", "opus": "OPUS", "vorbis": "VORBIS", "mp3": "MPEG_LAYER_III"}
+_MATROSKA_NAMES = {"ALBUM_ARTIST": "ALBUMARTIST", "TRACK": "TRACKNUMBER", "DISC": "DISCNUMBER"}
 
 
 def kind(head: bytes) -> str | None:
@@ -45,15 +49,41 @@ def _opened(path: Path, kind: str, name: str) -> Iterator[Any]:
         raise ProsodyError(f"{name} joins recordings of different rates or channels") from error
 
 
-def describe(path: Path, kind: str, name: str) -> tuple[int, int, str, float]:
-    """The rate, channels, subtype and duration."""
+def describe(path: Path, kind: str, name: str) -> tuple[int, int, str, float, str]:
+    """The rate, channels, subtype, duration and codec."""
     with _opened(path, kind, name) as container:
         stream = container.streams.audio[0]
         codec = stream.codec_context
         if not codec or not codec.format:
             raise ProsodyError(f"{name} is damaged, or in a codec that cannot be decoded")
         subtype = {"s16p": "PCM_16", "s32p": "PCM_24"}.get(codec.format.name, "AAC")
-        return codec.rate, codec.channels, subtype, _duration_s(stream)
+        named = _LOSSY.get(codec.codec.canonical_name, codec.name)
+        if (codec.profile or "").startswith("HE-AAC"):
+            named = "HE-AAC"
+        return codec.rate, codec.channels, subtype, _duration_s(stream), named
+
+
+def bit_rate(path: Path, kind: str, name: str) -> float:
+    with _opened(path, kind, name) as container:
+        stream, size, ticks = container.streams.audio[0], 0, 0
+        for packet in container.demux(stream):
+            size, ticks = size + packet.size, ticks + (packet.duration or 0)
+        return 8 * size / float(ticks * stream.time_base) if ticks else _BITS_PER_S
+
+
+def read_tags(path: Path, kind: str, name: str) -> Tags:
+    tags = Tags()
+    with _opened(path, kind, name) as container:
+        for key, value in container.metadata.items():
+            tags.add(_MATROSKA_NAMES.get(key.upper(), key.upper()), value)
+        for chapter in container.chapters():
+            span_s = (float(chapter[edge] * chapter["time_base"]) for edge in ("start", "end"))
+            tags.chapters.append(Chapter(chapter["metadata"].get("title", ""), *span_s))
+        for stream in container.streams.video:
+            if mime := stream.metadata.get("mimetype"):  # An attached picture.
+                container.seek(0)
+                tags.pictures.append(Picture(mime, bytes(next(container.demux(stream)))))
+    return tags
 
 
 def decode(path: Path, kind: str, name: str, rate_hz: int | None = None) -> Iterator[Floats]:
@@ -96,13 +126,23 @@ def _samples(frame: Any) -> Floats:
 
 @contextmanager
 def encoder(
-    file: IO[bytes], container: str, codec: str, rate_hz: int, channels: int, **options: str
+    file: IO[bytes],
+    container: str,
+    codec: str,
+    rate_hz: int,
+    channels: int,
+    bit_rate: float | None = None,
+    chapters: Callable[[], list[Chapter]] = list,
+    **options: str,
 ) -> Iterator[Callable[[Floats], None]]:
-    """Yield a function that encodes blocks into `file`. The codec must support the rate."""
+    """Yield a function that encodes blocks into `file`. The codec must support the rate.
+
+    `chapters` is called after the last block, which only MP4 allows.
+    """
     av = require("av", extra="av")
     layout = _LAYOUTS[channels - 1]
     with av.open(file, "w", format=container, options=options) as output:
-        bit_rate = min(_BITS_PER_S, 4 * rate_hz) * channels
+        bit_rate = round(bit_rate or min(_BITS_PER_S, 4 * rate_hz) * channels)
         stream = output.add_stream(
             codec, rate_hz, _CODEC_OPTIONS.get(codec), layout=layout, bit_rate=bit_rate
         )
@@ -121,3 +161,11 @@ def encoder(
 
         yield write
         output.mux(stream.encode(None))
+        if found := chapters():
+            output.set_chapters([_chapter(number, one) for number, one in enumerate(found)])
+
+
+def _chapter(number: int, chapter: Chapter) -> dict[str, Any]:
+    start, end = (round(1000 * time_s) for time_s in (chapter.start_s, chapter.end_s or 0))
+    span = {"start": start, "end": end, "time_base": Fraction(1, 1000)}
+    return {"id": number, "metadata": {"title": chapter.title}} | span

@@ -15,6 +15,7 @@ import soundfile
 
 from prosodyfe.audiofile import ffmpeg, sndfile
 from prosodyfe.audiofile.arrays import as_audio
+from prosodyfe.audiofile.tags import id3
 from prosodyfe.errors import ProsodyError
 from prosodyfe.files import StrPath
 from prosodyfe.sound import Audio
@@ -30,6 +31,8 @@ class Source:
     channels: int
     subtype: str  # As soundfile names it, such as "PCM_24".
     duration_s: float  # By its header: exact for lossless files, close for others, 0 if unknown.
+    codec: str  # The subtype, but for what FFmpeg decodes: "AAC", "HE-AAC", "OPUS", "alac"...
+    path: Path  # For a pipe, that of its copy.
     _decode: Callable[[], Iterator[Floats]]
 
     def blocks(self) -> Iterator[Floats]:
@@ -61,7 +64,7 @@ def open_audio(path: StrPath) -> Source:
         file = local_path(path)
         with file.open("rb") as stream:
             head = stream.read(12)
-            stream.seek(sndfile.id3_bytes(head))
+            stream.seek(id3.tag_bytes(head))
             kind = ffmpeg.kind(stream.read(12))
     except OSError as error:
         raise ProsodyError(f"cannot read {name}: {error.strerror}") from error
@@ -69,7 +72,7 @@ def open_audio(path: StrPath) -> Source:
         raise ProsodyError(f"{name} is empty")
     if kind:
         decode = partial(ffmpeg.decode, file, kind, name)
-        source = Source(name, *ffmpeg.describe(file, kind, name), decode)
+        source = Source(name, *ffmpeg.describe(file, kind, name), file, decode)
     else:
         try:
             info = soundfile.info(os.fsencode(file) if os.name == "posix" else file)
@@ -81,7 +84,16 @@ def open_audio(path: StrPath) -> Source:
         decode = partial(sndfile.decode, file, info)
         if info.subtype == "OPUS":
             decode = partial(_opus, file, info, name)
-        source = Source(name, info.samplerate, info.channels, info.subtype, duration_s, decode)
+        source = Source(
+            name,
+            info.samplerate,
+            info.channels,
+            info.subtype,
+            duration_s,
+            info.subtype,
+            file,
+            decode,
+        )
     try:
         as_audio(np.zeros((1, source.channels)), source.rate_hz)
     except ProsodyError as error:

@@ -9,7 +9,6 @@ import io
 import mmap
 import re
 import struct
-import zlib
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -18,6 +17,8 @@ from typing import Any
 import numpy as np
 import soundfile
 
+from prosodyfe.audiofile import ogg
+from prosodyfe.audiofile.tags import id3
 from prosodyfe.units import Floats
 
 BLOCK = 1 << 16  # Samples a channel.
@@ -28,9 +29,10 @@ _MP3_LENGTH = re.compile(rb"\xff[\xe2-\xfb].{11,36}?(?:Xing|Info)", re.DOTALL)
 _MP3_NEXT = re.compile(rb"ID3[\x02-\x04]\x00|APETAGEX|" + _MP3_LENGTH.pattern, re.DOTALL)
 _MP3_TAIL = 4096  # Bytes: the padding frames that a decoder leaves unread, and an ID3v1 tag.
 _OGG_START = re.compile(rb"OggS\x00\x02.{22}(?:\x01vorbis|OpusHead)", re.DOTALL)
+# In libsndfile's log. An AIFF from a pipe states a count of 0.
+_MISCOUNT = re.compile(r"\*\*\* (Calculated frame count|Frame count read(?!.*chunk \(0\) not))")
 _FLAC_AHEAD = 1 << 20  # Bytes: more than the decoder reads past the end of its stream.
 _FLAC_START = re.compile(rb"fLaC[\x00\x80]\x00\x00\x22")
-_REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
 class DamageError(Exception):
@@ -70,7 +72,7 @@ def decode(path: Path, info: Any) -> Iterator[Floats]:
     with io.FileIO(path) as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         if parts:
             yield from parts(file, data, info)
-        elif re.search(r"\*\*\* (Calculated frame count|Frame count read)", info.extra_info):
+        elif _MISCOUNT.search(info.extra_info):
             raise DamageError("it is shorter than its header says")
         else:
             yield from _blocks(_Part(file, 0, len(data)), info)
@@ -100,12 +102,6 @@ def _blocks(part: _Part, info: Any, exact: bool = True, **raw: Any) -> Iterator[
             raise DamageError(f"{left / file.samplerate:.1f} s of it are missing")
 
 
-def id3_bytes(head: bytes) -> int:
-    """The length of the ID3 tag that starts so, or 0 if it is none."""
-    size = sum(byte << 7 * i for i, byte in enumerate(head[6:10][::-1]))
-    return 10 + size if head.startswith(b"ID3") else 0
-
-
 def _flac(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:
     at = 0
     while start := _FLAC_START.search(data, at):
@@ -116,7 +112,7 @@ def _flac(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:
 def _mp3(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:
     at = 0
     while True:
-        while size := id3_bytes(data[at : at + 10]):
+        while size := id3.tag_bytes(data[at : at + 10]):
             at += size
         if not (frame := _MP3_FRAME.search(data, at)):
             return
@@ -145,11 +141,8 @@ def _mp3(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:
 def _ogg(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:
     """Checksums decide what is damaged. Lengths cannot, since editors leave gaps in the times."""
     starts, at, ended = [], 0, False
-    while len(page := file.read(27)) == 27 and page.startswith(b"OggS"):
-        page += (sizes := file.read(page[26])) + file.read(sum(sizes))
-        # Ogg's CRC is zlib's with every bit order reversed, and without the inversions.
-        crc = zlib.crc32((page[:22] + bytes(4) + page[26:]).translate(_REVERSED), 0xFFFFFFFF)
-        if (crc ^ 0xFFFFFFFF).to_bytes(4, "big").translate(_REVERSED) != page[22:26]:
+    for page in ogg.pages(file):
+        if page != ogg.with_checksum(page):
             raise DamageError(f"its page at byte {at} fails its checksum")
         if _OGG_START.match(page):
             starts.append(at)
@@ -161,7 +154,8 @@ def _ogg(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:
 
 
 def _wav(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:
-    start = id3_bytes(data[:10])  # libsndfile would skip a tag, but take its length off the end.
+    # libsndfile would skip a tag, but take its length off the end.
+    start = id3.tag_bytes(data[:10])
     at, size, frame_bytes, packed = start + 12, 0, 1, False
     while data[start : start + 4] == b"RIFF" and at + 8 <= len(data):
         name, size = struct.unpack_from("<4sI", data, at)
@@ -183,7 +177,9 @@ def _wav(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:
         re.match(rb"[\w ]{4}", after) and stop + int.from_bytes(after[4:], "little") <= len(data)
     )
     # A writer to a pipe states a huge length, none, or that of its first block.
-    if size >> 16 in (0x7FFF, 0x8000, 0xFFFF) or (len(data) - stop > 1024 and not chunk_follows):
+    if (stop > len(data) and _is_placeholder(size)) or (
+        len(data) - stop > 1024 and not chunk_follows
+    ):
         stop = len(data)
     elif stop - len(data) > max(frame_bytes, 64):
         raise DamageError(f"it has {len(data) - at} of its {size} bytes of audio")
@@ -196,6 +192,13 @@ def _wav(file: io.FileIO, data: mmap.mmap, info: Any) -> Iterator[Floats]:
         yield from _blocks(part, info, subtype=info.subtype, endian="LITTLE", **raw)
     else:
         yield from _blocks(_Part(file, start, len(data)), info)
+
+
+def _is_placeholder(size: int) -> bool:
+    """Whether a length is a huge round number, give or take a header or a whole block."""
+    binary = any(abs(size - 2**bits) <= 2 ** (bits - 15) for bits in range(27, 33))
+    decimal = size > 10**8 - 128 and abs(size - round(size, 1 - len(str(size)))) <= 128
+    return binary or decimal
 
 
 def _is_low(part: _Part) -> bool:

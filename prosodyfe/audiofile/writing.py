@@ -5,17 +5,19 @@ import os
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import soundfile
 
-from prosodyfe.audiofile import ffmpeg
+from prosodyfe.audiofile import bitrate, ffmpeg, metadata
 from prosodyfe.audiofile.arrays import MAX_CHANNELS, to_integers
 from prosodyfe.audiofile.reading import Source, open_audio
 from prosodyfe.audiofile.sndfile import BLOCK
+from prosodyfe.audiofile.tags.common import Chapter, Tags
 from prosodyfe.errors import ProsodyError, ProsodyWarning
 from prosodyfe.files import StrPath, atomic_path
 from prosodyfe.sound import Audio, Speech
@@ -40,8 +42,8 @@ _FORMATS = {
     ".mp3": _Format("MP3", "MPEG_LAYER_III", _MP3_HZ, channels=2),
     ".ogg": _Format("OGG", "VORBIS"),
     ".opus": _Format("OGG", "OPUS", (8000, 12000, 16000, 24000, 48000)),
-    ".m4a": _Format("ipod", "aac", _AAC_HZ),
-    ".m4b": _Format("ipod", "aac", _AAC_HZ),
+    ".m4a": _Format("ipod", "AAC", _AAC_HZ),
+    ".m4b": _Format("ipod", "AAC", _AAC_HZ),
     ".aif": _Format("AIFF"),
     ".aiff": _Format("AIFF"),
     ".rf64": _Format("RF64"),
@@ -65,7 +67,7 @@ def check_suffix(path: StrPath) -> str:
 
 
 def write_audio(path: StrPath, audio: Audio | Speech, like: StrPath | Source | None = None) -> None:
-    """Write a file, or WAV to standard output for "-", at the bit depth of the file `like`."""
+    """Write a file, or WAV to standard output for "-", with what `audio_writer` keeps of `like`."""
     if not isinstance(audio, Audio | Speech):
         raise ProsodyError("write_audio takes the path first, and then an Audio or a Speech")
     audio = Audio(audio.samples, audio.rate_hz)
@@ -82,10 +84,11 @@ def audio_writer(
     like: StrPath | Source | None = None,
     *,
     peak: float = 1.0,
-    new_times_s: Callable[[Floats], Floats] | None = None,
+    new_times_s: metadata.NewTimes | None = None,
 ) -> Iterator[Write]:
     """Yield a function that appends samples. The file appears only if the block succeeds.
 
+    The file gets the bit depth or bit rate of the file `like`, and its tags, covers and chapters.
     Given the audio's `peak`, very quiet audio gets more bits, and audio that would clip is scaled
     down. A codec that cannot hold the rate gets the next one up that it can.
 
@@ -103,25 +106,47 @@ def audio_writer(
         raise ProsodyError(f"cannot write {path}: FLAC has no rate of {rate_hz} Hz")
     rates_hz = form.rates_hz or (rate_hz,)
     file_hz = next((hz for hz in rates_hz if hz >= rate_hz), rates_hz[-1])
-    subtype = _subtype(form, like, peak)
+    source = like if like is None or isinstance(like, Source) else open_audio(like)
+    subtype = _subtype(form, source, peak)
     scale = overshoot(subtype, peak)
-    with atomic_path(path) as partial, _encoder(partial, form, subtype, file_hz, channels) as put:
-        resampler = soxr.ResampleStream(rate_hz, file_hz, channels, "float64")
+    tags = metadata.read_tags(source) if source else Tags()
+    bit_rate = (
+        bitrate.bit_rate_like(source, form.codec, channels) if source and form.codec else None
+    )
+    resampler, length = soxr.ResampleStream(rate_hz, file_hz, channels, "float64"), 0
 
-        def write(samples: Floats, last: bool = False) -> None:
-            if not np.isfinite(samples).all():
-                raise ProsodyError(f"cannot write {path}: the audio is not finite")
-            for start in range(0, len(samples) + last, BLOCK):  # Vorbis crashes on a long block.
-                block = samples[start : start + BLOCK].reshape(-1, channels) / scale
-                if subtype not in _FLOATS and np.abs(block).max(initial=0) > _MAX_PEAK:
-                    warnings.warn(f"{path} is clipped at full scale", ProsodyWarning, stacklevel=2)
-                if file_hz != rate_hz:
-                    block = resampler.resample_chunk(np.ascontiguousarray(block, float), last)
-                if len(block):
-                    put(block)
+    @cache
+    def chapters() -> list[Chapter]:
+        return metadata.moved(tags.chapters, new_times_s, length / file_hz)
 
-        yield write
-        write(np.zeros(0), last=True)
+    def write(samples: Floats, last: bool = False) -> None:
+        nonlocal length
+        if not np.isfinite(samples).all():
+            raise ProsodyError(f"cannot write {path}: the audio is not finite")
+        for start in range(0, len(samples) + last, BLOCK):  # Vorbis crashes on a long block.
+            block = samples[start : start + BLOCK].reshape(-1, channels) / scale
+            if subtype not in _FLOATS and np.abs(block).max(initial=0) > _MAX_PEAK:
+                warnings.warn(f"{path} is clipped at full scale", ProsodyWarning, stacklevel=2)
+            if file_hz != rate_hz:
+                block = resampler.resample_chunk(np.ascontiguousarray(block, float), last)
+            if len(block):
+                put(block)
+                length += len(block)
+
+    with atomic_path(path) as partial:
+        with _encoder(partial, form, subtype, file_hz, channels, bit_rate, chapters) as put:
+            yield write
+            write(np.zeros(0), last=True)
+        placed, lost = replace(tags, chapters=chapters()), []
+        if len(placed.chapters) < len(tags.chapters):
+            lost.append("the chapters that start after its end")
+        if length:  # An encoder that was given no audio may write no header either.
+            lost += metadata.add_tags(partial, form.container, file_hz, placed)
+    if lost and source:
+        message = (
+            f"{path} cannot hold these tags of {source.name}: {', '.join(dict.fromkeys(lost))}"
+        )
+        warnings.warn(message, ProsodyWarning, stacklevel=3)
 
 
 def overshoot(subtype: str, peak: float) -> float:
@@ -129,10 +154,9 @@ def overshoot(subtype: str, peak: float) -> float:
     return peak if peak > _MAX_PEAK and subtype not in _FLOATS else 1.0
 
 
-def _subtype(form: _Format, like: StrPath | Source | None, peak: float) -> str:
+def _subtype(form: _Format, source: Source | None, peak: float) -> str:
     if form.codec:
         return form.codec
-    source = like if like is None or isinstance(like, Source) else open_audio(like)
     if source and source.subtype in (*_BITS, *_FLOATS):
         wanted = source.subtype
     else:  # Enough to keep rounding about 60 dB under the peak.
@@ -160,12 +184,25 @@ class _Sink(io.FileIO):
 
 
 @contextmanager
-def _encoder(path: Path, form: _Format, subtype: str, rate_hz: int, count: int) -> Iterator[Write]:
+def _encoder(
+    path: Path,
+    form: _Format,
+    subtype: str,
+    rate_hz: int,
+    count: int,
+    bit_rate: float | None,
+    chapters: Callable[[], list[Chapter]],
+) -> Iterator[Write]:
     with _Sink(path, "w+") as sink:
-        if form.codec == "aac":
-            opened: Any = ffmpeg.encoder(sink, form.container, form.codec, rate_hz, count)
+        if form.codec == "AAC":
+            opened: Any = ffmpeg.encoder(
+                sink, form.container, "aac", rate_hz, count, bit_rate, chapters
+            )
         else:
-            opened = soundfile.SoundFile(sink, "w", rate_hz, count, subtype, format=form.container)
+            settings = bitrate.settings(form.codec, bit_rate, rate_hz, count)
+            opened = soundfile.SoundFile(
+                sink, "w", rate_hz, count, subtype, format=form.container, **settings
+            )
         with opened as file:
             encode: Any = getattr(file, "write", file)
 
