@@ -1,8 +1,11 @@
 import http.server
 import io
 import json
+import shutil
+import subprocess
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,16 +17,6 @@ from prosodyfe_plugins.engines import piper_model
 from prosodyfe_plugins.engines.openai import OpenAi
 from prosodyfe_plugins.engines.phonemes import match_phonemes
 from prosodyfe_plugins.engines.piper import Piper, voice_files
-
-
-@pytest.fixture(scope="module")
-def piper():
-    frontend = Frontend()
-    try:
-        frontend.stage("engine")
-    except ProsodyError as error:
-        pytest.skip(str(error))
-    return frontend
 
 
 def test_fused_and_expanded_words_get_their_own_phonemes(english):
@@ -64,6 +57,49 @@ def test_piper_in_blocks_gives_the_samples_of_pipers_own_code(piper, monkeypatch
     voice = PiperVoice.load(*voice_files(piper.language.voices["piper"]))
     (own,) = voice.synthesize(sentence.spoken, plain)
     assert ours.samples == pytest.approx(own.audio_float_array, abs=1e-3)
+
+
+def flip_a_weight(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 0x40
+    path.write_bytes(content)
+
+
+def test_a_damaged_cache_is_rebuilt(piper, tmp_path, monkeypatch):
+    monkeypatch.setattr(piper_model, "cache_folder", lambda: tmp_path)
+    sentence = piper.plan("Go on.").sentences[0]
+    right = Piper(piper.language).speak(sentence)[0].samples
+    (folder,) = tmp_path.iterdir()
+    for damage in (flip_a_weight, Path.unlink):
+        damage(folder / "1.onnx")
+        assert np.array_equal(Piper(piper.language).speak(sentence)[0].samples, right)
+        assert len(piper_model._whole(folder)) == 2
+    (folder / "checksums.json").write_text("[1")
+    assert not piper_model._whole(folder)
+
+
+def test_a_damaged_download_is_fetched_again_but_a_users_file_is_named(
+    piper, tmp_path, monkeypatch
+):
+    import huggingface_hub as hub
+
+    good = {path.name: path for path in voice_files(piper.language.voices["piper"])}
+    for name, path in good.items():
+        shutil.copy(path, tmp_path / name)
+    (model,) = tmp_path.glob("*.onnx")
+    model.write_bytes(model.read_bytes()[:9999])
+
+    def download(_, file, force_download):
+        assert force_download
+        return good[file.rpartition("/")[2]]
+
+    monkeypatch.setattr(hub, "hf_hub_download", download)
+    monkeypatch.setattr(
+        hub, "try_to_load_from_cache", lambda _, file: str(tmp_path / file.rpartition("/")[2])
+    )
+    assert Piper(piper.language).speak(piper.plan("Go.").sentences[0])[0].duration_s > 0.2
+    with pytest.raises(ProsodyError, match="cannot load the Piper voice"):
+        Piper(piper.language, str(model))
 
 
 @pytest.mark.parametrize(
@@ -149,12 +185,37 @@ def test_openai_request(server, monkeypatch):
     ]
 
 
-def test_openai_waits_for_a_busy_server_that_streams_wav_of_no_length(server):
+@pytest.mark.parametrize("size", [0, 2 * 10**9, 3600 * 48_000])
+def test_openai_waits_for_a_busy_server_that_streams_wav_of_no_length(server, size):
     wav = io.BytesIO()
     soundfile.write(wav, *hum("a b")[:2], format="WAV")
     server.first = [(429, b"", 0), (503, b"", 0)]
-    server.reply = 200, wav.getvalue()[:40] + bytes(4) + wav.getvalue()[44:], 0
+    server.reply = 200, wav.getvalue()[:40] + size.to_bytes(4, "little") + wav.getvalue()[44:], 0
     assert server.speak()[0].duration_s == 1 and len(server.requests) == 3
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *(f"-f {name}" for name in ("wav", "flac", "adts", "mp3", "ogg", "opus", "webm", "aiff")),
+        "-f mp4 -movflags empty_moov",
+    ],
+)
+def test_openai_reads_whatever_format_a_server_streams(server, ffmpeg, options):
+    pytest.importorskip("av")
+    command = f"ffmpeg -v error -f lavfi -i sine=220:r=24000:d=2 {options} -".split()
+    server.reply = 200, subprocess.run(command, capture_output=True, check=True).stdout, 0
+    audio, _ = server.speak()
+    assert audio.duration_s == pytest.approx(2, abs=0.1)
+    peak_hz = np.abs(np.fft.rfft(audio.samples)).argmax() / audio.duration_s
+    assert peak_hz == pytest.approx(220, abs=1)
+
+
+def test_openai_refuses_audio_that_is_cut_short(server):
+    soundfile.write(flac := io.BytesIO(), *hum("a b c d")[:2], format="FLAC")
+    server.reply = 200, flac.getvalue()[: len(flac.getvalue()) // 2], 0
+    with pytest.raises(ProsodyError, match="its answer is damaged or cut short"):
+        server.speak()
 
 
 def test_openai_keeps_a_query_and_shows_no_key(server, english, monkeypatch):
@@ -173,7 +234,7 @@ def test_openai_keeps_a_query_and_shows_no_key(server, english, monkeypatch):
     [
         ((401, b"bad key sesame", 0), r"answered 401: bad key \[key\]"),
         ((302, b"", 0), "answered 302"),
-        ((200, b"<html>", 0), "did not return audio"),
+        ((200, b"<html>sesame", 0), r"did not return audio.*<html>\[key\]"),
         ((200, b"", 1.5), "timed out after 1 s"),
     ],
 )

@@ -1,10 +1,13 @@
 """espeak-ng, as a separate program. The host's aligner times its words."""
 
+import io
 import shutil
 import subprocess
 
+import soundfile
+
 from prosodyfe import Audio, Language, ProsodyError, Sentence
-from prosodyfe_plugins.engines.common import check_range, decode, default_voice, text_for
+from prosodyfe_plugins.engines.common import check_range, default_voice, text_for
 
 
 class Espeak:
@@ -31,4 +34,7 @@ class Espeak:
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip()
             raise ProsodyError(f"espeak-ng, voice '{self.voice}': {said}")
-        return decode(done.stdout, "espeak-ng"), None
+        samples, rate_hz = soundfile.read(io.BytesIO(done.stdout), dtype="float32")
+        if not len(samples):
+            raise ProsodyError("espeak-ng returned empty audio")
+        return Audio(samples, rate_hz), None

@@ -3,14 +3,17 @@
 import http.client
 import json
 import os
+import re
+import tempfile
 import time
 import urllib.error
 import urllib.parse
 import urllib.request
+from pathlib import Path
 from typing import Any
 
-from prosodyfe import Audio, Language, ProsodyError, Sentence
-from prosodyfe_plugins.engines.common import decode, text_for
+from prosodyfe import Audio, Language, ProsodyError, Sentence, read_audio
+from prosodyfe_plugins.engines.common import text_for
 
 # Not OPENAI_API_KEY, which is not for other people's servers.
 KEY_VARIABLE = "PROSODYFE_ENGINE_KEY"
@@ -23,6 +26,10 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
 
     def redirect_request(self, *_: Any, **__: Any) -> None:
         return None
+
+
+def _key() -> str:
+    return os.environ.get(KEY_VARIABLE, "").strip()
 
 
 class OpenAi:
@@ -53,7 +60,7 @@ class OpenAi:
         body = self.fields | {"input": text_for(self.language, sentence, "openai")}
         # Hosted servers' firewalls often refuse urllib's own name.
         headers = {"Content-Type": "application/json", "User-Agent": "prosodyfe"}
-        if key := os.environ.get(KEY_VARIABLE, "").strip():
+        if key := _key():
             if not (key.isascii() and key.isprintable()):  # http.client's error would show it.
                 raise ProsodyError(f"{KEY_VARIABLE} has a line break or another odd character")
             headers["Authorization"] = f"Bearer {key}"
@@ -70,7 +77,23 @@ class OpenAi:
             if isinstance(cause, TimeoutError):
                 cause = f"timed out after {self.timeout_s:g} s (the option engine.timeout_s)"
             raise ProsodyError(f"no speech from {self.url}: {cause}") from error
-        return decode(content, self.url), None
+        return self._decode(content), None
+
+    def _decode(self, content: bytes) -> Audio:
+        """Some servers answer in a format of their own choice, whatever was asked for."""
+        wav = re.match(rb"(?s)RIFF.{8,200}?data(....)", content)
+        if wav and int.from_bytes(wav[1], "little") > MAX_BYTES:  # A placeholder, round or not.
+            content = content[: wav.start(1)] + b"\xff" * 4 + content[wav.end(1) :]
+        with tempfile.TemporaryDirectory(prefix="prosodyfe-") as folder:
+            (path := Path(folder, "answer")).write_bytes(content)
+            try:
+                return read_audio(path)
+            except ProsodyError as error:
+                cause = str(error).replace(str(path), "its answer")
+                start = content.replace(_key().encode(), b"[key]") if _key() else content
+                raise ProsodyError(
+                    f"{self.url} did not return audio that can be read ({start[:80]!r}): {cause}"
+                ) from error
 
     def _patiently(self, request: urllib.request.Request) -> bytes:
         for wait_s in WAITS_S:

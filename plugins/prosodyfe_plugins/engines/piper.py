@@ -4,6 +4,7 @@ import json
 import re
 import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -33,8 +34,17 @@ class Piper:
         seed: int = 0,
     ) -> None:
         piper = require("piper", extra="piper")
-        model, settings = voice_files(voice or default_voice(language, "piper"))
-        config = piper.PiperConfig.from_dict(json.loads(settings.read_bytes()))
+        voice = voice or default_voice(language, "piper")
+        model, settings = voice_files(voice)
+        try:
+            config, self.network = _load(piper, model, settings)
+        except ProsodyError:
+            raise
+        except Exception as error:  # The errors of JSON, protobuf and the runtime share no root.
+            if _own_file(voice):
+                raise ProsodyError(f"cannot load the Piper voice {model}: {error!r}") from error
+            # What we downloaded has been damaged since.
+            config, self.network = _load(piper, *voice_files(voice, afresh=True))
         speaker = config.default_speaker_id if speaker is None else speaker
         check_range(f"the speaker of {model.stem}", speaker, 0, max(0, config.num_speakers - 1))
         scales = []
@@ -45,7 +55,7 @@ class Piper:
         ):
             scales.append(getattr(config, name) if given is None else given)
             check_range(name, scales[-1], low, high)
-        self.language, self.network = language, Network(model)
+        self.language = language
         # Only for its phonemes. A pinyin voice downloads a model, by default to the working folder.
         self.voice = piper.PiperVoice(None, config, download_dir=cache_folder())
         self.noise = np.random.default_rng(abs(seed)).standard_normal(NOISE_LENGTH, np.float32)
@@ -78,14 +88,21 @@ class Piper:
         return audio, match_phonemes(sentence.words, phonemes, edges_s)
 
 
-def voice_files(voice: str) -> tuple[Path, Path]:
+def _load(piper: Any, model: Path, settings: Path) -> tuple[Any, Network]:
+    return piper.PiperConfig.from_dict(json.loads(settings.read_bytes())), Network(model)
+
+
+def _own_file(voice: str) -> Path | None:
+    return next(filter(Path.is_file, map(Path, (voice, f"{voice}.onnx"))), None)
+
+
+def voice_files(voice: str, afresh: bool = False) -> tuple[Path, Path]:
     """A voice's model and configuration; a named one is downloaded once, with progress shown."""
-    for model in map(Path, (voice, f"{voice}.onnx")):
-        if model.is_file():
-            config = Path(f"{model}.json")
-            if not config.is_file():
-                raise ProsodyError(f"the Piper voice {model} needs {config.name} beside it")
-            return model, config
+    if model := _own_file(voice):
+        config = Path(f"{model}.json")
+        if not config.is_file():
+            raise ProsodyError(f"the Piper voice {model} needs {config.name} beside it")
+        return model, config
     name = re.fullmatch(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(\w+)", voice)
     if not name:
         raise ProsodyError(
@@ -97,9 +114,9 @@ def voice_files(voice: str) -> tuple[Path, Path]:
     for file in (f"{stem}.onnx", f"{stem}.onnx.json"):
         try:
             path = hub.try_to_load_from_cache(REPOSITORY, file)
-            paths.append(
-                Path(path if isinstance(path, str) else hub.hf_hub_download(REPOSITORY, file))
-            )
+            if afresh or not isinstance(path, str):
+                path = hub.hf_hub_download(REPOSITORY, file, force_download=afresh)
+            paths.append(Path(path))
         except Exception as error:  # The hub's errors and its HTTP client's share no root.
             why = str(error.__cause__ or error).strip().partition("\n")[0]
             raise ProsodyError(

@@ -6,8 +6,10 @@ fast as the original.
 """
 
 import hashlib
+import json
 import os
 import tempfile
+import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +24,7 @@ NOISE_LENGTH = 131_071  # A prime, so that a long sentence reuses it out of step
 # depends on a frame beyond the reach, so the result is the same.
 BLOCK, REACH = 320, 14
 PROVIDERS = ["CPUExecutionProvider"]
+CHECKSUMS = "checksums.json"  # One for each half in the cache.
 
 
 def cache_folder() -> Path:
@@ -40,13 +43,13 @@ class Network:
         stat = model.stat()
         key = repr((str(model.resolve()), stat.st_size, stat.st_mtime_ns, runtime.__version__))
         cached = cache_folder() / f"{model.stem}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
-        halves: list[Any] = []
-        if not (cached / "0.onnx").is_file():
+        halves: list[Any] = _whole(cached)
+        if not halves:
             halves = _halves(_patched(model))
             with suppress(Exception):  # A full or read-only disk, in the runtime's own types.
                 _save_optimised(runtime, halves, cached)
-        if (cached / "0.onnx").is_file():
-            halves = sorted(cached.glob("*.onnx"))
+            halves = _whole(cached) or halves
+        if isinstance(halves[0], Path):
             options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
         self._halves = [runtime.InferenceSession(half, options, PROVIDERS) for half in halves]
 
@@ -64,16 +67,37 @@ class Network:
         return made.ravel(), np.ravel(durations[:1])
 
 
+def _whole(folder: Path) -> list[Path]:
+    """The cached halves, or none if any is missing or damaged."""
+    with suppress(OSError, ValueError, TypeError):
+        sums = json.loads((folder / CHECKSUMS).read_bytes())
+        paths = [folder / f"{number}.onnx" for number in range(len(sums))]
+        if list(map(_checksum, paths)) == sums:
+            return paths
+    return []
+
+
+def _checksum(path: Path) -> int:
+    crc = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            crc = zlib.crc32(block, crc)
+    return crc
+
+
 def _save_optimised(runtime: Any, halves: list[bytes], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as partial:
-        for number, half in reversed(list(enumerate(halves))):  # 0.onnx shows that all are there.
+        sums = []
+        for number, half in enumerate(halves):
             options = runtime.SessionOptions()
             # The level above this one would tie the file to the processor.
             options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
             options.optimized_model_filepath = os.path.join(partial, "half.onnx")
             runtime.InferenceSession(half, options, PROVIDERS)
+            sums.append(_checksum(Path(options.optimized_model_filepath)))
             os.replace(options.optimized_model_filepath, folder / f"{number}.onnx")
+    (folder / CHECKSUMS).write_text(json.dumps(sums))
 
 
 def _halves(model: Any) -> list[bytes]:
