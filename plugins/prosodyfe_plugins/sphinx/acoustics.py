@@ -5,6 +5,7 @@ separately in each of three feature streams.
 """
 
 import importlib.util
+import zlib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,15 @@ Ints = NDArray[np.integer]
 
 STREAMS, GAUSSIANS, STATES = 3, 128, 3
 BLOCK = 64  # Frames scored at once, so that the densities stay in the processor's cache.
+# The CRC-32 of each file in pocketsphinx 5.1.1. They are read by offset, and the features and
+# thresholds suit this model alone, so any other would give wrong times with no error.
+CHECKSUMS = {
+    "mdef": 0x06D84687,
+    "means": 0xA77F2FB9,
+    "variances": 0xF25BB993,
+    "transition_matrices": 0xDB5E8886,
+    "sendump": 0x3A5AE975,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,13 +115,16 @@ def load() -> Acoustics:
     spec = importlib.util.find_spec("pocketsphinx")
     if spec is None or spec.origin is None:
         raise PluginError("the aligner needs the pocketsphinx package: pip install pocketsphinx")
-    folder = Path(spec.origin).parent / "model" / "en-us" / "en-us"
-    phones, triphones, senones, owners = _definitions((folder / "mdef").read_bytes())
+    return read_model(Path(spec.origin).parent / "model" / "en-us" / "en-us")
+
+
+def read_model(folder: Path) -> Acoustics:
+    phones, triphones, senones, owners = _definitions(_checked(folder / "mdef"))
 
     def floats(name: str, *shape: int) -> Floats:
         """These files end with their array and a checksum."""
         count = len(phones) * int(np.prod(shape))
-        content = (folder / name).read_bytes()[-4 * count - 4 : -4]
+        content = _checked(folder / name)[-4 * count - 4 : -4]
         return np.frombuffer(content, "<f4").reshape(-1, *shape)
 
     means, variances = (
@@ -126,9 +139,20 @@ def load() -> Acoustics:
     counts = floats("transition_matrices", STATES, STATES + 1)
     moves = np.stack([counts.diagonal(0, 1, 2), counts.diagonal(1, 1, 2)], axis=2)
     transitions = np.log(moves / moves.sum(axis=2, keepdims=True))
-    weights = np.fromfile(folder / "sendump", np.uint8)[-STREAMS * GAUSSIANS * len(owners) :]
+    weights = np.frombuffer(_checked(folder / "sendump"), np.uint8)[
+        -STREAMS * GAUSSIANS * len(owners) :
+    ]
     weights = weights.reshape(STREAMS, GAUSSIANS, -1).transpose(0, 2, 1).copy()
     return Acoustics(phones, triphones, senones, owners, transitions, gaussians, weights)
+
+
+def _checked(path: Path) -> bytes:
+    if path.is_file() and zlib.crc32(content := path.read_bytes()) == CHECKSUMS[path.name]:
+        return content
+    raise PluginError(
+        f"{path} is missing, damaged or not of the acoustic model that the aligner reads: "
+        "pip install --force-reinstall pocketsphinx==5.1.1"
+    )
 
 
 def _definitions(content: bytes) -> tuple[dict[str, int], Ints, Ints, Ints]:
