@@ -1,36 +1,26 @@
 """Follows a text through a long recording, a window at a time, though either may stray."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from prosodyfe.errors import MismatchError
+from prosodyfe.matches import FAR_PROOF, NEAR, NEAR_PROOF, UNREAD_WORDS, UNSURE_S, Gaps, Match
 from prosodyfe.parts import part
-from prosodyfe.pieces import MARGIN_S, Piece
+from prosodyfe.pieces import Piece
 from prosodyfe.plan import Plan
-from prosodyfe.sentence import Sentence, Word
+from prosodyfe.sentence import Sentence
 from prosodyfe.sentence_checks import need_within
-from prosodyfe.sound import Audio, Timing
+from prosodyfe.sound import Audio
 from prosodyfe.stageset import Stages
-
-Indices = NDArray[np.intp]
 
 NOT_READ, NO_TEXT, PAUSE = "not read", "no text for this audio", "a pause"
 
 # All chosen.
 WINDOW_S = 45.0
-UNSURE_S = 4.0  # What ends this near a window's end may go on in the next.
 OVERLAP_S = 15.0  # Between windows in which nothing was found.
-NEAR, FAR = 350, 10_000  # How many syllables ahead to look, before skimming all the rest.
-NEAR_PROOF, FAR_PROOF = 14, 40  # Syllables in a row that are no coincidence, near and far ahead.
-PART_PROOF = 4  # Syllables that show a sentence to be read at all.
-LINK_WORDS, LINK_S = 6, 4.0  # A row of words carries on over a gap of up to this much.
-UNREAD_WORDS = 3  # A sentence is divided where this many of its words are missing,
-ASIDE_S = 0.5  # or where this much other speech comes into it.
-LEAST_SHARE = 0.05  # With less of both the text and the audio matched, they are not a pair.
-LEVEL_S = 0.01
+FAR = 10_000  # How many syllables ahead to look, after NEAR and before skimming all the rest.
+MIN_SHARE = 0.05  # With less of both the text and the audio matched, they are not a pair.
 
 
 def locate(stages: Stages, audio: Audio, sentences: Iterable[Sentence]) -> Iterator[Piece]:
@@ -50,7 +40,7 @@ def locate(stages: Stages, audio: Audio, sentences: Iterable[Sentence]) -> Itera
     if not sounded:
         raise MismatchError("the audio is silent")
     possible = min(text.syllables, 4 * audio.duration_s)  # At four syllables a second.
-    if found < max(LEAST_SHARE * possible, min(NEAR_PROOF, 0.7 * possible)):
+    if found < max(MIN_SHARE * possible, min(NEAR_PROOF, 0.7 * possible)):
         raise MismatchError("the audio does not say the text: next to none of it was found")
     for sentence in text.rest():
         yield Piece(Audio(audio.samples[total:], rate_hz), sentence, reason=NOT_READ)
@@ -115,32 +105,48 @@ class _Text:
         yield from self._source
 
 
-def _next_pieces(stages: Stages, window: Audio, text: _Text, last: bool) -> Iterator[Piece]:
-    """Pieces for the start of the window, as far as it is certain; for all of the `last` one."""
+def _search(stages: Stages, window: Audio, text: _Text) -> Match | None:
+    """The nearest match that is beyond doubt, or else the one that explains most speech."""
+    best = None
     for passed, sentences in text.passages(stages, window):
         words = Plan(tuple(sentences)).words
         edges = np.cumsum([0, *(len(sentence.words) for sentence in sentences)])
         timing = stages.spot(window, words)
-        if len(heard := _trusted(words, timing, edges, passed)):
+        match = Match(window, words, timing, edges, passed, NEAR_PROOF)
+        if match.gaps.other_speech():  # Chance does not explain a whole window.
+            match = Match(window, words, timing, edges, passed, FAR_PROOF)
+        if not len(match.heard):
+            continue
+        if best is None or match.displaces(best):
+            best = match
+        if match.settled:
             break
-    else:
+    return best
+
+
+def _next_pieces(stages: Stages, window: Audio, text: _Text, last: bool) -> Iterator[Piece]:
+    """Pieces for the start of the window, as far as it is certain."""
+    if (match := _search(stages, window, text)) is None:
         end_s = window.duration_s - (0 if last else OVERLAP_S)
         yield Piece(window.cut(0, end_s), reason=NO_TEXT)
         return
-    words_s, sure_s = timing.words_s, np.inf if last else window.duration_s - UNSURE_S
-    gaps = _Gaps(window, words_s[heard])
-    owners = np.searchsorted(edges, heard, "right")
-    breaks = (np.diff(owners) > 0) | (np.diff(heard) > UNREAD_WORDS) | gaps.asides()
-    spans = list(pairwise([0, *(np.flatnonzero(breaks) + 1), len(heard)]))
-    sure = np.count_nonzero(words_s[heard, 1] <= sure_s)
-    if spans[0][1] > sure > 0 and words_s[heard[0], 0] < UNSURE_S:  # Longer than a window.
+    words, timing, edges, passed = match.words, match.timing, match.edges, match.passed
+    heard, gaps, owners, spans = match.heard, match.gaps, match.owners, match.spans
+    sure_s, sure = np.inf if last else window.duration_s - UNSURE_S, match.settled
+    if not sure and last:
+        sure = len(heard)
+    elif not sure and match.heard_s[0, 0] < UNSURE_S:
+        # A short row may skip text that is read next, so it counts only with a window after it.
+        sure = len(match.rows[0])
+    sure = min(sure, int(np.count_nonzero(match.heard_s[:, 1] <= sure_s)))
+    if spans[0][1] > sure > 0 and match.heard_s[0, 0] < UNSURE_S:  # Longer than a window.
         spans = [(0, sure)]
     at_s, taken = 0.0, -passed
     for low, high in spans:
         start_s = max(at_s, gaps.cuts_s(low)[1])
         if high > sure:
             if not at_s:  # Start the next window where this sentence does.
-                yield gaps.piece(0, max(start_s, 1.0))
+                yield _between(window, gaps, 0, max(start_s, 1.0))
             return
         first, stop, end_s = heard[low], heard[high - 1] + 1, gaps.cuts_s(high)[0]
         # A word or two that went unheard at either end stay with their sentence.
@@ -150,88 +156,17 @@ def _next_pieces(stages: Stages, window: Audio, text: _Text, last: bool) -> Iter
         if closing - stop < UNREAD_WORDS and (high == len(heard) or heard[high] >= closing):
             stop = closing
         if start_s > at_s:
-            yield gaps.piece(at_s, start_s)
+            yield _between(window, gaps, at_s, start_s)
         for sentence in text.take(first - taken):
             yield Piece(window.cut(0, 0), sentence, reason=NOT_READ)
         (sentence,), audio = text.take(stop - first), window.cut(start_s, end_s)
         own = timing.part(words, first, stop).shifted(-start_s, audio.duration_s)
         yield Piece(audio, sentence, own)
         at_s, taken = end_s, stop
-    if last and at_s < window.duration_s:
-        yield gaps.piece(at_s, window.duration_s)
+    if last and at_s < window.duration_s and not gaps.other_speech(len(heard)):
+        yield _between(window, gaps, at_s, window.duration_s)
 
 
-def _trusted(words: Sequence[Word], timing: Timing, edges: Indices, passed: int) -> Indices:
-    """The words that were heard, less the chance matches: any speech shares phrases with a book."""
-    words_s = timing.words_s
-    heard = np.flatnonzero(words_s[:, 1] > words_s[:, 0])
-    if not len(heard):
-        return heard
-    before = np.cumsum([0, *(len(word.syllables) for word in words)])
-    apart = (np.diff(heard) > LINK_WORDS) | (
-        words_s[heard[1:], 0] - words_s[heard[:-1], 1] > LINK_S
-    )
-    kept: list[Indices] = []
-    waiting: list[Indices] = []  # A short row, such as a heading, needs a proof to follow it.
-    place = -passed  # How far the reading has come, in about syllables.
-    for row in np.split(heard, np.flatnonzero(apart) + 1):
-        syllables = (before[row + 1] - before[row]).sum()
-        proof = NEAR_PROOF if before[row[0]] - place < NEAR else FAR_PROOF
-        likely = syllables >= NEAR_PROOF / 2 or (row[0] in edges and row[-1] + 1 in edges)
-        carries_on = passed + row[0] < LINK_WORDS and words_s[row[0], 0] < LINK_S
-        if syllables >= min(proof, 0.7 * before[-1]) or (likely and carries_on):
-            kept, waiting, place = [*kept, *waiting, row], [], before[row[-1]]
-        elif likely:
-            waiting.append(row)
-    heard = np.concatenate([heard[:0], *kept])
-    # A row may take in a word or two of the sentence beside it, from music or other speech.
-    owners = np.searchsorted(edges, heard, "right") - 1
-    found = np.bincount(owners, np.diff(before)[heard])[owners]
-    needed = np.minimum(PART_PROOF, np.diff(before[edges])[owners] / 2)
-    return heard[(found >= needed) | (np.bincount(owners)[owners] >= UNREAD_WORDS)]
-
-
-class _Gaps:
-    """What lies around the heard words of a window. Gap `i` comes before word `i`."""
-
-    def __init__(self, window: Audio, words_s: NDArray[np.floating]) -> None:
-        samples, hop = window.mono(), round(LEVEL_S * window.rate_hz)
-        power = samples[: len(samples) // hop * hop].reshape(-1, hop).var(axis=1)
-        self._window, times_s = window, (np.arange(len(power)) + 0.5) * hop / window.rate_hz
-        self._edges_s = np.concatenate([[0], words_s.ravel(), [window.duration_s]]).reshape(-1, 2)
-        spoken = np.searchsorted(words_s.ravel(), times_s) % 2 == 1
-        speech = np.quantile(power[spoken] if spoken.any() else power, 0.9)
-        # Within 18 dB of the speech, which a breath seldom is, and clear of the room's noise.
-        self._loud_s = times_s[power > max(speech / 60, 5 * np.quantile(power, 0.05))]
-
-    def _sound_s(self, start_s: float, end_s: float) -> NDArray[np.floating]:
-        """The loud frames of a gap, if they are enough to be speech."""
-        loud_s = self._loud_s[slice(*np.searchsorted(self._loud_s, [start_s + 0.05, end_s - 0.05]))]
-        return loud_s if len(loud_s) * LEVEL_S >= 0.15 else loud_s[:0]
-
-    def asides(self) -> NDArray[np.bool]:
-        """For each gap between words, whether it is too much for a sentence to hold."""
-        return np.array(
-            [
-                len(self._sound_s(start_s, end_s)) * LEVEL_S >= ASIDE_S
-                or end_s - start_s > UNSURE_S
-                for start_s, end_s in self._edges_s[1:-1]
-            ],
-            bool,
-        )
-
-    def cuts_s(self, gap: int) -> tuple[float, float]:
-        """Where the piece before a gap ends and the next starts. They take only its silence."""
-        start_s, end_s = self._edges_s[gap]
-        if len(loud_s := self._sound_s(start_s, end_s)):
-            left_s, right_s = (start_s + loud_s[0]) / 2, (loud_s[-1] + end_s) / 2
-        else:
-            outer = {0: start_s, len(self._edges_s) - 1: end_s}
-            left_s = right_s = outer.get(gap, (start_s + end_s) / 2)
-        cuts_s = np.array([min(left_s, start_s + MARGIN_S), max(right_s, end_s - MARGIN_S)])
-        left_s, right_s = np.round(cuts_s * self._window.rate_hz) / self._window.rate_hz
-        return float(left_s), float(right_s)
-
-    def piece(self, start_s: float, end_s: float) -> Piece:
-        reason = NO_TEXT if len(self._sound_s(start_s, end_s)) else PAUSE
-        return Piece(self._window.cut(start_s, end_s), reason=reason)
+def _between(window: Audio, gaps: Gaps, start_s: float, end_s: float) -> Piece:
+    reason = NO_TEXT if len(gaps.sound_s(start_s, end_s)) else PAUSE
+    return Piece(window.cut(start_s, end_s), reason=reason)

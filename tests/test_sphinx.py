@@ -1,6 +1,7 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pocketsphinx
@@ -8,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prosodyfe import Audio, Frontend, MismatchError, ProsodyError, Syllable, Word
+from prosodyfe import Audio, Frontend, MismatchError, PluginError, ProsodyError, Syllable, Word
 from prosodyfe.audiofile import read_audio
 from prosodyfe.checks import check_timing
 from prosodyfe.locating import locate
@@ -215,6 +216,18 @@ def test_scores_are_the_models_own_mixtures(speak):
     assert model.score(heard, senones) == pytest.approx(expected, abs=0.1)
 
 
+@pytest.mark.parametrize("name", acoustics.CHECKSUMS)
+def test_another_acoustic_model_is_refused(tmp_path, name):
+    folder = Path(pocketsphinx.__file__).parent / "model/en-us/en-us"
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    (tmp_path / name).write_bytes((folder / name).read_bytes() + bytes(4))
+    with pytest.raises(PluginError, match=f"{name} is missing, damaged or not of the acoustic"):
+        acoustics.read_model(tmp_path)
+    (tmp_path / name).unlink()
+    with pytest.raises(PluginError, match="reinstall"):
+        acoustics.read_model(tmp_path)
+
+
 def test_features_follow_pocketsphinxs_own(aligner, tmp_path):
     samples = read_audio(RECORDING).mono(16000)
     decoder = pocketsphinx.Decoder(lm=None, dict=None, mfclogdir=str(tmp_path), loglevel="FATAL")
@@ -236,6 +249,35 @@ def test_a_lone_word_of_an_unread_sentence_is_not_believed(speak, english):
     audio = joined(speak("Sailed.")[0], speak(FIRST)[0], speak(SECOND)[0])
     pieces = locate(english.stages, audio, english.plan(f"{unread} {FIRST} {SECOND}").sentences)
     assert [piece.sentence.text for piece in pieces if piece.timing] == [FIRST, SECOND]
+
+
+UNREAD = "Nobody could tell which of the ships had sailed. " * 40  # More than the first look takes.
+THIRD = "Afterwards the children wandered along the river until evening."
+
+
+def sentences_found(speak, english, text, *said):
+    audio = joined(*(speak(sentence)[0] for sentence in said))
+    pieces = list(locate(english.stages, audio, english.plan(text).sentences))
+    assert sum(len(piece.audio.samples) for piece in pieces) == len(audio.samples)
+    return [piece.sentence.text for piece in pieces if piece.timing]
+
+
+def test_the_reading_may_skip_far_just_before_its_end(speak, english):
+    said = [FIRST, SECOND, THIRD]
+    assert sentences_found(speak, english, f"{FIRST} {SECOND} {UNREAD} {THIRD}", *said) == said
+
+
+def test_a_phrase_that_an_unread_sentence_shares_is_not_heard_in_it(speak, english):
+    echo = "He said that the children wandered along the river until evening came on."
+    said = [SECOND, THIRD, FIRST]
+    assert sentences_found(speak, english, f"{echo} {UNREAD} {' '.join(said)}", *said) == said
+
+
+def test_one_sentence_amid_other_speech_does_not_skip_read_text(speak, english):
+    other = "This recording is in the public domain, and volunteers have made it for you."
+    before = [other] * int(37 / speak(other)[0].duration_s)  # The quotation ends the first window.
+    said = [*before, THIRD, other, other, FIRST, SECOND]
+    assert sentences_found(speak, english, f"{FIRST} {SECOND} {THIRD}", *said) == [FIRST, SECOND]
 
 
 def test_a_chapter_is_found_without_timing_the_whole_book(speak, english, monkeypatch):
