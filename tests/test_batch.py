@@ -8,14 +8,14 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
-from prosodyfe import Frontend, ProsodyError
+from prosodyfe import Frontend, ProsodyError, ProsodyWarning
 from prosodyfe.audiofile import write_audio
 from prosodyfe.batch import apply_corpus, pools
 from prosodyfe.cli import main
@@ -71,10 +71,18 @@ def test_what_a_csv_writer_wrote_is_read_back(tmp_path_factory, texts, delimiter
         "".join
     )
 )
+@example("a|b\nb|a")
 def test_any_manifest_is_read_or_named(tmp_path_factory, content):
-    with suppress(ProsodyError):
-        items = read_corpus(listed(tmp_path_factory.mktemp("any"), content), lambda _: None)
-        assert all(item.audio.is_file() and item.id and item.text for item in items)
+    errors = []
+    manifest = listed(tmp_path_factory.mktemp("any"), content)
+    try:
+        items = read_corpus(manifest, errors.append)
+    except ProsodyError as error:
+        items, errors = [], [error]
+    assert all(item.audio.is_file() and item.id and item.text for item in items)
+    assert (items or errors) and all(manifest.name in str(error) for error in errors)
+    if content == "a|b\nb|a":
+        assert [(item.id, item.text) for item in items] == [("a", "b"), ("b", "a")]
 
 
 def test_bad_rows_are_named_by_line(tmp_path):
@@ -162,18 +170,20 @@ def test_a_second_run_redoes_what_changed_and_reports_what_broke(corpus, results
     (corpus / "blue.wav").write_bytes(b"not audio")
     (corpus / "brown.txt").write_text("Something else entirely was said on this occasion.")
     (out / "green.wav").write_bytes(b"damaged")
-    (out / ".white.wav.0.partial").touch()
+    (corpus / "black.txt").unlink()
+    (out / ".white.wav.prosodyfe-new").touch()
+    (out / "mine").mkdir()
+    (out / "mine/.notes.partial").touch()
     command = ["batch", str(corpus), "-o", str(out), "-j1", "--engine=espeak", "--focus=marks"]
     assert main(command) == 1
-    assert "prosodyfe: blue: cannot read" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "prosodyfe: blue: cannot read" in said and "earlier run: black, blue, brown" in said
     report = json.loads((out / "batch-report.json").read_text())
-    assert (report["made"], len(report["kept"]), len(report["failures"])) == (
-        ["green", "red"],
-        4,
-        2,
-    )
+    assert (report["made"], report["stale"]) == (["green", "red"], ["black", "blue", "brown"])
+    assert (len(report["kept"]), len(report["failures"])) == (3, 3)
+    assert sorted(path.name for path in out.rglob(".*")) == [".notes.partial", ".prosodyfe"]
     old, new = contents(results), contents(out)
-    assert set(old) - set(new) == {"blue.wav", "brown.wav"} and not list(out.glob(".*.partial"))
+    assert set(old) == set(new)
     assert [name for name in new if new[name] != old[name]] == ["red.wav"]
 
 
@@ -183,6 +193,25 @@ def test_other_options_are_never_served_from_old_work(frontend, corpus, results,
     out = shutil.copytree(results, tmp_path / "out")
     assert apply_corpus(frontend.replace(pitch_st=2), manifest, out).made == ("red",)
     assert contents(out)["red.wav"] != contents(results)["red.wav"]
+
+
+def test_a_bad_option_is_refused_before_any_work(corpus, tmp_path, capsys):
+    command = ["batch", str(corpus), "-o", str(tmp_path / "out"), "--option=renderer.floor_hz=5"]
+    assert main(command) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "floor_hz must be" in line and not list(tmp_path.iterdir())
+
+
+def test_a_workers_warnings_reach_the_caller_in_every_run(frontend, corpus, tmp_path):
+    text = "She bought the <voice>red</voice> car."
+    (manifest := tmp_path / "list.txt").write_text(
+        f"red|{text}\nblue|{text.replace('red', 'blue')}"
+    )
+    (tmp_path / "wavs").symlink_to(corpus)
+    for _ in range(2):
+        with pytest.warns(ProsodyWarning, match="<voice> is ignored") as caught:
+            apply_corpus(frontend, manifest, tmp_path / "out", jobs=1)
+        assert [str(warning.message).partition(":")[0] for warning in caught] == ["blue", "red"]
 
 
 def test_the_corpus_is_never_overwritten(frontend, corpus, tmp_path):

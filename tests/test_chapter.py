@@ -7,16 +7,18 @@ import subprocess
 import sys
 import time
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
+from test_formats_tags import probe, run
 
 from prosodyfe import Audio, Frontend, MismatchError, ProsodyError, ProsodyWarning
 from prosodyfe.audiofile import open_audio, read_audio, write_audio
-from prosodyfe.chapter import Report, align_file, apply_file, fingerprint, redo_file
+from prosodyfe.chapter import Report, align_file, apply_file, file_digest, fingerprint, redo_file
 from prosodyfe.cli import main
 from prosodyfe.locating import locate
 from prosodyfe.parts import part
@@ -228,7 +230,7 @@ def test_a_killed_command_leaves_no_output_and_resumes(chapter, finished, englis
         while job.poll() is None and not list(tmp_path.rglob("render-*.npz")):
             time.sleep(0.002)
         job.kill()
-    assert [path.name for path in tmp_path.iterdir()] == [".out.flac.work"]
+    assert (tmp_path / ".out.flac.work").is_dir() and not list(tmp_path.glob("[!.]*"))
     assert main(arguments) == 0
     assert np.array_equal(samples(tmp_path / "out.flac"), samples(finished[0]))
     assert not list(tmp_path.glob(".*"))
@@ -252,13 +254,13 @@ def test_a_failing_sentence_is_left_alone(chapter, english, tmp_path, monkeypatc
             raise ProsodyError("it broke")
 
     texts = counting(english, monkeypatch, fail)
-    with pytest.warns(ProsodyWarning, match="it broke"):
+    with pytest.warns(ProsodyWarning, match="it broke|not applied"):
         report = apply_file(english, chapter[0], TEXT, tmp_path / "out.wav")
     assert [p.number for p in report.passages if p.left_alone == "failed: it broke"] == [2]
     with pytest.raises(ProsodyError, match="it broke"):
         apply_file(english, chapter[0], TEXT, tmp_path / "never.wav")
     texts.clear()
-    with pytest.warns(ProsodyWarning, match="it broke"):
+    with pytest.warns(ProsodyWarning, match="it broke|not applied"):
         speech = english.apply(samples(chapter[0]), RATE_HZ, TEXT)
     assert len(speech.samples) == len(samples(tmp_path / "out.wav"))
 
@@ -303,10 +305,103 @@ def test_redo_takes_any_run_of_words_that_occurs_once(copied, capsys):
     assert np.array_equal(samples(copied), old)
 
 
+def assert_accounted_for(report, source, output):
+    """A passage lists changes just when its samples are not the recording's."""
+    old, new = samples(source), samples(output)
+    numbered = (passage for passage in report.passages if passage.number)
+    for record in report.records:
+        same = np.array_equal(old[: record.source_length], new[: record.length])
+        changes = next(numbered).changes if record.sentence else ()
+        assert same == all(change.endswith("not heard") for change in changes)
+        old, new = old[record.source_length :], new[record.length :]
+    assert len(old) == len(new) == 0
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        '<emphasis level="none">twice</emphasis>',
+        '<prosody volume="-3dB">twice</prosody>',
+        '<prosody rate="99.5%">twice</prosody>',
+    ],
+)
+def test_the_report_accounts_for_every_changed_sample(chapter, copied, words):
+    report = redo_file(copied, f"<speak>the barrels {words}</speak>")
+    assert_accounted_for(report, chapter[0], copied)
+
+
+def test_redo_gives_sentences_back_to_the_reader(chapter, copied, capsys):
+    applied = samples(copied)
+    redo_file(copied, "the *barrels* [pause 1s] twice")
+    assert main(["redo", str(copied), "the barrels twice", "--original"]) == 0
+    assert capsys.readouterr().err.endswith(": as recorded\n")
+    for passage in Report.read(f"{copied}.report.json")[0].passages:
+        if passage.changes:
+            assert main(["redo", str(copied), "--original", f"--sentence={passage.number}"]) == 0
+    assert np.array_equal(samples(copied), samples(chapter[0]))
+    assert not np.array_equal(applied, samples(chapter[0]))
+    (passage,) = (p for p in redo_file(copied, "the *tower*").passages if p.changes)
+    assert passage.changes[0].startswith("tower: emphasis") and "yellow" not in str(passage.changes)
+
+
+def test_a_stored_report_can_be_redone(tmp_path):
+    content = json.loads((Path(__file__).parent / "stored/report-1.json").read_bytes())
+    (record,), origin = content["records"], content["origin"]
+    for name, length, field in (("in", "source_length", "source"), ("out", "length", "output")):
+        tone = np.sin(np.arange(record[length]) / 20) / 2
+        soundfile.write(tmp_path / f"{name}.wav", tone, content["rate_hz"])
+        origin[f"{field}_sha256"] = file_digest(tmp_path / f"{name}.wav")
+    origin["settings"] |= {"engine": "openai", "options": {"engine.url": "http://a:hunter2@host"}}
+    (report := tmp_path / "out.wav.report.json").write_text(json.dumps(content))
+    assert redo_file(tmp_path / "out.wav", "*Not* that").redone == (1,)
+    assert "hunter2" not in report.read_text()
+    redo_file(tmp_path / "out.wav", number=1, original=True)
+    assert np.array_equal(samples(tmp_path / "out.wav"), samples(tmp_path / "in.wav"))
+
+
+def test_an_engines_password_is_not_stored(short, capsys):
+    options = ["--engine", "openai", "--option", "engine.url=http://ann:hunter2@host"]
+    output, report = short.with_name("out.wav"), short.with_name("out.wav.report.json")
+    assert main(["apply", str(short), READ[1], f"-o{output}", f"--report={report}", *options]) == 0
+    assert "hunter2" not in report.read_text()
+    assert redo_file(output, "the *tower*").redone == (1,)
+
+
+def test_an_unread_mark_is_reported_even_when_quiet(chapter, tmp_path, capsys):
+    text = TEXT.replace("herring", "*herring*", 1)
+    assert main(["apply", str(chapter[0]), text, "-o", str(tmp_path / "out.wav"), "-q"]) == 0
+    assert "warning: marked but not heard in the audio: herring" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(not shutil.which("ffprobe"), reason="FFmpeg is not installed")
+def test_chapters_move_with_the_speech(chapter, english, tmp_path):
+    def marks_s(path):
+        tags, chapters = probe(path)
+        assert tags["title"] == "The Harbour"
+        return [start_s for start_s, _ in chapters]
+
+    # The second chapter starts in the silence between two clips.
+    first, second = (samples(chapter[0])[slice(*chapter[1][text])] for text in READ[:2])
+    source, output = tmp_path / "in.flac", tmp_path / "out.flac"
+    write_audio(tmp_path / "bare.wav", Audio(np.concatenate([first, second]), RATE_HZ))
+    start_s = round(len(first) / RATE_HZ, 3)
+    tags = "TITLE=The Harbour", "CHAPTER001=00:00:00.000", f"CHAPTER002=00:00:{start_s:06.3f}"
+    tags += "CHAPTER001NAME=One", "CHAPTER002NAME=Two"
+    flags = (flag for tag in tags for flag in ("-metadata", tag))
+    run("ffmpeg", "-i", tmp_path / "bare.wav", *flags, source)
+    text = f"{READ[0].replace('quiet', 'quiet [pause 2s]')} {READ[1]}"
+    report = apply_file(english, source, text, output, report=f"{output}.report.json")
+    added_s = (report.records[0].length - report.records[0].source_length) / RATE_HZ
+    assert added_s > 1.5 and marks_s(output) == pytest.approx([0, start_s + added_s], abs=0.02)
+    redo_file(output, number=1, original=True)
+    assert marks_s(output) == pytest.approx([0, start_s], abs=0.02)
+
+
 def test_redo_keeps_the_level_of_a_source_past_full_scale(short, english):
     loud, output = short.with_name("loud.wav"), short.with_name("out.flac")
     soundfile.write(loud, 20 * samples(short), RATE_HZ, "FLOAT")
-    apply_file(english, loud, READ[1], output, report=f"{output}.report.json")
+    report = apply_file(english, loud, READ[1], output, report=f"{output}.report.json")
+    assert all(passage.changes[0].endswith("not to clip") for passage in report.passages)
     old = samples(output)
     redo_file(output, READ[1])
     assert samples(output) == pytest.approx(old, abs=1e-6)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import prosodyfe
-from prosodyfe import markup, streaming
+from prosodyfe import ProsodyError, markup, streaming
 
 
 def marked(frontend, text):
@@ -272,3 +272,16 @@ def test_a_sentence_of_figures_is_cut_by_its_spoken_length(english):
     assert [word.text.replace(",", "") for word in plan.words] == figures
     assert max(len(sentence.syllables) for sentence in plan.sentences) <= 200
     assert {sentence.opens for sentence in plan.sentences[1:]} == {"clause"}
+
+
+@pytest.mark.parametrize(
+    ("late", "place"),
+    [
+        ("Wait [pause 61s] here.", r"line 601, column 6, \[pause 61s\]: a pause of 61 s"),
+        ('Wait\nhere <break\ntime="2000s"/>.', "line 602, column 6, <break"),
+        ("Wait [pause 40s], [pause 40s] here.", "Wait' come to 80 s"),
+    ],
+)
+def test_a_pause_past_the_limit_is_refused_first_with_its_place(english, late, place):
+    with pytest.raises(ProsodyError, match=place):
+        next(english.sentences("This is fine.\n\n" * 300 + late))

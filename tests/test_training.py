@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from prosodyfe import Frontend, Model, ProsodyError, ProsodyWarning, testing
 from prosodyfe.audiofile import write_audio
 from prosodyfe.cli import main
+from prosodyfe.scaffold.templates.language import MyStage as NewLanguage
 from prosodyfe.training import mace, read_examples, read_labels, train
 
 TABLE = "word\tann\tbo\nShe\t2\t2\nleft\t1\t1\n.\t\t\n\nHe\t0\t0\nstayed\t2\t2\n"
@@ -204,6 +205,18 @@ def test_bad_requests_give_one_line_and_no_file(tmp_path, monkeypatch, capsys, a
     assert main(["train", *arguments.split()]) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line and not list(tmp_path.iterdir())
+
+
+def test_a_predictor_is_trained_for_a_language_that_it_does_not_know(tmp_path):
+    (text := tmp_path / "eo.txt").write_text(
+        "La *hundo* vidas la katon. Mi amas *vin* multe. " * 20
+    )
+    model = train("focus", text, frontend=Frontend(NewLanguage(), focus="svm"))
+    model.save(tmp_path / "eo.npz")
+    words = (
+        Frontend(NewLanguage(), focus=tmp_path / "eo.npz").plan("La hundo vidas la katon.").words
+    )
+    assert max(words, key=lambda word: word.focus).text == "hundo"
 
 
 def test_too_little_data_is_refused(corpus, plain):

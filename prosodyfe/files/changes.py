@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from prosodyfe.errors import ProsodyError
-from prosodyfe.files.claims import Claim, Journal, clear, sync
+from prosodyfe.files.claims import Claim, Journal, sync
 from prosodyfe.files.reading import StrPath, is_file
 
 WAIT_S = 30.0  # Chosen: how long a lone write waits for another to the same file.
@@ -34,12 +34,9 @@ def together(job: str, *paths: StrPath | None, wait_s: float = 0.0) -> Iterator[
     with ExitStack() as stack:
         change = Change(job, wait_s, stack)
         stack.callback(_current.reset, _current.set(change))
-        try:
-            change.claim(*named)
-            yield change
-            change.commit()
-        finally:
-            change.clear()
+        change.claim(*named)
+        yield change
+        change.commit()
 
 
 @contextmanager
@@ -124,10 +121,10 @@ class Change:
         for call in self.after_commit:
             call()
 
-    def clear(self) -> None:
+    def _clear(self, claim: Claim) -> None:
         if not self._half_done:
             with suppress(OSError):  # The next job will.
-                clear([*self._claims])
+                claim.clear()
 
     def _lock(self, path: StrPath) -> None:
         if os.path.isdir(path):
@@ -143,6 +140,7 @@ class Change:
             raise ProsodyError(f"cannot write {path}: it is read-only")
         self._stack.enter_context(claim.locked(self._wait_s))
         claim.recover([*self._claims], self._wait_s)
+        self._stack.callback(self._clear, claim)
         self._claims[claim] = path
 
     def _write_journals(self, *, committed: bool) -> None:

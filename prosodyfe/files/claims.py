@@ -46,6 +46,10 @@ class Claim:
     def journal_path(self) -> Path:
         return hidden_beside(self.target, "prosodyfe-job")
 
+    @property
+    def lock_path(self) -> Path:
+        return hidden_beside(self.target, "prosodyfe-lock")
+
     def journal(self) -> Journal:
         try:
             return Journal(**json.loads(self.journal_path.read_bytes()))
@@ -61,9 +65,8 @@ class Claim:
     def locked(self, wait_s: float) -> Iterator[None]:
         import filelock
 
-        path = hidden_beside(self.target, "prosodyfe-lock")
         try:
-            held = filelock.FileLock(path).acquire(timeout=wait_s)
+            held = filelock.FileLock(self.lock_path).acquire(timeout=wait_s)
         except filelock.Timeout:
             raise ProsodyError(
                 f"{self.target} is being written by {self.journal().job}; "
@@ -75,7 +78,7 @@ class Claim:
             finally:
                 # Safe while we hold it. On Windows this fails, and filelock removes it itself.
                 with suppress(OSError):
-                    path.unlink()
+                    self.lock_path.unlink()
 
     def recover(self, held: Sequence["Claim"], wait_s: float) -> None:
         """Finish or discard what a dead job left. This file and those in `held` are locked."""
@@ -93,7 +96,23 @@ class Claim:
             if claims == listed and all(claim.journal().committed for claim in claims):
                 for claim in claims:
                     claim.publish(remove=claim.journal().remove)
-            clear([*claims, self])
+            for claim in set(claims) - {self}:
+                claim.clear()
+        for claim in set(listed) - {self, *held, *claims}:
+            claim._clear_abandoned()
+        self.clear()  # Last, since its journal leads to the others.
+
+    def clear(self) -> None:
+        """The journal goes first: a committed change must never lack a staged file."""
+        self.journal_path.unlink(missing_ok=True)
+        self.staged.unlink(missing_ok=True)
+
+    def _clear_abandoned(self) -> None:
+        """For a job that died as it cleared up. A file that another job has is left to that one."""
+        if self.lock_path.exists():
+            with suppress(ProsodyError), self.locked(0):
+                if not self.journal().change_id:
+                    self.clear()
 
     def publish(self, *, remove: bool) -> None:
         """Safe to repeat."""
@@ -101,12 +120,6 @@ class Claim:
             self.target.unlink(missing_ok=True)
         elif self.staged.exists():
             os.replace(self.staged, self.target)
-
-
-def clear(claims: Sequence[Claim]) -> None:
-    """The journals go first: a committed change must never lack a staged file."""
-    for path in [claim.journal_path for claim in claims] + [claim.staged for claim in claims]:
-        path.unlink(missing_ok=True)
 
 
 def sync(path: Path) -> None:
