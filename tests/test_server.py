@@ -488,6 +488,18 @@ def test_the_page_works_by_keyboard(browser, url):
     page.wait_for_selector("#error:has-text('line 1')")
 
 
+def test_the_page_speaks_its_example_and_only_shows_a_guess(browser, url):
+    with browser.new_page() as page:
+        page.goto(url)
+        page.click("#speak")
+        page.wait_for_selector("#status:has-text('Emphasis: red')")
+        page.fill("#context", "")
+        page.fill("#text", "The train leaves at noon.")
+        page.click("#speak")
+        page.wait_for_selector("#status:has-text('Emphasis: none')")
+        assert max(float(note.split()[0]) for note in page.locator(".word small").all_inner_texts())
+
+
 def test_the_page_asks_for_a_key(browser, espeak):
     with running(espeak, api_key="secret") as url, browser.new_page() as page:
         page.goto(url)

@@ -257,6 +257,14 @@ def test_idle_connections_make_room_for_new_ones(frontend, connect, log, monkeyp
     assert len(log()) == 6
 
 
+def test_stopping_beside_a_stalled_client_leaves_no_traceback(frontend, connect, log, monkeypatch):
+    monkeypatch.setattr("prosodyfe.server.running.SHUTDOWN_S", 1)
+    with running(frontend) as url:
+        client = connect(url, request(input="Go. [pause 20]"))
+        assert reply_on(client).status == 200
+    assert len(log()) == 1 and not is_held(client)
+
+
 @pytest.mark.parametrize("value", [0, -1, float("nan"), float("inf")])
 def test_a_timeout_must_be_a_time(frontend, value):
     with pytest.raises(ProsodyError, match="reply_timeout_s"):

@@ -51,12 +51,15 @@ class Connection(H11Protocol):
             await app(scope, receive, send)
         except* BrokenReply:
             pass  # Its cause is in the log, and uvicorn closes an unfinished reply.
+        except* asyncio.CancelledError:
+            scope[STALLED] = True  # The server is stopping, and has waited for it long enough.
         finally:
             if self._request is scope:  # Or else the client's next request has begun.
                 self._await_request()
         if STALLED in scope:
             self._reset()
-            await asyncio.sleep(0)  # So that uvicorn sees the loss, and logs no second line.
+            with suppress(asyncio.CancelledError):  # The task ends here anyway.
+                await asyncio.sleep(0)  # So that uvicorn sees the loss, and logs no second line.
 
     def _await_request(self) -> None:
         self._request = {}

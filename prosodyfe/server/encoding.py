@@ -4,7 +4,7 @@ import os
 from collections.abc import Generator, Iterable, Iterator
 from functools import partial
 from tempfile import SpooledTemporaryFile
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from prosodyfe.audiofile import ffmpeg
 from prosodyfe.sound import Audio
@@ -18,7 +18,7 @@ class Format(NamedTuple):
     media_type: str
     container: str
     codec: str
-    options: dict[str, str]
+    options: dict[str, Any]  # FFmpeg's, for the muxer.
 
 
 FORMATS = {

@@ -16,6 +16,8 @@ from prosodyfe.server.app import create_app
 from prosodyfe.server.connection import Connection
 from prosodyfe.server.guard import is_loopback
 
+SHUTDOWN_S = 5  # For open replies to finish.
+
 
 def serve(
     frontend: Frontend,
@@ -59,7 +61,7 @@ def make_server(app: FastAPI, **config: Any) -> uvicorn.Server:
         "http": protocol,
         "ws": "none",
         "log_level": "warning",
-        "timeout_graceful_shutdown": 5,
+        "timeout_graceful_shutdown": SHUTDOWN_S,
     }
     # asyncio accepts a whole backlog at once, before any idle connection can make room.
     return uvicorn.Server(uvicorn.Config(app, backlog=128, **config))
