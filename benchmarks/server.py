@@ -1,4 +1,7 @@
-"""Time to first audio beside Piper alone, and the server's memory under 16 clients."""
+"""Time to first audio beside Piper alone, and the server's memory under 16 clients.
+
+Neither is given a sentence twice, so that no cache can flatter it.
+"""
 
 import re
 import subprocess
@@ -6,39 +9,50 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
 import httpx
 import numpy as np
 import psutil
 from piper import PiperVoice
 
+from benchmarks import cases
 from prosodyfe_plugins.engines.piper import voice_files
 
 VOICE = "en_US-ljspeech-medium"
 CLIENTS, ROUNDS = 16, 30
-TEXTS = [
-    f"{first} {second}"
-    for first in (
-        "I never said that she stole my money.",
-        "The train to the coast leaves at noon.",
-        "Nobody had *ever* seen the lake so still.",
-        "Would you like to hear the rest of it?",
-    )
-    for second in ("That was all.", "We waited.", "It was odd.", "Think it over.")
-]
+LONG_TEXTS, LONG_CHARACTERS = 8, 4096  # OpenAI's limit.
+OPENING_WORDS = 8
 
 
-def first_audio_s(chunks: Iterator[object]) -> float:
+def texts() -> Iterator[str]:
+    """Two short sentences each, cut from LJSpeech's text. Every fourth has a mark."""
+    openings = (re.findall(r"[A-Za-z']+", row[1])[:OPENING_WORDS] for row in cases.ljspeech())
+    distinct = list(dict.fromkeys(" ".join(w).lower() for w in openings if len(w) == OPENING_WORDS))
+    for index, pair in enumerate(zip(distinct[::2], distinct[1::2], strict=False)):
+        text = " ".join(f"{sentence.capitalize()}." for sentence in pair)
+        yield text if index % 4 else re.sub(r"[\w']{4,}", r"*\g<0>*", text, count=1)
+
+
+def long_text(unused: Iterator[str]) -> str:
+    text = next(unused)
+    while len(longer := f"{text} {next(unused)}") <= LONG_CHARACTERS:
+        text = longer
+    return text
+
+
+def first_audio_s(chunks: Iterator[object], finish: bool = True) -> float:
     start_s = time.perf_counter()
     next(chunks)
     waited_s = time.perf_counter() - start_s
-    list(chunks)
+    if finish:
+        list(chunks)
     return waited_s
 
 
-def crowd(speak: Callable[[str], Iterator[object]]) -> list[float]:
+def crowd(speak: Callable[[str], Iterator[object]], batch: list[str]) -> list[float]:
     with ThreadPoolExecutor(CLIENTS) as pool:
-        return list(pool.map(first_audio_s, map(speak, TEXTS)))
+        return list(pool.map(first_audio_s, map(speak, batch)))
 
 
 def measure(url: str, server: psutil.Process) -> None:
@@ -51,19 +65,31 @@ def measure(url: str, server: psutil.Process) -> None:
         with web.stream("POST", f"{url}/v1/audio/speech", json={"input": text}) as reply:
             yield from reply.raise_for_status().iter_bytes()
 
-    list(alone(TEXTS[0]))
+    unused = texts()
+    list(alone(next(unused)))
     # In turn, so that both meet the same load on the machine.
-    lone_s = np.array([[first_audio_s(speak(text)) for speak in (alone, served)] for text in TEXTS])
-    crowds_s, memory_mb = [], []
+    lone_s = np.array(
+        [[first_audio_s(speak(t)) for speak in (alone, served)] for t in islice(unused, CLIENTS)]
+    )
+    threads_s, clients_s, memory_mb = [], [], []
     for _ in range(ROUNDS):
-        crowds_s += crowd(served)
+        batch = list(islice(unused, CLIENTS))
+        threads_s += crowd(alone, batch)
+        clients_s += crowd(served, batch)
         memory_mb.append(round(server.memory_info().rss / 2**20))
+    long_s = []
+    for _ in range(LONG_TEXTS):
+        text = long_text(unused)
+        long_s.append([first_audio_s(speak(text), finish=False) for speak in (alone, served)])
+        time.sleep(1)  # The server finishes the sentence that it had begun.
     print("| First audio, ms | median | 95th percentile |\n| --- | --- | --- |")
     for name, waits_s in {
         "Piper alone, in process": lone_s[:, 0],
         "the server, MP3": lone_s[:, 1],
-        f"Piper alone, {CLIENTS} threads": crowd(alone),
-        f"the server, {CLIENTS} clients": crowds_s,
+        f"Piper alone, {CLIENTS} threads": threads_s,
+        f"the server, {CLIENTS} clients": clients_s,
+        f"Piper alone, {LONG_CHARACTERS:,} characters": np.array(long_s)[:, 0],
+        f"the server, {LONG_CHARACTERS:,} characters": np.array(long_s)[:, 1],
     }.items():
         print("| {} | {:.0f} | {:.0f} |".format(name, *np.percentile(waits_s, [50, 95]) * 1000))
     print(f"\nThe server's memory after every fifth round, MB: {memory_mb[4::5]}")
