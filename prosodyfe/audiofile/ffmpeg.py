@@ -32,9 +32,17 @@ def kind(head: bytes) -> str | None:
     return "matroska" if head[:4] == b"\x1a\x45\xdf\xa3" else None
 
 
+def _pyav() -> Any:
+    """Another package may have brought an older one, which lacks chapters or crashes on them."""
+    av = require("av", extra="av")
+    if tuple(map(int, av.__version__.split(".")[:2])) < (16, 1):
+        raise ProsodyError(f"PyAV {av.__version__} is too old: pip install 'av>=16.1'")
+    return av
+
+
 @contextmanager
 def _opened(path: Path, kind: str, name: str) -> Iterator[Any]:
-    av = require("av", extra="av")
+    av = _pyav()
     # Before version 19, a tag that is not UTF-8 is an error unless PyAV is told otherwise.
     lenient = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
     try:
@@ -65,10 +73,13 @@ def describe(path: Path, kind: str, name: str) -> tuple[int, int, str, float, st
 
 def bit_rate(path: Path, kind: str, name: str) -> float:
     with _opened(path, kind, name) as container:
-        stream, size, ticks = container.streams.audio[0], 0, 0
-        for packet in container.demux(stream):
-            size, ticks = size + packet.size, ticks + (packet.duration or 0)
-        return 8 * size / float(ticks * stream.time_base) if ticks else _BITS_PER_S
+        stream = container.streams.audio[0]
+        timed = (packet for packet in container.demux(stream) if packet.duration)
+        rates = np.fromiter((8 * packet.size / packet.duration for packet in timed), float)
+        if not len(rates):
+            return _BITS_PER_S
+        # Digital silence takes almost no bits, so the mean alone would fall with each encoding.
+        return float(max(rates.mean(), np.median(rates)) / float(stream.time_base))
 
 
 def read_tags(path: Path, kind: str, name: str) -> Tags:
@@ -77,8 +88,10 @@ def read_tags(path: Path, kind: str, name: str) -> Tags:
         for key, value in container.metadata.items():
             tags.add(_MATROSKA_NAMES.get(key.upper(), key.upper()), value)
         for chapter in container.chapters():
-            span_s = (float(chapter[edge] * chapter["time_base"]) for edge in ("start", "end"))
-            tags.chapters.append(Chapter(chapter["metadata"].get("title", ""), *span_s))
+            start_s, end_s = (
+                float(chapter[edge] * chapter["time_base"]) for edge in ("start", "end")
+            )
+            tags.chapters.append(Chapter(chapter["metadata"].get("title", ""), start_s, end_s))
         for stream in container.streams.video:
             if mime := stream.metadata.get("mimetype"):  # An attached picture.
                 container.seek(0)
@@ -87,7 +100,7 @@ def read_tags(path: Path, kind: str, name: str) -> Tags:
 
 
 def decode(path: Path, kind: str, name: str, rate_hz: int | None = None) -> Iterator[Floats]:
-    av = require("av", extra="av")
+    av = _pyav()
     with _opened(path, kind, name) as container:
         stream = container.streams.audio[0]
         rate_hz = rate_hz or stream.codec_context.rate
@@ -139,7 +152,7 @@ def encoder(
 
     `chapters` is called after the last block, which only MP4 allows.
     """
-    av = require("av", extra="av")
+    av = _pyav()
     layout = _LAYOUTS[channels - 1]
     with av.open(file, "w", format=container, options=options) as output:
         bit_rate = round(bit_rate or min(_BITS_PER_S, 4 * rate_hz) * channels)

@@ -26,7 +26,8 @@ _READ = (b"id3 ", b"ID3 ", b"LIST", b"cue ", b"MARK", b"ds64", *_AIFF_TEXT, *_NA
 
 
 def read(file: IO[bytes], tags: Tags, rate_hz: int) -> None:
-    plain, positions, labels = Tags(), {}, {}
+    plain, labels = Tags(), {}
+    positions: dict[int, int] = {}
     for name, content in _file_chunks(file):
         if name.upper() == b"ID3 ":
             id3.read(content, tags)
