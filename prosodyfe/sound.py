@@ -151,7 +151,7 @@ class Edit:
     stretch: Floats  # Output time over source time, from this frame to the next.
     gain_db: Floats
     tilt_db: Floats  # Added above about 1 kHz, as vocal effort is.
-    max_peak_rise_db: float | None = None  # Over the source's peak. None allows full scale.
+    max_peak_rise_db: float = np.inf  # Over the source's peak; full scale is a limit too.
 
     @staticmethod
     def none(frames: int) -> Edit:

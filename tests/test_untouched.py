@@ -190,9 +190,15 @@ def test_every_mark_that_was_not_applied_is_named(said, monkeypatch):
     ]
 
 
-def test_a_persons_chapter_comes_back(english, data):
+def test_every_change_to_a_persons_chapter_has_a_cause(english, data):
     path = data / "en/chapters/32-21631.opus"
     pieces = english.pieces(read_audio(path), path.with_suffix(".txt").read_text("utf-8"))
     results = english.edited(pieces, Context(), as_planned=False, long=True)
-    kept = [np.array_equal(p.audio.samples, speech.samples) for p, speech in results if p.timing]
-    assert len(kept) > 40 and np.mean(kept) >= 0.9
+    heard = [(piece.audio.samples, speech) for piece, speech in results if piece.timing]
+    changed = [pair for pair in heard if not np.array_equal(pair[0], pair[1].samples)]
+    # benchmarks/untouched.py has the share over many readers; one short chapter's varies widely.
+    assert len(heard) > 40 and len(changed) < 0.2 * len(heard)
+    for before, speech in changed:
+        pitched = speech.context.pitched[-1]
+        assert max(speech.plan.sentences[0].emphasis) > 0 or pitched.rendered != pitched.heard
+        assert np.abs(speech.samples).max() <= 10 ** (1 / 20) * np.abs(before).max()

@@ -40,11 +40,11 @@ def _low(samples: Floats, start: int, stop: int, width: int) -> Floats:
     return low
 
 
-def ceiling(source: Floats, max_rise_db: float | None) -> float:
+def ceiling(source: Floats, max_rise_db: float) -> float:
     """The highest sample allowed in an edit of `source`."""
     source_peak = peak(source)
     highest = max(FULL_SCALE, source_peak)
-    if max_rise_db is None or not source_peak:
+    if not source_peak:
         return highest
     return min(highest, source_peak * 10 ** (max_rise_db / 20))
 
