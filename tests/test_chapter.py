@@ -344,6 +344,7 @@ def test_redo_gives_sentences_back_to_the_reader(chapter, copied, capsys):
     assert passage.changes[0].startswith("tower: emphasis") and "yellow" not in str(passage.changes)
 
 
+@pytest.mark.filterwarnings("ignore:music under")  # A steady tone stands in for the recording.
 def test_a_stored_report_can_be_redone(tmp_path):
     content = json.loads((Path(__file__).parent / "stored/report-1.json").read_bytes())
     (record,), origin = content["records"], content["origin"]
