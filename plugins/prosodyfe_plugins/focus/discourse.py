@@ -21,6 +21,7 @@ from prosodyfe_plugins.focus.tokens import (
     tokenise,
     words,
 )
+from prosodyfe_plugins.focus.turns import is_opener, punctuated
 
 # Chosen. They also keep the cost of a word flat, however long the sentence or the context.
 _MEMORY = 60  # The words before a clause that can make a word of it given.
@@ -35,7 +36,10 @@ _VERDICTS = words("true right correct exactly way think agree")
 def evidence(sentence: Sentence, context: Context) -> tuple[list[Cue], dict[int, str]]:
     """The cues, strongest first, and for each given word the earlier one that makes it so."""
     tokens = tokenise(sentence)
-    previous = [tokenise(s) for s in context.sentences[-2:] if s.lang == sentence.lang and s.words]
+    if is_opener(tokens):
+        return [], {}
+    said = [tokenise(s) for s in context.sentences if s.lang == sentence.lang and s.words]
+    previous = [punctuated(before) for before in said if not is_opener(before)][-2:]
     earlier = [token for before in previous for token in before][-_MEMORY:]
     asks = sentence.type.endswith("question")
     # The narrator does not answer a character's question.

@@ -31,6 +31,10 @@ _SETS = [
     )
 ]
 _SET_OF = {w: {i for i, group in enumerate(_SETS) if w in group} for s in _SETS for w in s}
+_UNITS = words(
+    "o'clock a.m p.m percent degree degrees celsius fahrenheit dollar dollars pound pounds euro "
+    "euros the a and"
+)
 _LIGHT = words("get make take have")  # With so many senses, they are every verb's sibling.
 _MODIFIERS = words("adj number quantifier demonstrative")
 
@@ -43,11 +47,17 @@ def same(a: Token, b: Token) -> bool:
         return PERSONS[a.text] == PERSONS[b.text]
     if a.kind == b.kind == "aux":
         return AUXILIARIES[a.text] == AUXILIARIES[b.text]
-    if a.kind == b.kind == "number":
-        return a.word.spoken.lower() == b.word.spoken.lower()
+    if "number" in (a.kind, b.kind):
+        return _value(a) == _value(b)
     # "Bigger" says more than "big", and "lights" is no form of the adjective "light".
     graded = "adj" in (a.kind, b.kind) and "verb" not in (a.kind, b.kind)
     return a.content and b.content and not graded and a.among(b.entry.stems)
+
+
+def _value(token: Token) -> list[str]:
+    """The words of a number without its unit, so that "7:00" is "seven" and "50%" is "50"."""
+    spoken = token.word.spoken.lower().replace("-", " ").split()
+    return [word for word in spoken if word not in _UNITS] or spoken
 
 
 def implied(token: Token, earlier: Token) -> bool:
