@@ -27,7 +27,8 @@ def main() -> None:
     for _, _, utterance in cases.utterances("test"):
         sentence = frontend.plan(utterance.sentence.text.rstrip('.?!,;:"') + "?").sentences[0]
         sentence = replace(sentence, type="yes_no_question")
-        speech = frontend.realise(replace(utterance, sentence=sentence), prosodyfe.Context())
+        asked = replace(utterance, sentence=sentence)
+        speech = frontend.realise(asked, prosodyfe.Context(), recorded=False)
         rows.append((rise_st(utterance.audio), rise_st(speech.audio)))
     before, after = np.transpose(rows)
     for name, chosen in (("under 2 st", before < 2), ("over 4 st", before > 4)):

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from prosodyfe.sentence import MAX_GUESS, Sentence
+from prosodyfe.sentence import Sentence
 
 
 def part(sentence: Sentence, first: int, stop: int) -> Sentence:
@@ -16,12 +16,8 @@ def part(sentence: Sentence, first: int, stop: int) -> Sentence:
             word,
             offset=word.offset - start,
             head=word.head - first if first <= word.head < stop else -1,
-            # The best guess in a part would be realised, though it was not the sentence's best.
-            focus=word.focus if word.focus > MAX_GUESS or strength > 0 else 0.0,
         )
-        for word, strength in zip(
-            sentence.words[first:stop], sentence.emphasis[first:stop], strict=True
-        )
+        for word in sentence.words[first:stop]
     )
     controls = []
     for control in sentence.controls:

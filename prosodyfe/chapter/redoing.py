@@ -246,7 +246,9 @@ def _again(
         pieces = iter([Piece(audio, plan.sentences[0], as_timing(record.heard))])
     else:
         pieces = frontend.pieces(audio, plan)
-    return frontend.edited(pieces, context, as_planned=as_first, long=False)
+    # As planned, a question would get a rise that the first run did not give it.
+    as_planned = as_first and was.type != "yes_no_question"
+    return frontend.edited(pieces, context, as_planned=as_planned, long=False)
 
 
 def _marks(sentence: Sentence) -> list[tuple[str, str | None]]:
