@@ -19,6 +19,7 @@ import pyworld
 from benchmarks import data
 from prosodyfe import Audio, Frontend, MismatchError
 from prosodyfe.audiofile import read_audio
+from prosodyfe.frontend import pipeline_of
 
 TUNING = ("dr1", "dr2")  # The TIMIT speakers on which constants were chosen.
 
@@ -84,7 +85,9 @@ def boundaries():
         for audio, text, times_s in timit(tuning):
             audio, words = alter(audio), english.language.analyse(text).words
             try:
-                ours.append((english.stages.align(audio, words).words_s - times_s).ravel())
+                ours.append(
+                    (pipeline_of(english).stages.align(audio, words).words_s - times_s).ravel()
+                )
             except MismatchError:
                 ours.append(np.full(times_s.size, np.inf))
             if (found_s := plain_alignment(decoder, audio, text)) is not None:
@@ -95,7 +98,9 @@ def boundaries():
     mandarin, errors_s = Frontend("cmn"), []
     for path, text, onsets_s in aishell():
         try:
-            timing = mandarin.stages.align(read_audio(path), mandarin.language.analyse(text).words)
+            timing = pipeline_of(mandarin).stages.align(
+                read_audio(path), mandarin.language.analyse(text).words
+            )
             errors_s.append(timing.syllables_s[:, 0] - onsets_s)
         except (MismatchError, ValueError):
             errors_s.append(np.full(len(onsets_s), np.inf))
@@ -128,7 +133,9 @@ def mismatch():
         frontend = Frontend(lang, engine="espeak")
         said = [(audio, frontend.language.analyse(text)) for audio, text in items]
         if spoken:
-            said = [(frontend.stages.speak(sentence)[0], sentence) for _, sentence in said]
+            said = [
+                (pipeline_of(frontend).stages.speak(sentence)[0], sentence) for _, sentence in said
+            ]
         said.sort(key=lambda item: len(item[1].syllables))  # So that a wrong text is as long.
         wrong = Counter()
         for index, (audio, sentence) in enumerate(said):
@@ -143,7 +150,7 @@ def mismatch():
             }
             for case, arguments in cases.items():
                 try:
-                    frontend.stages.align(*arguments)
+                    pipeline_of(frontend).stages.align(*arguments)
                     wrong[case] += case != "right"
                 except MismatchError:
                     wrong[case] += case == "right"
@@ -183,7 +190,7 @@ def speed():
             marks_s = [time.process_time()]
             speech = frontend.apply(audio.samples, audio.rate_hz, " ".join(words))
             marks_s.append(time.process_time())
-            frontend.stages.align(audio, speech.plan.words)
+            pipeline_of(frontend).stages.align(audio, speech.plan.words)
             marks_s.append(time.process_time())
             if script(decoder, audio, plain) is not None:
                 rows.append([*np.diff([*marks_s, time.process_time()]), audio.duration_s])

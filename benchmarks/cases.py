@@ -14,6 +14,7 @@ import prosodyfe
 from benchmarks import data
 from prosodyfe import Utterance
 from prosodyfe.audiofile import read_audio
+from prosodyfe.frontend import pipeline_of
 
 PIPER = {"tune": ["en_US-ljspeech-medium"], "test": ["en_US-john-medium", "en_GB-cori-high"]}
 READERS = {"tune": ["LJ001", "1688", "2033", "3080"], "test": ["1998", "2609", "367", "timit"]}
@@ -64,14 +65,14 @@ def utterances(split: str) -> Iterator[tuple[str, str, Utterance]]:
     for voice in PIPER[split]:
         frontend = prosodyfe.Frontend(voice=voice)
         for text in texts[split == "test" :: 2]:
-            yield "Piper", voice, frontend.synthesise(frontend.plan(text).sentences[0])
+            yield "Piper", voice, pipeline_of(frontend).synthesise(frontend.plan(text).sentences[0])
     clips = list(recordings())
     for path in sorted(data("en/timit-sample").glob("*/sx*.flac"))[::2]:
         text = path.with_suffix(".txt").read_text().split(maxsplit=2)[2]
         clips.append(("timit", read_audio(path), text))
     for speaker, audio, text in clips:
         if speaker in READERS[split]:
-            for utterance in frontend.listen(audio.samples, audio.rate_hz, text):
+            for utterance in pipeline_of(frontend).utterances(audio.samples, audio.rate_hz, text):
                 if 4 <= len(utterance.sentence.words) <= MAX_WORDS:
                     yield "people", speaker, utterance
 

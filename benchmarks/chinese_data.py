@@ -28,6 +28,7 @@ from prosodyfe import (
     Word,
 )
 from prosodyfe.audiofile import read_audio
+from prosodyfe.frontend import pipeline_of
 from prosodyfe_plugins.chinese import spelling
 
 Tagged = list[tuple[str, str, list[str]]]  # Each word with its tag and its readings.
@@ -174,7 +175,7 @@ def heard(frontend: Frontend, path: Path, text: str, speaker: str = "") -> list[
     """The sentences of a recording, aligned and tracked; none if it cannot be aligned."""
     audio = read_audio(path)
     try:
-        utterances = list(frontend.listen(audio.samples, audio.rate_hz, text))
+        utterances = list(pipeline_of(frontend).utterances(audio.samples, audio.rate_hz, text))
     except MismatchError as error:
         print(f"not aligned: {path.name} ({error})")
         return []

@@ -9,7 +9,8 @@ import numpy as np
 
 from benchmarks import judge, read_speech
 from prosodyfe import Example, Floats, Frontend, Utterance
-from prosodyfe.precedence import CLEAR_ACCENT
+from prosodyfe.frontend import pipeline_of
+from prosodyfe.pipeline.focus_override import CLEAR_ACCENT
 from prosodyfe.training import train
 
 Detect = Callable[[Utterance], Floats]
@@ -40,7 +41,7 @@ def held_out(examples: Sequence[Example], name: str, **options: object) -> Float
         others = [example for example in examples if example.speaker != speaker]
         with TemporaryDirectory() as folder:
             train("detector", others, frontend=trainer).save(path := Path(folder, "model.npz"))
-            detect = Frontend(detector=path).stages.detect
+            detect = pipeline_of(Frontend(detector=path)).stages.detect
             found[own] = ranks(detect, [examples[i] for i in np.flatnonzero(own)])
     return found
 
@@ -54,10 +55,10 @@ def main() -> None:
         "its two voices not used in development": ~real & ~np.isin(speakers, DEVELOPMENT),
         "Tonhauser": real,
     }
-    network = Frontend(detector="network").stages.detect
+    network = pipeline_of(Frontend(detector="network")).stages.detect
     results = {
         "network, bundled": ranks(network, examples),
-        "cart, bundled": ranks(Frontend(detector="cart").stages.detect, examples),
+        "cart, bundled": ranks(pipeline_of(Frontend(detector="cart")).stages.detect, examples),
         "emphases": ranks(lambda u: judge.prominence(u.audio, u.timing.words_s), examples),
         "longest word": ranks(lambda u: np.diff(u.timing.words_s).ravel(), examples),
         "cart, lexical, other speakers": held_out(examples, "cart", fresh=True, acoustic=False),

@@ -21,6 +21,7 @@ from nltk import edit_distance
 import prosodyfe
 from benchmarks import cases, judge
 from prosodyfe import Audio, Floats
+from prosodyfe.frontend import pipeline_of
 from prosodyfe_plugins.engines.common import decode
 
 WHISPER = "openai/whisper-base"
@@ -29,7 +30,9 @@ MARKS = {"unmarked": "", "moderate": "*", "strong": "**"}
 
 def rendered(frontend: prosodyfe.Frontend, case: cases.Case, mark: str) -> tuple[Audio, Floats]:
     utterance = replace(case.utterance, sentence=frontend.plan(case.text(mark)).sentences[0])
-    speech = frontend.realise(utterance, prosodyfe.Context(), recorded=case.group == "people")
+    speech = pipeline_of(frontend).realise(
+        utterance, prosodyfe.Context(), recorded=case.group == "people"
+    )
     return speech.audio, speech.timing.words_s
 
 
@@ -38,7 +41,7 @@ def espeak_ranks_first(frontend: prosodyfe.Frontend, case: cases.Case) -> bool:
     ssml = f'<speak>{before}<emphasis level="strong">{word}</emphasis>{after}</speak>'
     command = ["espeak-ng", "-m", "-v", "en-us", "--stdin", "--stdout"]
     audio = decode(subprocess.check_output(command, input=ssml.encode()), "espeak-ng")
-    timing = frontend.stages.align(audio, case.utterance.sentence.words)
+    timing = pipeline_of(frontend).stages.align(audio, case.utterance.sentence.words)
     return judge.prominence(audio, timing.words_s).argmax() == case.index
 
 

@@ -11,9 +11,11 @@ import sys
 import time
 
 from benchmarks import data
-from prosodyfe_plugins.english import letters, numbers, pronounce, sentences, tables
+from prosodyfe_plugins.english import sentences, tables
+from prosodyfe_plugins.english.g2p import letter_to_sound, pronounce
 from prosodyfe_plugins.english.grammar import BUNDLED
 from prosodyfe_plugins.english.language import English
+from prosodyfe_plugins.english.normalise import numbers
 
 
 def grammar() -> None:
@@ -113,7 +115,7 @@ def spoken(show: bool = False) -> None:
         print(f"espeak-ng reads {name} as it reads LJSpeech's form: {same:.1%}")
 
 
-def letter_to_sound() -> None:
+def letters() -> None:
     from recipes.english_dictionary import read_cmudict
     from recipes.english_letters import is_held_out
 
@@ -131,7 +133,7 @@ def letter_to_sound() -> None:
     ipa = espeak([word.strip("'") for word in held], "--ipa")
     nuclei = "[ˈˌ]?(?:aɪ|aʊ|eɪ|oʊ|ɔɪ|[aeiouæɐɑɒɔəɚɛɜɪʊʌᵻ]|n̩)"
     guesses = {
-        "network alone": [letters.guess(word) for word in held],
+        "network alone": [letter_to_sound.guess(word) for word in held],
         "word parts, then network": [pronounce.guess(word) for word in held],
         "espeak-ng": [[str(int(v[0] == "ˈ")) for v in re.findall(nuclei, line)] for line in ipa],
     }
@@ -163,7 +165,7 @@ if __name__ == "__main__":
         "grammar": grammar,
         "sentences": boundaries,
         "spoken": spoken,
-        "letters": letter_to_sound,
+        "letters": letters,
     }
     for part in sys.argv[1:] or parts:
         parts[part]()

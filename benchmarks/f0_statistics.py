@@ -11,6 +11,7 @@ import parselmouth
 
 from benchmarks import read_speech
 from prosodyfe import Audio, Context, Edit, Example, Floats, Frontend, Utterance, hz_to_st, st_to_hz
+from prosodyfe.frontend import pipeline_of
 from prosodyfe_plugins.f0stats import fitting
 from prosodyfe_plugins.f0stats.regressors import Ridge
 
@@ -86,7 +87,7 @@ def row(name: str, utterances: Sequence[Utterance], *runs_st: Floats) -> None:
 def corrected(frontend: Frontend, utterances: Sequence[Utterance], recorded: bool) -> list[Audio]:
     context, found = Context(), []
     for utterance in utterances:
-        speech = frontend.realise(utterance, context, recorded=recorded)
+        speech = pipeline_of(frontend).realise(utterance, context, recorded=recorded)
         context = speech.context
         found.append(speech.audio)
     return found
@@ -94,8 +95,10 @@ def corrected(frontend: Frontend, utterances: Sequence[Utterance], recorded: boo
 
 def shifted(frontend: Frontend, utterance: Utterance, by_st: float) -> Utterance:
     edit = Edit.none(len(utterance.track.f0_hz))
-    audio = frontend.stages.render(utterance, replace(edit, shift_st=edit.shift_st + by_st))
-    return replace(utterance, audio=audio, track=frontend.stages.track(audio))
+    audio = pipeline_of(frontend).stages.render(
+        utterance, replace(edit, shift_st=edit.shift_st + by_st)
+    )
+    return replace(utterance, audio=audio, track=pipeline_of(frontend).stages.track(audio))
 
 
 def correction(examples: Sequence[Example]) -> None:

@@ -18,6 +18,7 @@ import prosodyfe
 from benchmarks import cases, data, judge
 from prosodyfe import Audio, Floats
 from prosodyfe.audiofile import read_audio
+from prosodyfe.frontend import pipeline_of
 
 Reading = tuple[int, Audio, Floats]  # The stressed word, the audio, and the word times.
 
@@ -67,7 +68,7 @@ def ours(found: list[cases.Case], mark: str) -> Iterator[list[Reading]]:
         readings = []
         for case in group:
             sentence = frontend.plan(case.text(mark)).sentences[0]
-            speech = frontend.realise(
+            speech = pipeline_of(frontend).realise(
                 replace(case.utterance, sentence=sentence), prosodyfe.Context()
             )
             readings.append((case.index, speech.audio, speech.timing.words_s))

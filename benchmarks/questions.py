@@ -11,6 +11,7 @@ import parselmouth
 
 import prosodyfe
 from benchmarks import cases
+from prosodyfe.frontend import pipeline_of
 
 
 def rise_st(audio: prosodyfe.Audio) -> float:
@@ -28,7 +29,7 @@ def main() -> None:
         sentence = frontend.plan(utterance.sentence.text.rstrip('.?!,;:"') + "?").sentences[0]
         sentence = replace(sentence, type="yes_no_question")
         asked = replace(utterance, sentence=sentence)
-        speech = frontend.realise(asked, prosodyfe.Context(), recorded=False)
+        speech = pipeline_of(frontend).realise(asked, prosodyfe.Context(), recorded=False)
         rows.append((rise_st(utterance.audio), rise_st(speech.audio)))
     before, after = np.transpose(rows)
     for name, chosen in (("under 2 st", before < 2), ("over 4 st", before > 4)):

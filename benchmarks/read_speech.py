@@ -15,6 +15,7 @@ from benchmarks import chinese_data, data
 from prosodyfe import Context, Example, Frontend
 from prosodyfe.audiofile import read_audio
 from prosodyfe.corpus import Item
+from prosodyfe.frontend import pipeline_of
 from prosodyfe.training import after, from_recordings
 
 cached = joblib.Memory(os.environ.get("PROSODYFE_CACHE"), mmap_mode="c", verbose=0).cache
@@ -34,7 +35,7 @@ def _heard(items: list[Item], lang: str = "en") -> list[Example]:
 
 def _joined(samples: list[np.ndarray], rate_hz: int, text: str, speaker: str) -> list[Example]:
     found, context = [], Context()
-    for utterance in frontend().listen(np.concatenate(samples), rate_hz, text):
+    for utterance in pipeline_of(frontend()).utterances(np.concatenate(samples), rate_hz, text):
         found.append(Example(utterance.sentence, context, (), utterance, speaker))
         context = after(context, utterance)
     return found
@@ -141,7 +142,9 @@ def _unmarked(examples: list[Example]) -> list[Example]:
 def piper(name: str) -> list[Example]:
     """Piper's own reading of the sentences that a chapter's reader read."""
     speaker, sentences = frontend(), [example.sentence for example in chapter(name)]
-    return [Example(s, utterance=speaker.synthesise(s), speaker="piper") for s in sentences]
+    return [
+        Example(s, utterance=pipeline_of(speaker).synthesise(s), speaker="piper") for s in sentences
+    ]
 
 
 def books() -> list[list[Example]]:

@@ -20,6 +20,7 @@ import prosodyfe
 from benchmarks import data
 from benchmarks.tracking import Tracker, nearest, trackers
 from prosodyfe import Audio, Edit, Floats, Registry, st_to_hz
+from prosodyfe.frontend import pipeline_of
 
 DEPTH_ST, SINE_HZ = 4.0, 0.7
 STRETCH = 1.5
@@ -56,7 +57,7 @@ System = Callable[[Audio, float, float | None], Audio]
 def load(source: str) -> list[Audio]:
     if "/" not in source:
         frontend = prosodyfe.Frontend(voice=source)
-        said = map(frontend.synthesise, frontend.plan(" ".join(TEXTS)).sentences)
+        said = map(pipeline_of(frontend).synthesise, frontend.plan(" ".join(TEXTS)).sentences)
         return [Audio(utterance.audio.mono(), utterance.audio.rate_hz) for utterance in said]
     paths = sorted(data("").glob(source))[:CLIPS]
     clips = [Audio(*soundfile.read(path, frames=10**6)) for path in paths]

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import prosodyfe
 from prosodyfe.audiofile import write_audio
-from prosodyfe.plot import plot
+from prosodyfe.frontend import pipeline_of
+from prosodyfe.tasks.plot import plot
 
 VOICES = ["en_US-ljspeech-medium", "en_US-john-medium"]
 SAMPLES = [
@@ -33,8 +34,8 @@ def main() -> None:
         page.append(f"<h1>{voice}</h1>")
         for number, (context, text) in enumerate(SAMPLES, 1):
             name = f"{voice}-{number}"
-            before = frontend.synthesise(frontend.plan(text, context).sentences[0])
-            after = frontend.realise(before, prosodyfe.Context(), recorded=False)
+            before = pipeline_of(frontend).synthesise(frontend.plan(text, context).sentences[0])
+            after = pipeline_of(frontend).realise(before, prosodyfe.Context(), recorded=False)
             plot(folder / f"{name}.png", frontend, before.audio, after, before.timing)
             page.append(f"<h2><small>{escape(context)}</small> {escape(text)}</h2>")
             for label, audio in (("before", before.audio), ("after", after.audio)):

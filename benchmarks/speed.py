@@ -24,7 +24,7 @@ import soundfile
 import prosodyfe
 from benchmarks import cases, chinese_data
 from prosodyfe.batch import apply_corpus
-from prosodyfe.chapter import Report
+from prosodyfe.tasks.longform import Report
 
 SIZES = ["word", "sentence", "300 words", "chapter", "10 chapters"]
 CHAPTER = 1500  # English words or Chinese characters: about nine minutes of speech.

@@ -12,9 +12,9 @@ import numpy as np
 
 from benchmarks import chinese_data, read_speech
 from prosodyfe import FRAME_S, Example, Floats, Frontend, Intonation, st_to_hz
-from prosodyfe_plugins.stemml.block import Block
-from prosodyfe_plugins.stemml.fit import FREE, FROM_TEXT, Fit, fit, rms, usable
-from prosodyfe_plugins.stemml.training import text_errors_st, widened
+from prosodyfe_plugins.stemml.fitting.block import Block
+from prosodyfe_plugins.stemml.fitting.fit import FREE, FROM_TEXT, Fit, fit, rms, usable
+from prosodyfe_plugins.stemml.fitting.training import text_errors_st, widened
 from recipes.intonation import STARTS
 
 ENTERING = {1: 7, 3: 8, 6: 9}  # The tones of syllables that end in a stop.

@@ -15,6 +15,7 @@ from benchmarks import data, read_speech
 from benchmarks.chinese_data import baker, heard, rows
 from benchmarks.stemml import row
 from prosodyfe import Audio, Context, Floats, Frontend, Utterance, hz_to_st, retune
+from prosodyfe.frontend import pipeline_of
 
 COUNT = 20
 
@@ -43,7 +44,7 @@ def versions(frontend: Frontend, utterance: Utterance) -> dict[str, Utterance]:
         retune(audio.samples, audio.rate_hz, track.times_s, f0_hz=level_hz), audio.rate_hz
     )
     flat = Utterance(sentence, audio, utterance.timing, renderer.track(audio))
-    audio = frontend.realise(flat, Context()).audio
+    audio = pipeline_of(frontend).realise(flat, Context()).audio
     replaced = replace(flat, audio=audio, track=renderer.track(audio))
     return {"as spoken": utterance, "flattened": flat, "replaced": replaced}
 

@@ -1,6 +1,6 @@
 """Does the fit recover a known model? `python -m benchmarks.stemml_simulated`."""
 
-from prosodyfe_plugins.stemml.parameters import GLOBALS
+from prosodyfe_plugins.stemml.fitting.parameters import GLOBALS
 from tests.stemml_simulation import TRUTH, errors, recover, simulate
 
 

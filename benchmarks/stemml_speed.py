@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.chinese_data import casia_in_words
 from prosodyfe import FRAME_S, Example, Floats
-from prosodyfe_plugins.stemml.fit import FREE, Problem, State, rms, usable
-from prosodyfe_plugins.stemml.training import train
+from prosodyfe_plugins.stemml.fitting.fit import FREE, Problem, State, rms, usable
+from prosodyfe_plugins.stemml.fitting.training import train
 from recipes.intonation import STARTS
 
 NUDGE = 1e-6

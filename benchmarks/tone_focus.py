@@ -15,6 +15,7 @@ import numpy as np
 from benchmarks import chinese_data
 from benchmarks.tones import aishell_speakers, cantonese_readers, loaded, trained
 from prosodyfe import Example, Frontend, MismatchError, Plan, Utterance
+from prosodyfe.frontend import pipeline_of
 from prosodyfe_plugins.tones.common import tones
 from recipes.tones import fit
 
@@ -35,10 +36,10 @@ def focused(
             raise SystemExit(f"the mark was lost in {marked}")
         recording = speech.samples, speech.rate_hz, Plan((sentence,))
         try:
-            (after,) = frontend.listen(*recording)
+            (after,) = pipeline_of(frontend).utterances(*recording)
         except MismatchError:
             print(f"not aligned again, so timed by apply: {marked}")
-            (after,) = frontend.listen(*recording, speech.timing)
+            (after,) = pipeline_of(frontend).utterances(*recording, speech.timing)
         places = [w.offset for w in sentence.words for _ in w.syllables]
         yield after, np.sign(np.array(places) - word.offset)
 

@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks import chinese_data, data
 from benchmarks.tone_contours import simulate
 from prosodyfe import Example, Frontend, Model, Utterance
-from prosodyfe.tonecheck import hear_tones
+from prosodyfe.tasks.tones import hear_tones
 from prosodyfe_plugins.tones.common import tones
 from recipes.tones import fit
 

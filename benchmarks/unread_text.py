@@ -18,7 +18,8 @@ import numpy as np
 from benchmarks import data
 from prosodyfe import Audio, Frontend, MismatchError
 from prosodyfe.audiofile import read_audio
-from prosodyfe.locating import locate
+from prosodyfe.frontend import pipeline_of
+from prosodyfe.pipeline.long_alignment import locate
 
 # The folder, the step between the chapters taken, and the cases of each kind from a chapter.
 SPLITS = {"tuning": ("en/audiobooks", 1, 6), "held-out": ("en/chapters", 3, 3)}
@@ -104,7 +105,7 @@ def with_other_speech(reading, rng):
 def found_times(frontend, reading):
     found_s, at_s = [], 0.0
     try:
-        for piece in locate(frontend.stages, reading.audio, reading.sentences):
+        for piece in locate(pipeline_of(frontend).stages, reading.audio, reading.sentences):
             if piece.timing:
                 found_s += list(piece.timing.words_s + at_s)
             elif piece.sentence:

@@ -17,6 +17,7 @@ import numpy as np
 from benchmarks import chinese_data, data
 from prosodyfe import Audio, Context, Frontend, Speech
 from prosodyfe.audiofile import read_audio
+from prosodyfe.frontend import pipeline_of
 
 TUNE_CHAPTERS = 8
 CAUSES = ("mark", "missed focus", "register", "other")
@@ -52,8 +53,8 @@ def cause(speech: Speech) -> str:
 
 def outcomes(frontend: Frontend, audio: Audio, text: str) -> list[tuple[str, float]]:
     """For each sentence that was heard: "same" or the cause, and the rise of its peak in dB."""
-    found, pieces = [], frontend.pieces(audio, text)
-    for piece, speech in frontend.edited(pieces, Context(), as_planned=False, long=True):
+    found, pieces = [], pipeline_of(frontend).segments(audio, text)
+    for piece, speech in pipeline_of(frontend).edit(pieces, Context(), as_planned=False, long=True):
         before, after = piece.audio.samples, speech.samples
         if not np.array_equal(before, after):
             found.append((cause(speech), 20 * np.log10(np.abs(after).max() / np.abs(before).max())))

@@ -1,20 +1,12 @@
 """The public names: all that users and plugins may import, besides `prosodyfe.testing`."""
 
 from . import learning
+from ._util.jit import compiled
 from .audiofile import read_audio, write_audio
-from .chapter import align_file, apply_file, redo_file, say_file
-from .compiling import compiled
-from .detection import detect
-from .errors import MismatchError, PluginError, ProsodyError, ProsodyWarning, require
-from .exports import targets, to_ssml
-from .frontend import Frontend
-from .hookspecs import hookimpl
-from .intonation import FocusStyle, Intonation, Template
-from .models import Model
-from .plan import Plan
-from .registry import Registry
-from .retuning import retune
-from .sentence import (
+from .core.audio import Audio, Track
+from .core.errors import MismatchError, PluginError, ProsodyError, ProsodyWarning, require
+from .core.plan import Plan
+from .core.sentence import (
     MAX_GUESS,
     MODERATE,
     STRONG,
@@ -28,12 +20,8 @@ from .sentence import (
     Syllable,
     Word,
 )
-from .sentence_checks import MAX_SHIFT_ST
-from .sound import Audio, Edit, Example, Speech, Timing, Track, Utterance
-from .stages import Language
-from .tonecheck import hear_tones
-from .training import train
-from .units import (
+from .core.timing import Timing
+from .core.units import (
     FRAME_S,
     Floats,
     frame_count,
@@ -42,6 +30,20 @@ from .units import (
     hz_to_st,
     st_to_hz,
 )
+from .core.utterance import Edit, Example, Speech, Utterance
+from .core.validate_text import MAX_SHIFT_ST
+from .files.model import Model
+from .frontend import Frontend
+from .host.hookspecs import hookimpl
+from .host.intonation import FocusStyle, Intonation, Template
+from .host.protocols import Language
+from .host.registry import Registry
+from .tasks.detect import detect
+from .tasks.export import targets, to_ssml
+from .tasks.longform import align_file, apply_file, redo_file, say_file
+from .tasks.retune import retune
+from .tasks.tones import hear_tones
+from .training import train
 
 __all__ = [
     "FRAME_S",

@@ -10,7 +10,7 @@ from itertools import product
 from pathlib import Path, PurePosixPath
 
 from prosodyfe.audiofile import SUFFIXES
-from prosodyfe.errors import ProsodyError
+from prosodyfe.core.errors import ProsodyError
 from prosodyfe.files import StrPath, read_text
 
 OUTPUT_MARK = ".prosodyfe"  # A folder that holds this one holds results, not recordings.

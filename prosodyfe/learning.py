@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from prosodyfe.units import Floats
+from prosodyfe.core.units import Floats
 
 Indices = NDArray[np.intp]
 Backward = Callable[[Floats], tuple[list[Floats], Floats]]
@@ -32,17 +32,17 @@ def forward(
     layers: Sequence[Layer],
     weights: Sequence[Floats],
     rows: Floats,
-    owners: Indices | None = None,
+    sentence_ids: Indices | None = None,
     rng: np.random.Generator | None = None,
 ) -> tuple[Floats, Backward]:
     """The scores, and a function from their gradient to those of the weights and of `rows`.
 
     There is a matrix for each layer, whose last row is the bias, and then a linear one for the
-    scores. `owners` numbers each row's sentence, in a batch of them. `rng` turns dropout on.
+    scores. `sentence_ids` numbers each row's sentence, in a batch of them. `rng` turns dropout on.
     """
     trace = []
     for layer, matrix in zip(layers, weights[:-1], strict=True):
-        given = np.hstack([_moved(rows, offset, owners) for offset in layer.offsets])
+        given = np.hstack([_moved(rows, offset, sentence_ids) for offset in layer.offsets])
         summed = given @ matrix[:-1] + matrix[-1]
         gate = (summed > 0) * dropout(summed.shape, layer.dropout, rng)
         rows = summed * gate + rows if len(layer.offsets) > 1 else summed * gate
@@ -55,7 +55,9 @@ def forward(
             inner = error * gate
             gradients.insert(0, np.vstack([given.T @ inner, inner.sum(axis=0)]))
             parts = np.hsplit(inner @ matrix[:-1].T, len(offsets))
-            moved = (_moved(part, -by, owners) for part, by in zip(parts, offsets, strict=True))
+            moved = (
+                _moved(part, -by, sentence_ids) for part, by in zip(parts, offsets, strict=True)
+            )
             error = sum(moved, error) if len(offsets) > 1 else next(moved)
         return gradients, error
 
@@ -69,7 +71,7 @@ def dropout(shape: tuple[int, ...], share: float, rng: np.random.Generator | Non
     return (rng.random(shape, np.float32) >= share) / np.float32(1 - share)
 
 
-def _moved(rows: Floats, offset: int, owners: Indices | None) -> Floats:
+def _moved(rows: Floats, offset: int, sentence_ids: Indices | None) -> Floats:
     """For each row, the one `offset` after it; zeros where that is outside its sentence."""
     if not offset:
         return rows
@@ -77,21 +79,27 @@ def _moved(rows: Floats, offset: int, owners: Indices | None) -> Floats:
     to, source = (early, late) if offset > 0 else (late, early)
     moved = np.zeros(rows.shape, rows.dtype)
     moved[to] = rows[source]
-    if owners is not None:
-        moved[to][owners[to] != owners[source]] = 0
+    if sentence_ids is not None:
+        moved[to][sentence_ids[to] != sentence_ids[source]] = 0
     return moved
 
 
 class Adam:
     """Changes one array of `weights` in place, with decoupled `decay`.
 
-    A gradient well under `floor` takes a shorter step. Unless `unbiased`, early steps are longer.
+    A gradient well under `eps` takes a shorter step. Without `bias_correction`, early steps are
+    longer.
     """
 
     def __init__(
-        self, weights: Floats, decay: float = 0.0, floor: float = 0.0, unbiased: bool = True
+        self, weights: Floats, decay: float = 0.0, eps: float = 0.0, bias_correction: bool = True
     ) -> None:
-        self.weights, self._decay, self._floor, self._unbiased = weights, decay, floor, unbiased
+        self.weights, self._decay, self._eps, self._bias_correction = (
+            weights,
+            decay,
+            eps,
+            bias_correction,
+        )
         self._mean, self._square, self._steps = np.zeros_like(weights), np.zeros_like(weights), 0
 
     def step(self, gradient: Floats, rate: float, at: Indices | slice = slice(None)) -> None:
@@ -101,19 +109,21 @@ class Adam:
         self._mean[at] = mean = 0.9 * self._mean[at] + 0.1 * (gradient + 1e-20)
         self._square[at] = square = 0.99 * self._square[at] + 0.01 * (gradient**2 + 1e-16)
         self.weights[at] *= 1 - rate * self._decay
-        if self._unbiased:
+        if self._bias_correction:
             rate *= (1 - 0.99**self._steps) ** 0.5 / (1 - 0.9**self._steps)
-        self.weights[at] -= rate * mean / (np.sqrt(square) + self._floor)
+        self.weights[at] -= rate * mean / (np.sqrt(square) + self._eps)
 
 
-def branches(fitted: Any) -> tuple[Indices, Indices, Floats]:
+def export_tree(fitted: Any) -> tuple[Indices, Indices, Floats]:
     """A fitted scikit-learn tree's children, features and thresholds, for `leaves`."""
     tree = fitted.tree_
     children = np.column_stack([tree.children_left, tree.children_right])
     return children, np.array(tree.feature), np.array(tree.threshold)
 
 
-def leaves(rows: Floats, children: ArrayLike, feature: ArrayLike, threshold: ArrayLike) -> Indices:
+def apply_tree(
+    rows: Floats, children: ArrayLike, feature: ArrayLike, threshold: ArrayLike
+) -> Indices:
     """The node at which each row ends. A leaf is one whose children do not come after it."""
     children, feature, threshold = map(np.asarray, (children, feature, threshold))
     nodes = np.zeros(len(rows), np.intp)

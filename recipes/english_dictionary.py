@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks import data
 from prosodyfe import Model
-from prosodyfe_plugins.english import dictionary
+from prosodyfe_plugins.english.g2p import dictionary
 
 
 def read_cmudict() -> dict[str, list[list[str]]]:

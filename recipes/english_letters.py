@@ -12,7 +12,7 @@ from scipy.sparse import csr_matrix
 from sklearn.neural_network import MLPClassifier
 
 from prosodyfe import Model
-from prosodyfe_plugins.english import letters
+from prosodyfe_plugins.english.g2p import letter_to_sound
 from recipes.english_dictionary import read_cmudict
 
 EPOCHS = 7
@@ -70,13 +70,16 @@ def main() -> None:
     for word, row in aligned:
         if row and index.keys() >= set(row):
             chosen = tuple(index[sound] for sound in reversed(row))
-            memories = [letters.memory(chosen[:i], sounds) for i in range(len(chosen))]
-            rows.append(np.hstack([letters.windows(word), memories]).astype(np.int32))
+            memories = [letter_to_sound.memory(chosen[:i], sounds) for i in range(len(chosen))]
+            rows.append(np.hstack([letter_to_sound.windows(word), memories]).astype(np.int32))
             labels += chosen
     active = np.concatenate(rows)
     starts = np.arange(0, active.size + 1, active.shape[1])
     inputs = csr_matrix((np.ones(active.size, np.float32), active.ravel(), starts))
-    inputs.resize(len(active), letters.WINDOW + letters.STATES + letters.HISTORY * len(sounds))
+    inputs.resize(
+        len(active),
+        letter_to_sound.WINDOW + letter_to_sound.STATES + letter_to_sound.HISTORY * len(sounds),
+    )
 
     network = MLPClassifier(LAYERS, batch_size=1024, alpha=0.02, learning_rate_init=0.003)
     network.random_state = np.random.RandomState(0)
@@ -88,7 +91,7 @@ def main() -> None:
     layers = zip(("input", "hidden", "output"), network.coefs_, network.intercepts_, strict=True)
     for name, weights, bias in layers:
         table |= {name: weights.astype(np.float16), f"{name}_bias": bias.astype(np.float16)}
-    Model("language", "en", "CMUdict (BSD 2-clause)", table).save(letters.PATH)
+    Model("language", "en", "CMUdict (BSD 2-clause)", table).save(letter_to_sound.PATH)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks import data
 from prosodyfe import Frontend
 from prosodyfe.training import train
-from prosodyfe_plugins.focus.svm import BUNDLED
+from prosodyfe_plugins.focus.lexical.svm import BUNDLED
 
 TRAINED_ON = "Helsinki Prosody Corpus (Talman et al. 2019, CC BY 4.0): train-100, then dev"
 

@@ -7,8 +7,8 @@ from importlib.resources import files
 
 from benchmarks import chinese_data, read_speech
 from prosodyfe import Frontend, Intonation, Template
-from prosodyfe_plugins.stemml.fit import FROM_TEXT, fit, usable
-from prosodyfe_plugins.stemml.training import widened
+from prosodyfe_plugins.stemml.fitting.fit import FROM_TEXT, fit, usable
+from prosodyfe_plugins.stemml.fitting.training import widened
 
 
 def _templates(points_st: dict[str, list[float]]) -> dict[str, Template]:

@@ -9,6 +9,7 @@ import numpy as np
 import soundfile
 
 from prosodyfe import Frontend
+from prosodyfe.frontend import pipeline_of
 from prosodyfe.testing.builders import RECORDING
 
 TEXT = "Daniel watered the yellow roses on Monday."
@@ -18,7 +19,7 @@ MARGIN_S = 0.4  # Silence at each end, so that sharing the time out evenly is no
 
 def main() -> None:
     fe = Frontend("en", engine="piper", options={"engine.noise_w_scale": 0.0})
-    spoken = fe.synthesise(fe.plan(TEXT).sentences[0])
+    spoken = pipeline_of(fe).synthesise(fe.plan(TEXT).sentences[0])
     samples = np.pad(spoken.audio.mono(RATE_HZ), round(MARGIN_S * RATE_HZ))
     soundfile.write(RECORDING, samples, RATE_HZ)
     words_s = np.round(spoken.timing.words_s + MARGIN_S, 3).tolist()

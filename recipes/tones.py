@@ -17,6 +17,7 @@ from benchmarks import chinese_data
 from benchmarks.tone_contours import simulate
 from prosodyfe import Audio, Example, Frontend, Language, Model, Track, Utterance
 from prosodyfe.audiofile import read_audio
+from prosodyfe.frontend import pipeline_of
 from prosodyfe_plugins.chinese.spelling import pinyin_syllables
 from prosodyfe_plugins.tones.best import Best
 from prosodyfe_plugins.tones.svm import FocusSvm
@@ -55,7 +56,7 @@ def gcin(frontend: Frontend, folder: Path) -> list[Example]:
         ]
         spans_s = np.column_stack([edges_s[:-1] + 0.1, edges_s[1:] - 0.1])
         sentence, timing = chinese_data.toned(frontend.language, readings, spans_s)
-        utterance = Utterance(sentence, audio, timing, frontend.stages.track(audio))
+        utterance = Utterance(sentence, audio, timing, pipeline_of(frontend).stages.track(audio))
         examples.append(Example(sentence, utterance=utterance))
     return examples
 

@@ -13,7 +13,7 @@ from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 
 from prosodyfe import Model
-from prosodyfe_plugins.focus.vectors import BUNDLED, DIMENSIONS, LONGEST, STEP
+from prosodyfe_plugins.focus.lexical.vectors import BUNDLED, DIMENSIONS, LONGEST, STEP
 
 SOURCE = "sentence-transformers/all-MiniLM-L6-v2"
 SPREAD = 0.45  # Chosen: the values' standard deviation, which weighs them against other features.

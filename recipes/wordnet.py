@@ -14,7 +14,7 @@ import numpy as np
 from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
 from prosodyfe import Model
-from prosodyfe_plugins.focus.lexicon import BUNDLED
+from prosodyfe_plugins.focus.wordnet import BUNDLED
 
 SENSES = {"n": 6, "v": 3, "a": 3, "r": 2}  # Chosen: rarer senses mostly give false relations.
 LONGEST = 18  # Letters. Every key is padded to this.

@@ -5,7 +5,7 @@ import threading
 from contextlib import contextmanager
 
 from prosodyfe.server import create_app
-from prosodyfe.server.running import make_server
+from prosodyfe.server.launch import make_server
 
 
 @contextmanager

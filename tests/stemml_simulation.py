@@ -20,8 +20,8 @@ from prosodyfe import (
     frame_times_s,
     st_to_hz,
 )
-from prosodyfe_plugins.stemml.fit import FREE, Fit, fit, usable
-from prosodyfe_plugins.stemml.parameters import GLOBALS
+from prosodyfe_plugins.stemml.fitting.fit import FREE, Fit, fit, usable
+from prosodyfe_plugins.stemml.fitting.parameters import GLOBALS
 from prosodyfe_plugins.stemml.solve import STEP_S, solve, warp_st
 from prosodyfe_plugins.stemml.tags import Score
 

@@ -2,12 +2,16 @@
 
 import ast
 import graphlib
-import re
 from pathlib import Path
 
 import prosodyfe
 
 ROOT = Path(__file__).parent.parent
+LAYERS = [  # Lowest first.
+    *("core", "_util", "learning", "files", "audiofile", "timingfile", "corpus", "host", "text"),
+    *("pipeline", "frontend", "tasks", "training", "batch", "testing", "scaffold", "server"),
+    *("cli", "__main__"),
+]
 
 
 def imports(folder, base):
@@ -43,10 +47,8 @@ def test_a_plugin_imports_only_public_names_and_its_own_package():
         assert ours <= public, module
 
 
-def test_a_module_imports_only_from_its_own_layer_and_those_above():
-    page = (ROOT / "docs/architecture.md").read_text("utf-8")
-    rows = page[page.index("| Layer |") :].split("\n\n")[0].splitlines()
-    layer = {name: at for at, row in enumerate(rows) for name in re.findall(r"`(\w+)/?`", row)}
+def test_a_module_imports_only_from_its_own_layer_and_those_below():
+    layer = {name: at for at, name in enumerate(LAYERS)}
     assert set(layer) == {module.split(".")[1] for module in HOST if "." in module}
     for module, names in HOST.items():
         for name in names:
@@ -62,4 +64,4 @@ def test_imports_run_one_way():
         for module, names in modules.items()
     }
     order = list(graphlib.TopologicalSorter(graph).static_order())  # Raises on a cycle.
-    assert order.index("prosodyfe.plan") < order.index("prosodyfe.frontend")
+    assert order.index("prosodyfe.core.plan") < order.index("prosodyfe.frontend")

@@ -5,9 +5,9 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from prosodyfe.errors import ProsodyError
-from prosodyfe.sound import Audio
-from prosodyfe.units import Floats
+from prosodyfe.core.audio import Audio
+from prosodyfe.core.errors import ProsodyError
+from prosodyfe.core.units import Floats
 
 MIN_RATE_HZ, MAX_RATE_HZ = 8_000, 192_000
 MAX_CHANNELS = 8

@@ -11,8 +11,8 @@ import numpy as np
 
 from prosodyfe.audiofile.sndfile import BLOCK
 from prosodyfe.audiofile.tags.common import Chapter, Picture, Tags
-from prosodyfe.errors import ProsodyError, require
-from prosodyfe.units import Floats
+from prosodyfe.core.errors import ProsodyError, require
+from prosodyfe.core.units import Floats
 
 _LAYOUTS = ("mono", "stereo", "3.0", "4.0", "5.0", "5.1", "6.1", "7.1")
 _FRAME = 2048  # Samples a channel.

@@ -15,8 +15,8 @@ from prosodyfe.audiofile import ffmpeg
 from prosodyfe.audiofile.reading import Source
 from prosodyfe.audiofile.tags import chunks, id3, mp4, vorbis
 from prosodyfe.audiofile.tags.common import Chapter, Native, Tags, splice
-from prosodyfe.errors import ProsodyWarning
-from prosodyfe.units import Floats
+from prosodyfe.core.errors import ProsodyWarning
+from prosodyfe.core.units import Floats
 
 NewTimes = Callable[[Floats], Floats]
 

@@ -16,10 +16,10 @@ import soundfile
 from prosodyfe.audiofile import ffmpeg, sndfile
 from prosodyfe.audiofile.arrays import as_audio
 from prosodyfe.audiofile.tags import id3
-from prosodyfe.errors import ProsodyError
+from prosodyfe.core.audio import Audio
+from prosodyfe.core.errors import ProsodyError
+from prosodyfe.core.units import Floats
 from prosodyfe.files import StrPath
-from prosodyfe.sound import Audio
-from prosodyfe.units import Floats
 
 
 @dataclass(frozen=True)

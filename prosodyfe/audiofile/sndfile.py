@@ -19,7 +19,7 @@ import soundfile
 
 from prosodyfe.audiofile import ogg
 from prosodyfe.audiofile.tags import id3
-from prosodyfe.units import Floats
+from prosodyfe.core.units import Floats
 
 BLOCK = 1 << 16  # Samples a channel.
 UNKNOWN_FRAMES = 2**63 - 1

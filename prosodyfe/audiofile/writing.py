@@ -18,10 +18,11 @@ from prosodyfe.audiofile.arrays import MAX_CHANNELS, to_integers
 from prosodyfe.audiofile.reading import Source, open_audio
 from prosodyfe.audiofile.sndfile import BLOCK
 from prosodyfe.audiofile.tags.common import Chapter, Tags
-from prosodyfe.errors import ProsodyError, ProsodyWarning
+from prosodyfe.core.audio import Audio
+from prosodyfe.core.errors import ProsodyError, ProsodyWarning
+from prosodyfe.core.units import Floats
+from prosodyfe.core.utterance import Speech
 from prosodyfe.files import StrPath, atomic_path
-from prosodyfe.sound import Audio, Speech
-from prosodyfe.units import Floats
 
 Write = Callable[[Floats], None]
 

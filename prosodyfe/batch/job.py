@@ -16,12 +16,12 @@ from tqdm import tqdm
 from prosodyfe import audiofile, timingfile
 from prosodyfe.batch import pools
 from prosodyfe.batch.task import Outcome, Task
-from prosodyfe.chapter.settings import APPLYING, start_stages, without_secrets
+from prosodyfe.core.errors import ProsodyError, ProsodyWarning
 from prosodyfe.corpus import OUTPUT_MARK, Item, ItemError, read_corpus
-from prosodyfe.errors import ProsodyError, ProsodyWarning
 from prosodyfe.files import StrPath, together, write_text
+from prosodyfe.files.paths import portable
 from prosodyfe.frontend import Frontend
-from prosodyfe.paths import portable
+from prosodyfe.tasks.longform.settings import APPLYING, start_stages, without_secrets
 
 REPORT = "batch-report.json"
 

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
-from prosodyfe.errors import ProsodyWarning
+from prosodyfe.core.errors import ProsodyWarning
 
 _lines: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
 

@@ -20,7 +20,7 @@ from contextlib import AbstractContextManager, contextmanager
 from threadpoolctl import threadpool_limits
 
 from prosodyfe.batch.task import Outcome, Task
-from prosodyfe.errors import ProsodyError, require
+from prosodyfe.core.errors import ProsodyError, require
 
 # An executor, and how many tasks to give it at a time.
 Pool = AbstractContextManager[tuple[Executor, int]]

@@ -8,15 +8,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
+from prosodyfe.audiofile.lazy import lazy_audio
 from prosodyfe.batch.notices import recorded_warnings
-from prosodyfe.chapter import apply_file, file_digest, fingerprint
-from prosodyfe.chapter.settings import without_secrets
-from prosodyfe.chapter.work import digest, discard_work
-from prosodyfe.errors import ProsodyError
+from prosodyfe.core.errors import ProsodyError
 from prosodyfe.files import WAIT_S, Change, together, write_text
+from prosodyfe.files.paths import report_path
 from prosodyfe.frontend import Frontend
-from prosodyfe.paths import report_path
-from prosodyfe.tape import lazy_audio
+from prosodyfe.tasks.longform import apply_file, file_digest, fingerprint
+from prosodyfe.tasks.longform.checkpoint import digest, discard_work
+from prosodyfe.tasks.longform.settings import without_secrets
 
 
 @dataclass(frozen=True)

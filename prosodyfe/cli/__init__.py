@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from prosodyfe.cli import startup
-from prosodyfe.errors import ProsodyError
+from prosodyfe.core.errors import ProsodyError
 
 COMMANDS = {
     "say": "speak a text",

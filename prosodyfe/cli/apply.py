@@ -1,11 +1,11 @@
 import argparse
 import sys
 
-from prosodyfe.chapter import apply_file
 from prosodyfe.cli import common
 from prosodyfe.files import is_file
-from prosodyfe.paths import check_outputs, report_path
-from prosodyfe.pipeline import MAX_UTTERANCE_S
+from prosodyfe.files.paths import check_outputs, report_path
+from prosodyfe.pipeline.steps import MAX_UTTERANCE_S
+from prosodyfe.tasks.longform import apply_file
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

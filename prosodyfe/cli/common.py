@@ -5,11 +5,11 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from prosodyfe.errors import ProsodyError
+from prosodyfe.core.errors import ProsodyError
+from prosodyfe.core.plan import Plan, is_plan
 from prosodyfe.files import read_text
+from prosodyfe.files.paths import check_inputs
 from prosodyfe.frontend import Frontend
-from prosodyfe.paths import check_inputs
-from prosodyfe.plan import Plan, is_plan
 
 _STAGES = {
     "focus": "focus predictor",

@@ -2,10 +2,11 @@ import argparse
 import json
 from dataclasses import asdict
 
+from prosodyfe.audiofile.lazy import lazy_audio
 from prosodyfe.cli import common
-from prosodyfe.detection import Heard, stresses
 from prosodyfe.files import write_text
-from prosodyfe.tape import lazy_audio
+from prosodyfe.frontend import pipeline_of
+from prosodyfe.tasks.detect import Heard, stresses
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     text, frontend = common.text_or_plan(args), common.frontend(args)
-    pieces = frontend.pieces(lazy_audio(args.input), text, progress=not args.quiet)
+    pieces = pipeline_of(frontend).segments(lazy_audio(args.input), text, progress=not args.quiet)
     found = stresses(frontend, pieces)
     if args.format == "json":
         rows = [

@@ -1,12 +1,12 @@
 import argparse
 import json
 
-from prosodyfe import exports
 from prosodyfe.cli import common
+from prosodyfe.core.plan import Plan
+from prosodyfe.core.sentence import Word, display_width
 from prosodyfe.files import together, write_text
-from prosodyfe.paths import check_outputs
-from prosodyfe.plan import Plan
-from prosodyfe.sentence import Word, display_width
+from prosodyfe.files.paths import check_outputs
+from prosodyfe.tasks import export
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,13 +36,13 @@ def _write_plan(args: argparse.Namespace) -> None:
     if form == "pitchtier":
         from prosodyfe.timingfile import write_pitch_tier
 
-        found = exports.targets(frontend, plan, median_hz=args.median_hz)
+        found = export.targets(frontend, plan, median_hz=args.median_hz)
         write_pitch_tier(args.output, found.times_s, found.curve_hz, found.times_s[-1])
     elif form == "arrays":
-        found = exports.targets(frontend, plan, median_hz=args.median_hz)
+        found = export.targets(frontend, plan, median_hz=args.median_hz)
         write_text(args.output, json.dumps(found.to_dict(), ensure_ascii=False) + "\n")
     else:
-        writers = {"json": Plan.to_json, "ssml": exports.to_ssml, "xml": exports.to_ssml}
+        writers = {"json": Plan.to_json, "ssml": export.to_ssml, "xml": export.to_ssml}
         write_text(args.output, writers.get(form, table)(plan))
 
 

@@ -2,10 +2,10 @@ import argparse
 import inspect
 import shlex
 
-from prosodyfe.errors import PluginError, ProsodyError
-from prosodyfe.registry import Entry, Registry
+from prosodyfe.core.errors import PluginError, ProsodyError
+from prosodyfe.host.protocols import KINDS
+from prosodyfe.host.registry import Entry, Registry
 from prosodyfe.scaffold import new_plugin, stage_name
-from prosodyfe.stages import KINDS
 
 HAS_SUBCOMMANDS = True
 

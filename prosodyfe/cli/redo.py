@@ -2,8 +2,8 @@ import argparse
 import sys
 from datetime import timedelta
 
-from prosodyfe.chapter import redo_file
 from prosodyfe.cli import common
+from prosodyfe.tasks.longform import redo_file
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

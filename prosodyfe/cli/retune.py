@@ -3,11 +3,11 @@
 import argparse
 
 from prosodyfe.audiofile import audio_writer, check_suffix, open_audio
+from prosodyfe.audiofile.lazy import LazyAudio
 from prosodyfe.cli.common import parse_options
 from prosodyfe.files import together
-from prosodyfe.paths import check_inputs, check_outputs
-from prosodyfe.retuning import retuned
-from prosodyfe.tape import Tape
+from prosodyfe.files.paths import check_inputs, check_outputs
+from prosodyfe.tasks.retune import retuned
 from prosodyfe.timingfile import read_pitch_tier
 
 
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _retune(args: argparse.Namespace) -> None:
     times_s, f0_hz = read_pitch_tier(args.pitch_tier) if args.pitch_tier else (None, args.f0_hz)
-    options, tape = parse_options(args.option), Tape(source := open_audio(args.audio))
+    options, tape = parse_options(args.option), LazyAudio(source := open_audio(args.audio))
     with audio_writer(
         args.output, source.rate_hz, source.channels, source, peak=tape.peak
     ) as write:

@@ -1,8 +1,8 @@
 import argparse
 
-from prosodyfe.chapter import say_file
 from prosodyfe.cli import common
-from prosodyfe.paths import check_outputs
+from prosodyfe.files.paths import check_outputs
+from prosodyfe.tasks.longform import say_file
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

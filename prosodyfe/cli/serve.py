@@ -2,7 +2,7 @@ import argparse
 import os
 
 from prosodyfe.cli import common
-from prosodyfe.errors import ProsodyError
+from prosodyfe.core.errors import ProsodyError
 from prosodyfe.frontend import Frontend
 
 _LIMITS = {

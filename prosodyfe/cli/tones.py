@@ -2,10 +2,10 @@ import argparse
 import json
 from dataclasses import asdict
 
+from prosodyfe.audiofile.lazy import lazy_audio
 from prosodyfe.cli import common
 from prosodyfe.files import write_text
-from prosodyfe.tape import lazy_audio
-from prosodyfe.tonecheck import HeardTone, tones_in
+from prosodyfe.tasks.tones import HeardTone, tones_in
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

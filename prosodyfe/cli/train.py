@@ -3,8 +3,8 @@ import sys
 
 from prosodyfe.cli import common
 from prosodyfe.files import together
-from prosodyfe.models import check_suffix
-from prosodyfe.paths import check_outputs
+from prosodyfe.files.model import check_suffix
+from prosodyfe.files.paths import check_outputs
 from prosodyfe.training import KINDS, train
 
 

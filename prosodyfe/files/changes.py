@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
-from prosodyfe.errors import ProsodyError
+from prosodyfe.core.errors import ProsodyError
 from prosodyfe.files.claims import Claim, Journal, sync
 from prosodyfe.files.reading import StrPath, is_file
 

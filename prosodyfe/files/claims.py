@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from prosodyfe.errors import ProsodyError
+from prosodyfe.core.errors import ProsodyError
 
 _MAX_STEM_BYTES = 200  # File systems allow 255 for the whole name.
 

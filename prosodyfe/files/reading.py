@@ -5,7 +5,7 @@ import os
 import sys
 from contextlib import nullcontext
 
-from prosodyfe.errors import ProsodyError
+from prosodyfe.core.errors import ProsodyError
 
 StrPath = str | os.PathLike[str]
 

@@ -5,8 +5,8 @@ import textwrap
 from os import PathLike
 from pathlib import Path
 
-from prosodyfe.errors import ProsodyError
-from prosodyfe.registry import Registry
+from prosodyfe.core.errors import ProsodyError
+from prosodyfe.host.registry import Registry
 
 _PYPROJECT = """\
 [build-system]

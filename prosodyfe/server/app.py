@@ -14,16 +14,16 @@ from fastapi.responses import FileResponse, Response
 from pydantic import BaseModel, Field, model_validator
 from starlette.exceptions import HTTPException
 
-from prosodyfe.errors import ProsodyError
+from prosodyfe.core.errors import ProsodyError
+from prosodyfe.core.sentence import Mark
 from prosodyfe.frontend import Frontend
-from prosodyfe.sentence import Mark
 from prosodyfe.server.errors import Refusal
 from prosodyfe.server.guard import Guard
 from prosodyfe.server.job import WARNINGS_HEADER, Job, collecting_warnings
 from prosodyfe.server.limits import Limits
 from prosodyfe.server.preview import preview
-from prosodyfe.server.reading import Reading, Voices
 from prosodyfe.server.replies import json_reply, speech_reply
+from prosodyfe.server.synthesis import Reading, Voices
 from prosodyfe.server.workers import Workers
 
 MAX_PREVIEW_CHARACTERS, MAX_PREVIEW_S = 2000, 240

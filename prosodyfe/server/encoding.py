@@ -7,7 +7,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple
 
 from prosodyfe.audiofile import ffmpeg
-from prosodyfe.sound import Audio
+from prosodyfe.core.audio import Audio
 
 RATE_HZ = 24_000
 SPOOL_BYTES = 1 << 20  # More than this waits for its client on disk. It is 20 s of PCM.

@@ -6,7 +6,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from prosodyfe.errors import PluginError, ProsodyError
+from prosodyfe.core.errors import PluginError, ProsodyError
 
 log = logging.getLogger("uvicorn.error")
 

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from fastapi import FastAPI, Request
 
-from prosodyfe.errors import ProsodyWarning
+from prosodyfe.core.errors import ProsodyWarning
 from prosodyfe.server.errors import Refusal, log
 from prosodyfe.server.workers import Workers
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import asdict, dataclass
 
-from prosodyfe.errors import ProsodyError
+from prosodyfe.core.errors import ProsodyError
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from prosodyfe.core.audio import Audio, Track
+from prosodyfe.core.plan import Plan
+from prosodyfe.core.timing import Timing
+from prosodyfe.core.utterance import Speech, Utterance
 from prosodyfe.frontend import Frontend
-from prosodyfe.plan import Plan
 from prosodyfe.server.encoding import encode
-from prosodyfe.sound import Audio, Speech, Timing, Track, Utterance
 
 _GAP_S = 0.25  # Between the voice's own sentences.
 

@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 from prosodyfe.server.encoding import FORMATS, SPOOL_BYTES, Chunk, encode
 from prosodyfe.server.errors import BrokenReply, Refusal
 from prosodyfe.server.job import Job
-from prosodyfe.server.reading import Reading
+from prosodyfe.server.synthesis import Reading
 
 
 class Reply(StreamingResponse):

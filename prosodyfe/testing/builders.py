@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from prosodyfe.audiofile import read_audio
-from prosodyfe.frontend import Frontend
-from prosodyfe.sentence import MODERATE, STRONG, Sentence, Syllable, Word
-from prosodyfe.sound import Audio, Timing, Track, Utterance
-from prosodyfe.units import FRAME_S, frame_count, frame_slice, frame_times_s, st_to_hz
+from prosodyfe.core.audio import Audio, Track
+from prosodyfe.core.sentence import MODERATE, STRONG, Sentence, Syllable, Word
+from prosodyfe.core.timing import Timing
+from prosodyfe.core.units import FRAME_S, frame_count, frame_slice, frame_times_s, st_to_hz
+from prosodyfe.core.utterance import Utterance
+from prosodyfe.frontend import Frontend, pipeline_of
 
 RECORDING = Path(__file__).parent / "recording.flac"
 SYLLABLE_S = 0.2
@@ -81,6 +83,6 @@ def recording() -> Utterance:
     """ "Daniel watered the yellow roses on Monday." in a neural voice, with its own word times."""
     known = json.loads(RECORDING.with_suffix(".json").read_text("utf-8"))
     fe, audio = Frontend("en", focus="marks", regressor="none"), read_audio(RECORDING)
-    (said,) = fe.sentences(known["text"])
+    (said,) = pipeline_of(fe).sentences(known["text"])
     timing = Timing.from_words(said.words, known["words_s"])
-    return Utterance(said, audio, timing, fe.stages.track(audio))
+    return Utterance(said, audio, timing, pipeline_of(fe).stages.track(audio))

@@ -4,10 +4,10 @@ import copy
 import warnings
 from collections.abc import Mapping
 
-from prosodyfe.errors import ProsodyError, ProsodyWarning
-from prosodyfe.registry import Entry, Registry
-from prosodyfe.stages import KINDS
-from prosodyfe.stageset import Stages
+from prosodyfe.core.errors import ProsodyError, ProsodyWarning
+from prosodyfe.host.protocols import KINDS
+from prosodyfe.host.registry import Entry, Registry
+from prosodyfe.host.stages import Stages
 from prosodyfe.testing import sound_checks, text_checks
 from prosodyfe.testing.text_checks import Check, Trial
 

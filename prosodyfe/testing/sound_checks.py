@@ -8,13 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from prosodyfe.errors import MismatchError, ProsodyError
-from prosodyfe.sentence import STRONG
-from prosodyfe.sentence_checks import need
-from prosodyfe.sound import Audio, Edit, Timing, Utterance
+from prosodyfe.core.audio import Audio
+from prosodyfe.core.errors import MismatchError, ProsodyError
+from prosodyfe.core.sentence import STRONG
+from prosodyfe.core.timing import Timing
+from prosodyfe.core.units import Floats, frame_slice, hz_to_st
+from prosodyfe.core.utterance import Edit, Utterance
+from prosodyfe.core.validate_text import need
 from prosodyfe.testing import builders
 from prosodyfe.testing.text_checks import Check, Trial, need_repeatable
-from prosodyfe.units import Floats, frame_slice, hz_to_st
 
 # Chosen: wide enough for any working stage, and too narrow for a slip in units or order.
 ALIGNMENT_S = 0.15

@@ -12,12 +12,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from prosodyfe.errors import PluginError, ProsodyError
-from prosodyfe.intonation import FocusStyle, Intonation
-from prosodyfe.sentence import Context, F0Stats, Pitched, Sentence
-from prosodyfe.sentence_checks import need
-from prosodyfe.stages import KINDS
-from prosodyfe.stageset import Stages
+from prosodyfe.core.errors import PluginError, ProsodyError
+from prosodyfe.core.sentence import Context, F0Stats, Pitched, Sentence
+from prosodyfe.core.validate_text import need
+from prosodyfe.host.intonation import FocusStyle, Intonation
+from prosodyfe.host.protocols import KINDS
+from prosodyfe.host.stages import Stages
 
 T = TypeVar("T")
 

@@ -7,12 +7,12 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from prosodyfe.errors import MismatchError
-from prosodyfe.sentence import VOWELS, Word
-from prosodyfe.sound import TimedWord, Timing
-from prosodyfe.timingfile.mending import mended_times
-from prosodyfe.timingfile.pairing import pair
-from prosodyfe.units import Floats
+from prosodyfe.core.errors import MismatchError
+from prosodyfe.core.sentence import VOWELS, Word
+from prosodyfe.core.timing import TimedWord, Timing
+from prosodyfe.core.units import Floats
+from prosodyfe.timingfile.repair import mended_times
+from prosodyfe.timingfile.token_alignment import pair
 
 _UNKNOWN = "?"  # The token for a word that the aligner heard but could not spell.
 _UNKNOWN_LABELS = ("<unk>", "spn", "[bracketed]")

@@ -12,10 +12,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from prosodyfe.errors import ProsodyError
+from prosodyfe.core.errors import ProsodyError
+from prosodyfe.core.timing import TimedWord
+from prosodyfe.core.units import Floats
 from prosodyfe.files import StrPath, read_text, write_text
-from prosodyfe.sound import TimedWord
-from prosodyfe.units import Floats
 
 Tier = tuple[str, list[TimedWord]]
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from prosodyfe.errors import ProsodyError
+from prosodyfe.core.errors import ProsodyError
+from prosodyfe.core.timing import TimedWord
 from prosodyfe.files import StrPath, read_text
-from prosodyfe.sound import TimedWord
 from prosodyfe.timingfile import whisper_cpp
 from prosodyfe.timingfile.matching import IDEOGRAPHS
 from prosodyfe.timingfile.praat import Tier, interval_tiers

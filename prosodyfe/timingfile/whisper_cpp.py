@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from prosodyfe.core.timing import TimedWord
 from prosodyfe.files import StrPath, read_text
-from prosodyfe.sound import TimedWord
 from prosodyfe.timingfile.matching import IDEOGRAPHS
 
 _OPENING = re.compile(r'\s*\{\s*"systeminfo"')

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from prosodyfe.errors import ProsodyError
+from prosodyfe.core.errors import ProsodyError
+from prosodyfe.core.plan import Plan
+from prosodyfe.core.sentence import Sentence, display_width
+from prosodyfe.core.timing import TimedWord, Timing, bookmark_times
+from prosodyfe.core.units import Floats
 from prosodyfe.files import StrPath, write_text
-from prosodyfe.plan import Plan
-from prosodyfe.sentence import Sentence, display_width
-from prosodyfe.sound import TimedWord, Timing, bookmark_times
 from prosodyfe.timingfile.praat import textgrid
-from prosodyfe.units import Floats
 
 # The usual limits for subtitles: two lines of 42 columns, for 7 seconds.
 _LINE_COLUMNS, _CUE_S = 42, 7.0

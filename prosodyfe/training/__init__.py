@@ -11,12 +11,12 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from prosodyfe.errors import ProsodyError, ProsodyWarning
+from prosodyfe.core.errors import ProsodyError, ProsodyWarning
+from prosodyfe.core.utterance import Example
 from prosodyfe.files import StrPath, atomic_path, together
-from prosodyfe.frontend import Frontend
-from prosodyfe.models import Model
-from prosodyfe.plot import check_suffix
-from prosodyfe.sound import Example
+from prosodyfe.files.model import Model
+from prosodyfe.frontend import Frontend, pipeline_of
+from prosodyfe.tasks.plot import check_suffix
 from prosodyfe.training.examples import after, from_labels, from_recordings, from_text
 from prosodyfe.training.labels import Labelled, read_labels
 from prosodyfe.training.mace import Agreement, mace
@@ -59,14 +59,16 @@ def train(
     frontend = frontend or Frontend()
     trainer = _trainer(kind, frontend)
     if plot is not None and not hasattr(trainer.stage(kind), "plot"):
-        raise ProsodyError(f"the {kind} '{trainer.stages.choice(kind)}' cannot plot its fit")
+        raise ProsodyError(
+            f"the {kind} '{pipeline_of(trainer).stages.choice(kind)}' cannot plot its fit"
+        )
     if plot is not None:
         check_suffix(plot)  # Now, and not when the fit would be lost.
     with together("train", plot):
         examples = _examples(kind, data, _reader(kind, frontend), progress)
         if progress:
             print(f"fitting the {kind} to {len(examples):,} sentences", file=sys.stderr)
-        with trainer.stages.using(kind) as stage:
+        with pipeline_of(trainer).stages.using(kind) as stage:
             reports = "progress" in inspect.signature(stage.train).parameters
             model = stage.train(examples, progress=progress) if reports else stage.train(examples)
             if not isinstance(model, Model) or model.kind != kind:
@@ -96,7 +98,7 @@ def _draw(trainer: Frontend, examples: Sequence[Example], model: Model, plot: St
             tempfile.TemporaryDirectory(prefix="prosodyfe-") as folder,
         ):
             drawn = Path(folder, Path(plot).name)  # The stage takes the format from the suffix.
-            with trainer.stages.using(model.kind) as stage:
+            with pipeline_of(trainer).stages.using(model.kind) as stage:
                 stage.plot(examples=examples, model=model, path=drawn)
             shutil.copyfile(drawn, staged)
     except ProsodyError as error:
@@ -107,7 +109,10 @@ def _reader(kind: str, frontend: Frontend) -> Frontend:
     """What plans the data. A predictor that has yet to learn the language cannot plan it."""
     settings = dict(frontend.settings)
     options, name = settings.get("options", {}), settings.get("focus")
-    by_name = name in frontend.stages.registry.names("focus") and "focus.model" not in options
+    by_name = (
+        name in pipeline_of(frontend).stages.registry.names("focus")
+        and "focus.model" not in options
+    )
     if kind != "focus" or not by_name or name == frontend.language.defaults.get("focus"):
         return frontend
     del settings["focus"]
@@ -119,15 +124,14 @@ def _trainer(kind: str, frontend: Frontend) -> Frontend:
     """The front end itself, unless its language's default has no model and another stage has."""
     if hasattr(frontend.stage(kind), "train"):
         return frontend
-    registry, able = frontend.stages.registry, []
+    registry, able = pipeline_of(frontend).stages.registry, []
     for name in registry.names(kind):
         with contextlib.suppress(ProsodyError):  # A broken plugin stops no other.
             able += [name] * hasattr(registry.find(kind, name).load(), "train")
     if kind in frontend.settings or len(able) != 1:
         choices = f"choose from: {', '.join(able)}" if able else "none that is installed can"
-        raise ProsodyError(
-            f"the {kind} '{frontend.stages.choice(kind)}' cannot be trained ({choices})"
-        )
+        chosen = pipeline_of(frontend).stages.choice(kind)
+        raise ProsodyError(f"the {kind} '{chosen}' cannot be trained ({choices})")
     settings = dict(frontend.settings)
     settings[kind] = able[0]
     return Frontend(**settings)

@@ -10,15 +10,16 @@ from itertools import zip_longest
 
 import numpy as np
 
-from prosodyfe import script
+from prosodyfe.audiofile.lazy import lazy_audio
+from prosodyfe.core.audio import Audio
+from prosodyfe.core.errors import PluginError, ProsodyError, ProsodyWarning
+from prosodyfe.core.plan import Plan
+from prosodyfe.core.sentence import Context, Pitched, Sentence, is_wide
+from prosodyfe.core.utterance import Example, Utterance
 from prosodyfe.corpus import Item
-from prosodyfe.errors import PluginError, ProsodyError, ProsodyWarning
-from prosodyfe.frontend import Frontend
-from prosodyfe.pipeline import MAX_UTTERANCE_S
-from prosodyfe.plan import Plan
-from prosodyfe.sentence import Context, Pitched, Sentence, is_wide
-from prosodyfe.sound import Audio, Example, Utterance
-from prosodyfe.tape import lazy_audio
+from prosodyfe.frontend import Frontend, pipeline_of
+from prosodyfe.pipeline.steps import MAX_UTTERANCE_S
+from prosodyfe.text import segmentation
 from prosodyfe.training.labels import Labelled
 
 _CLINGS = re.compile(r"[.,;:!?…%)\]”’]+|(?i:n['’]t|['’](s|m|d|re|ve|ll))")
@@ -30,12 +31,12 @@ def from_labels(frontend: Frontend, rows: Iterable[Labelled]) -> Iterator[Exampl
     context, chapter = Context(), ("", "")
     for row in rows:
         text, by_character = "", []
-        for token, label in zip(map(script.clean, row.tokens), row.labels, strict=True):
+        for token, label in zip(map(segmentation.clean, row.tokens), row.labels, strict=True):
             space = _is_spaced(text, token)
             text += " " * space + token
             by_character += [np.nan] * space + [label] * len(token)
         try:
-            sentence = frontend.stages.analyse(text)
+            sentence = pipeline_of(frontend).stages.analyse(text)
         except ProsodyError as error:
             raise ProsodyError(f"{row.place}: {error}") from error
         if (name := _LIBRITTS.fullmatch(row.name)) and chapter != (name[1], name[2]):
@@ -49,7 +50,7 @@ def from_labels(frontend: Frontend, rows: Iterable[Labelled]) -> Iterator[Exampl
 def from_text(frontend: Frontend, text: str) -> Iterator[Example]:
     """Each sentence of a text, labelled if it has marks."""
     context = Context()
-    for sentence in frontend.sentences(text):
+    for sentence in pipeline_of(frontend).sentences(text):
         yield Example(sentence, context, _marks(sentence))
         context = context.after(sentence)
 
@@ -79,8 +80,8 @@ def from_recordings(
             if item.speaker != speaker or audio.duration_s > MAX_UTTERANCE_S:
                 context, speaker = Context(), item.speaker
             text = Plan((given.sentence,)) if given else item.text
-            pieces = frontend.pieces(audio, text, context, progress=progress)
-            for utterance in filter(None, map(frontend.measure, pieces)):
+            pieces = pipeline_of(frontend).segments(audio, text, context, progress=progress)
+            for utterance in filter(None, map(pipeline_of(frontend).measure, pieces)):
                 labels = given.labels if given else _marks(utterance.sentence)
                 yield Example(utterance.sentence, context, labels, utterance, item.speaker)
                 context = after(context, utterance)

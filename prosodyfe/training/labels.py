@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from prosodyfe.errors import ProsodyError
+from prosodyfe.core.errors import ProsodyError
 from prosodyfe.files import StrPath, read_text
 from prosodyfe.training.mace import Agreement, merge
 

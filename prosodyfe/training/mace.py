@@ -11,7 +11,7 @@ from itertools import combinations
 
 import numpy as np
 
-from prosodyfe.units import Floats
+from prosodyfe.core.units import Floats
 
 ITERATIONS = 50  # Published.
 SMOOTHING = 0.5  # Chosen: pseudo-counts, so that a few votes make nobody infallible.

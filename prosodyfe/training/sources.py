@@ -8,14 +8,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
+from prosodyfe._util.progress import shown
 from prosodyfe.audiofile import SUFFIXES, open_audio
+from prosodyfe.core.errors import ProsodyError
+from prosodyfe.core.utterance import Example
 from prosodyfe.corpus import Item, read_corpus
-from prosodyfe.errors import ProsodyError
 from prosodyfe.files import StrPath, read_text
 from prosodyfe.frontend import Frontend
-from prosodyfe.pipeline import MAX_UTTERANCE_S
-from prosodyfe.progress import shown
-from prosodyfe.sound import Example
+from prosodyfe.pipeline.steps import MAX_UTTERANCE_S
 from prosodyfe.training import examples, labels
 
 T = TypeVar("T")

@@ -10,4 +10,4 @@ def prosodyfe_language() -> dict[str, str]:
 
 @hookimpl
 def prosodyfe_focus() -> dict[str, str]:
-    return {"chinese": f"{__name__}.focus:ChineseFocus"}
+    return {"chinese": f"{__name__}.focus.predictor:ChineseFocus"}

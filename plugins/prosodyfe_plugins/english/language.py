@@ -8,11 +8,12 @@ from functools import cached_property
 from pathlib import Path
 
 from prosodyfe import FocusStyle, Intonation, ProsodyError, ProsodyWarning, Sentence, Syllable, Word
-from prosodyfe_plugins.english import sentences, spoken, tables
+from prosodyfe_plugins.english import sentences, tables
+from prosodyfe_plugins.english.g2p.pronounce import syllables
 from prosodyfe_plugins.english.grammar import Grammar
-from prosodyfe_plugins.english.pronounce import syllables
-from prosodyfe_plugins.english.say_as import say_as
-from prosodyfe_plugins.english.spelling import is_spelt, spell
+from prosodyfe_plugins.english.normalise import spoken
+from prosodyfe_plugins.english.normalise.say_as import say_as
+from prosodyfe_plugins.english.normalise.spelling import is_spelt, spell
 from prosodyfe_plugins.english.words import Token, find_words, shadow, tidy
 
 _HAN = re.compile("[\u3400-\u9fff]")

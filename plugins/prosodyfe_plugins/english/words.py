@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from prosodyfe_plugins.english import tables
-from prosodyfe_plugins.english.dictionary import is_ordinary
+from prosodyfe_plugins.english.g2p.dictionary import is_ordinary
 from prosodyfe_plugins.english.tables import MONEY
 
 _MARK = "\u0301"  # Stands for every character that belongs to the letter before it.

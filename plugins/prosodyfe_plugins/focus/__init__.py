@@ -9,5 +9,5 @@ def prosodyfe_focus() -> dict[str, str]:
         "marks": f"{__name__}.baselines:Marks",
         "pos": f"{__name__}.baselines:FirstNoun",
         "position": f"{__name__}.baselines:Position",
-        "svm": f"{__name__}.svm:Svm",
+        "svm": f"{__name__}.lexical.svm:Svm",
     }

@@ -6,11 +6,11 @@ from itertools import chain
 import numpy as np
 
 from prosodyfe import Audio, Floats, MismatchError, ProsodyError, Syllable, Timing, Word
-from prosodyfe_plugins.sphinx import acoustics
-from prosodyfe_plugins.sphinx.acoustics import STATES, Ints
-from prosodyfe_plugins.sphinx.features import RATE_HZ, STEP_S, band_power, features
-from prosodyfe_plugins.sphinx.matching import LENIENT, Match, Path
-from prosodyfe_plugins.sphinx.networks import FORCED_COST, LEAVE_COST, loop_network, text_network
+from prosodyfe_plugins.sphinx import acoustic_model
+from prosodyfe_plugins.sphinx.acoustic_model import STATES, Ints
+from prosodyfe_plugins.sphinx.decoder import LENIENT, Match, Path
+from prosodyfe_plugins.sphinx.graph import FORCED_COST, LEAVE_COST, loop_network, text_network
+from prosodyfe_plugins.sphinx.mfcc import RATE_HZ, STEP_S, band_power, features
 from prosodyfe_plugins.sphinx.spotting import SKIM_PHONES, skim, spot
 
 # The search takes time and memory in proportion to audio times text. One long figure, which the
@@ -26,7 +26,7 @@ class SphinxAligner:
     """pocketsphinx's English acoustic model, under a search that allows for a faulty text."""
 
     def __init__(self) -> None:
-        self._model = acoustics.load()
+        self._model = acoustic_model.load()
 
     def align(self, audio: Audio, words: Sequence[Word]) -> Timing:
         path, timing = self._follow(audio, words, LEAVE_COST)

@@ -6,9 +6,8 @@ from itertools import chain
 import numpy as np
 
 from prosodyfe import Floats
-from prosodyfe_plugins.sphinx.acoustics import STATES, Acoustics, Ints
-from prosodyfe_plugins.sphinx.features import STEP_S
-from prosodyfe_plugins.sphinx.matching import (
+from prosodyfe_plugins.sphinx.acoustic_model import STATES, Acoustics, Ints
+from prosodyfe_plugins.sphinx.decoder import (
     FLOOR,
     LENIENT,
     NOISE_COST,
@@ -17,8 +16,9 @@ from prosodyfe_plugins.sphinx.matching import (
     Path,
     normalise,
 )
-from prosodyfe_plugins.sphinx.networks import Phones, text_network
-from prosodyfe_plugins.sphinx.search import best_end
+from prosodyfe_plugins.sphinx.graph import Phones, text_network
+from prosodyfe_plugins.sphinx.mfcc import STEP_S
+from prosodyfe_plugins.sphinx.viterbi import best_end
 
 # All chosen.
 SKIM_PHONES = 2500  # A longer text is skimmed first.

@@ -19,8 +19,8 @@ from prosodyfe import (
     Track,
     Utterance,
 )
-from prosodyfe_plugins.stemml import melody, rhythm
-from prosodyfe_plugins.stemml.layout import lay_out
+from prosodyfe_plugins.stemml import focus_duration, focus_f0
+from prosodyfe_plugins.stemml.focus_zones import lay_out
 from prosodyfe_plugins.stemml.solve import STEP_S, Tag, solve, warp_st
 from prosodyfe_plugins.stemml.tags import Score
 
@@ -47,38 +47,38 @@ class StemMl:
     def generate(self, utterance: Utterance) -> Edit:
         track, style = utterance.track, self.language.focus_style
         if not track.f0_hz.any():
-            return rhythm.edit(lay_out(utterance, track.f0_hz), track, style)
-        own_st = melody.steady_st(track)
+            return focus_duration.edit(lay_out(utterance, track.f0_hz), track, style)
+        own_st = focus_f0.steady_st(track)
         # In `blend` the voice's own melody stands for the neutral one, so an accent or a rise
         # that it already has is built on, not doubled.
         neutral_st = own_st if self.mode == "blend" else self.neutral_st(utterance)
         layout = lay_out(utterance, neutral_st)
-        edit = rhythm.edit(layout, track, style)
-        spans_s = melody.voiced_spans_s(layout, track)
-        points_s = np.linspace(spans_s[:, 0], spans_s[:, 1], melody.POINTS, axis=1)
+        edit = focus_duration.edit(layout, track, style)
+        spans_s = focus_f0.voiced_spans_s(layout, track)
+        points_s = np.linspace(spans_s[:, 0], spans_s[:, 1], focus_f0.POINTS, axis=1)
         before_st = np.interp(points_s, track.times_s, neutral_st)
-        after_st = melody.planned_st(before_st, layout, utterance.sentence, style)
+        after_st = focus_f0.planned_st(before_st, layout, utterance.sentence, style)
         shift_st = neutral_st - own_st + self._change_st(after_st - before_st, spans_s, track)
         shift_st = np.clip(shift_st, -MOST_SHIFT_ST, MOST_SHIFT_ST)
-        rise = melody.rise_st(after_st, spans_s, layout, utterance.sentence, style)
+        rise = focus_f0.rise_st(after_st, spans_s, layout, utterance.sentence, style)
         if rise and not (utterance.keep_ending and self.mode == "blend"):
             # Imposed on the exact pitch: a falling voice often ends in creak an octave down.
             rows, points_st = rise
             target_st = np.interp(track.times_s, points_s[rows].ravel(), points_st.ravel())
             share = np.clip((track.times_s - spans_s[rows[0], 0]) / RISE_LEAD_S + 1, 0, 1)
-            shift_st += share * (target_st - melody.exact_st(track) - shift_st)
+            shift_st += share * (target_st - focus_f0.exact_st(track) - shift_st)
         shift_st *= np.clip(np.abs(shift_st) / LEAST_SHIFT_ST - 1, 0, 1)
         return replace(edit, shift_st=np.clip(shift_st, -MAX_SHIFT_ST, MAX_SHIFT_ST))
 
     def train(self, examples: Sequence[Example], progress: bool = False) -> Model:
         """Fit the neutral melody to recordings, starting from this stage's own."""
-        from prosodyfe_plugins.stemml.training import train
+        from prosodyfe_plugins.stemml.fitting.training import train
 
         return train(examples, self.intonation, progress)
 
     def plot(self, model: Model, examples: Sequence[Example], path: str | PathLike[str]) -> None:
         """Draw a model that `train` fitted to these examples."""
-        from prosodyfe_plugins.stemml.picture import draw
+        from prosodyfe_plugins.stemml.fitting.plot import draw
 
         draw(model, examples, path)
 

@@ -146,11 +146,11 @@ def _grow(
     tree = fitted.tree_
     counts = np.full((tree.node_count, count), 0.5)  # No leaf is ever certain.
     counts[:, fitted.classes_] += tree.value[:, 0] * tree.n_node_samples[:, None]
-    arrays = (*learning.branches(fitted), counts.astype(np.float32))
+    arrays = (*learning.export_tree(fitted), counts.astype(np.float32))
     return {f"{name}_{part}": array for part, array in zip(_PARTS, arrays, strict=True)}
 
 
 def _walk(data: Data, name: str, rows: Floats) -> Floats:
     *branches, counts = (data[f"{name}_{part}"] for part in _PARTS)
-    found = counts[learning.leaves(rows, *branches)].astype(float)
+    found = counts[learning.apply_tree(rows, *branches)].astype(float)
     return found / found.sum(axis=1, keepdims=True)

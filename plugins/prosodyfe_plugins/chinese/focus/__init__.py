@@ -1,0 +1,1 @@
+"""The rule-based focus predictor for Mandarin and Cantonese."""

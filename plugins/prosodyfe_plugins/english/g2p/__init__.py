@@ -1,0 +1,1 @@
+"""Grapheme-to-phoneme conversion (G2P): CMUdict, morphology, then letter-to-sound."""

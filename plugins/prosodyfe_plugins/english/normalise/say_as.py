@@ -1,0 +1,35 @@
+"""SSML's say-as."""
+
+import re
+
+from prosodyfe_plugins.english.normalise import numbers, quantities, spelling
+from prosodyfe_plugins.english.normalise.quantities import NUMBER
+
+
+def say_as(text: str, interpret_as: str, format: str | None = None) -> str | None:
+    """The words for SSML's say-as, or None if the text is not of that kind."""
+    text = text.strip()
+    number = re.fullmatch(rf"([-+]?)({NUMBER})(?:st|nd|rd|th)?", text)
+    roman = numbers.roman(text)
+    match interpret_as:
+        case "characters" | "spell-out" | "verbatim" | "letters":
+            pieces = re.findall(r"[A-Za-z]+|\S", text)
+            return " ".join(map(spelling.character, pieces)) or None
+        case "digits" | "telephone" if re.search(r"\d", text):
+            groups = re.findall(r"\d+|[^\W\d_]+|^\+", text)
+            said = (numbers.digits(group) or spelling.character(group) for group in groups)
+            return (
+                (", " if interpret_as == "telephone" else " ").join(said).replace("plus,", "plus")
+            )
+        case "cardinal" | "number" | "ordinal" if number or roman:
+            words = numbers.decimal(number[2] if number else str(roman))
+            sign = {"-": "minus ", "+": "plus "}.get(text[0], "")
+            return sign + (numbers.ordinal(words) if interpret_as == "ordinal" else words)
+        case "date":
+            alone = "y" if re.fullmatch(r"\d{4}", text) else ""
+            return quantities.date(text, re.sub(r"(.)\1*\W?", r"\1", format or alone).lower())
+        case "time":
+            return quantities.time(text)
+        case "currency" | "fraction" | "unit" if text:
+            return quantities.read(text.replace(" ", ""))
+    return None

@@ -1,0 +1,1 @@
+"""Discourse rules that find evidence for a narrow focus in English."""

@@ -1,0 +1,148 @@
+"""Gather the evidence of an English sentence and its context for a narrow focus."""
+
+from collections.abc import Sequence
+
+from prosodyfe import Context, Sentence
+from prosodyfe_plugins.focus.english_rules.alternatives import modifiers, replacement, reporter
+from prosodyfe_plugins.focus.english_rules.constructions import constructions
+from prosodyfe_plugins.focus.english_rules.contrast import Claim, compare
+from prosodyfe_plugins.focus.english_rules.questions import answer, choice, wh_question
+from prosodyfe_plugins.focus.english_rules.relations import implied, same
+from prosodyfe_plugins.focus.english_rules.tokens import (
+    HINT,
+    SECOND,
+    Cue,
+    Span,
+    Token,
+    asserted,
+    clauses,
+    first,
+    nucleus,
+    tokenise,
+    words,
+)
+from prosodyfe_plugins.focus.english_rules.turns import is_opener, punctuated
+
+# Chosen. They also keep the cost of a word flat, however long the sentence or the context.
+_MEMORY = 60  # The words before a clause that can make a word of it given.
+_LONGEST_CLAUSE = 22  # Longer clauses repeat each other's words by accident.
+_RIVAL_CLAUSES = 3
+_BRIEF = 14  # Up to this many words, a sentence is one thought.
+
+_OPPOSING = words("no nope actually fact contrary instead rather whereas wrong contrast mean")
+_VERDICTS = words("true right correct exactly way think agree")
+
+
+def evidence(sentence: Sentence, context: Context) -> tuple[list[Cue], dict[int, str]]:
+    """The cues, strongest first, and for each given word the earlier one that makes it so."""
+    tokens = tokenise(sentence)
+    if is_opener(tokens):
+        return [], {}
+    said = [tokenise(s) for s in context.sentences if s.lang == sentence.lang and s.words]
+    previous = [punctuated(before) for before in said if not is_opener(before)][-2:]
+    earlier = [token for before in previous for token in before][-_MEMORY:]
+    asks = sentence.type.endswith("question")
+    # The narrator does not answer a character's question.
+    narrates = any(s.quoted for s in context.sentences[-1:]) and not (
+        sentence.quoted or sentence.text[0] in "\"'“‘"
+    )
+    cues = [
+        *([] if asks or narrates else _answers(tokens, previous)),
+        *constructions(tokens, earlier, asks=asks),
+        *replacement(tokens),
+        *modifiers(tokens, earlier),
+        *_contrasts(tokens, previous),
+    ]
+    given = _given(tokens, earlier)
+    new = [t for t in tokens if t.content and t.index not in given]
+    if new and (max(given, default=0) > new[-1].index or _opposes(tokens)):
+        cues.append(Cue(nucleus(new), HINT - 0.2, "the last new word"))
+    # In a long sentence, a hint about one clause says little of the whole.
+    cues = [cue for cue in cues if cue.weight >= SECOND or len(tokens) <= _BRIEF]
+    return _settle(cues, tokens), given
+
+
+def _opposes(tokens: Span) -> bool:
+    return any(t.text in _OPPOSING | {"but"} and not t.content for t in tokens)
+
+
+def _answers(tokens: Span, previous: Sequence[Span]) -> list[Cue]:
+    tokens = tokens[: 2 * _LONGEST_CLAUSE]
+    for distance, before in enumerate(reversed(previous)):
+        before = before[-_MEMORY:]
+        if not distance and (chosen := choice(tokens, before)):
+            return chosen
+        if question := wh_question(before):
+            return answer(tokens, question, adjacent=not distance)
+    return []
+
+
+def _contrasts(tokens: Span, previous: Sequence[Span]) -> list[Cue]:
+    """Compare each clause with the few before it, and keep the comparison that says most."""
+    # A bare "No." or "That's wrong." stands between a claim and its correction.
+    interjected = len(previous) > 1 and len(previous[-1]) <= 4
+    announced = interjected and _objects(previous[-1])
+    rivals = [claim for before in previous[-1 - interjected :] for claim, _ in _claims(before)]
+    last = previous[-1] if previous else ()
+    last_length = len(last)
+    own_from, cues = len(rivals), list[Cue]()
+    for claim, whole in _claims(tokens):
+        opposed = announced or any(t.text in _OPPOSING and not t.content for t in whole)
+        announced = opposed and not any(t.content for t in claim.tokens)
+        options = []
+        for skipped, rival in enumerate(reversed(rivals[-_RIVAL_CLAUSES:])):
+            own = len(rivals) - skipped > own_from
+            chance = _chance(len(tokens), 0 if own else last_length, skipped)
+            if all(0 < len(c.tokens) <= _LONGEST_CLAUSE for c in (claim, rival)):
+                options.append(
+                    compare(claim, rival, opposed=opposed, one_speaker=own, chance=chance)
+                )
+        if rivals and len(claim.tokens) < len(whole) <= _LONGEST_CLAUSE:
+            options.append(reporter(whole, last))
+        cues += max(options, key=lambda found: found[0].weight if found else 0, default=[])
+        last = whole
+        rivals.append(claim)
+    return cues
+
+
+def _objects(tokens: Span) -> bool:
+    """As "That's not true" does, but neither "Not bad" nor "Why not?"."""
+    plain = all(t.text in _OPPOSING | _VERDICTS for t in tokens if t.content)
+    denies = any(t.text in _OPPOSING or t.negative for t in tokens)
+    return plain and denies and "?" not in tokens[-1].gap and tokens[-1].text != "thanks"
+
+
+def _chance(length: int, earlier_length: int, skipped: int) -> float:
+    """Chosen: long sentences and distant clauses give more openings for an accidental likeness."""
+    excess = max(length - _BRIEF, 0) + max(earlier_length - _BRIEF, 0) / 2
+    return min(0.08 * excess, 2.0) + 0.3 * skipped
+
+
+def _claims(tokens: Span) -> list[tuple[Claim, Span]]:
+    said = set(asserted(tokens))
+    return [(Claim.of(whole, said), whole) for whole in clauses(tokens)]
+
+
+def _settle(cues: Sequence[Cue], tokens: Span) -> list[Cue]:
+    """A clause has one main focus. Of equals, the later is the sentence's."""
+    clause_of = {token: i for i, clause in enumerate(clauses(tokens)) for token in clause}
+    kept: dict[Token, Cue] = {}
+    taken = set()
+    for cue in sorted(cues, key=lambda cue: (-cue.weight, -cue.token.index)):
+        if cue.weight == SECOND or clause_of[cue.token] not in taken:
+            kept.setdefault(cue.token, cue)
+            taken.add(clause_of[cue.token])
+    return list(kept.values())
+
+
+def _given(tokens: Span, earlier: Span) -> dict[int, str]:
+    found, seen = {}, [token for token in earlier if token.content]
+    brief = len(tokens) <= _BRIEF
+    for token in tokens:
+        if token.content:
+            recent = reversed(seen[-_MEMORY // 2 :])
+            source = first(t for t in recent if same(token, t) or (brief and implied(token, t)))
+            if source is not None:
+                found[token.index] = source.word.text
+            seen.append(token)
+    return found

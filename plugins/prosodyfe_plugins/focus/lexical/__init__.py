@@ -1,0 +1,1 @@
+"""The `svm` predictor: prominence and focus from lexical features."""

@@ -1,0 +1,178 @@
+"""pocketsphinx's US English model, read from its wheel.
+
+A phone in context has three states, each a senone. A senone mixes the 128 Gaussians of its phone,
+separately in each of three feature streams.
+"""
+
+import importlib.util
+import zlib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from prosodyfe import Floats, PluginError, compiled
+from prosodyfe_plugins.sphinx.mfcc import CEPSTRA
+
+Ints = NDArray[np.integer]
+
+STREAMS, GAUSSIANS, STATES = 3, 128, 3
+BLOCK = 64  # Frames scored at once, so that the densities stay in the processor's cache.
+# The CRC-32 of each file in pocketsphinx 5.1.1. They are read by offset, and the features and
+# thresholds suit this model alone, so any other would give wrong times with no error.
+CHECKSUMS = {
+    "mdef": 0x06D84687,
+    "means": 0xA77F2FB9,
+    "variances": 0xF25BB993,
+    "transition_matrices": 0xDB5E8886,
+    "sendump": 0x3A5AE975,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Acoustics:
+    phones: dict[str, int]  # Phone `p` out of context has senones `3 * p` to `3 * p + 2`.
+    triphones: Ints  # [position in word, phone, left, right] to a row of `senones`.
+    senones: Ints  # (rows, STATES)
+    owners: Ints  # The phone of each senone.
+    transitions: Floats  # (phones, STATES, 2): log probabilities of staying and of leaving.
+    gaussians: Floats  # (phones, STREAMS, GAUSSIANS, 27): log2 density from (x², x, 1).
+    weights: NDArray[np.uint8]  # (STREAMS, senones, GAUSSIANS), as quantised negative logs.
+
+    def triphone(
+        self, phone: int, left: int, right: int, first: bool = False, last: bool = False
+    ) -> int:
+        """The row of `senones` for a phone that may be the `first` or `last` of its word."""
+        return self.triphones.item(first + 2 * last, phone, left, right)
+
+    def score(self, features: Floats, senones: Ints) -> Floats:
+        """Log likelihoods of shape (frames, senones), up to a constant."""
+        owners = self.owners[senones]
+        groups = (np.flatnonzero(owners == phone) for phone in range(len(self.phones)))
+        # The senones of each phone go in fours, with repeats to fill the last.
+        fours = np.concatenate([np.resize(group, (-(-len(group) // 4), 4)) for group in groups])
+        weights = np.exp(self.weights.take(senones[fours], 1) * np.float32(-1024 * np.log(1.0001)))
+        scores = np.empty((features.shape[1], len(senones)), np.float32)
+        _score(features, self.gaussians, owners[fours[:, 0]], weights, fours, scores)
+        return scores
+
+
+@compiled
+def _score(
+    features: Floats, gaussians: Floats, phones: Ints, weights: Floats, fours: Ints, scores: Floats
+) -> None:
+    """Fill `scores`. Every inner loop runs along a block of frames, in vector instructions.
+
+    Matrix products take three times as long, and far longer when BLAS's threads lack a free core.
+    A float's bits are nearly its log2, so powers and logs are read from them, to within 0.001.
+    """
+    f, one = np.float32, np.float32(1)
+    x, logs = np.empty((CEPSTRA, BLOCK), f), np.empty((len(fours), 4, BLOCK), f)
+    density, sums = np.empty((GAUSSIANS, BLOCK), f), np.empty((4, BLOCK), f)
+    for start in range(0, len(scores), BLOCK):
+        for stream in range(STREAMS):
+            for d in range(CEPSTRA):
+                for t in range(BLOCK):
+                    x[d, t] = features[stream, min(start + t, len(scores) - 1), d]
+            for four in range(len(fours)):
+                if four == 0 or phones[four] != phones[four - 1]:
+                    for g in range(GAUSSIANS):
+                        terms = gaussians[phones[four], stream, g]
+                        for t in range(BLOCK):
+                            y = terms[2 * CEPSTRA]
+                            for d in range(CEPSTRA):
+                                y += (terms[d] * x[d, t] + terms[CEPSTRA + d]) * x[d, t]
+                            y = max(y, f(-86.56))  # Clear of subnormal numbers, which are slow.
+                            part = y - np.floor(y)
+                            y -= part * (one - part) * (f(0.3044) + f(0.0783) * part)
+                            density[g, t] = np.int32((y + f(127)) * f(2**23)).view(np.float32)
+                mix = weights[stream, four]
+                for first in range(0, GAUSSIANS, 8):
+                    for t in range(BLOCK):
+                        for row in range(4):
+                            y = sums[row, t] if first else f(0)
+                            for g in range(8):
+                                at = np.uint64(first + g)
+                                y += mix[row, at] * density[at, t]
+                            sums[row, t] = y
+                for row in range(4):
+                    for t in range(BLOCK):
+                        y = f(f(sums[row, t]).view(np.int32)) * f(2**-23) - f(127)
+                        part = y - np.floor(y)
+                        y += part * (one - part) * (f(0.4229) - f(0.1564) * part)
+                        logs[four, row, t] = y + logs[four, row, t] if stream else y
+        for t in range(min(BLOCK, len(scores) - start)):
+            for four in range(len(fours)):
+                for row in range(4):
+                    scores[start + t, fours[four, row]] = logs[four, row, t] * f(np.log(2))
+
+
+@cache
+def load() -> Acoustics:
+    # Only the package's data is needed, so its native library is never loaded.
+    spec = importlib.util.find_spec("pocketsphinx")
+    if spec is None or spec.origin is None:
+        raise PluginError("the aligner needs the pocketsphinx package: pip install pocketsphinx")
+    return read_model(Path(spec.origin).parent / "model" / "en-us" / "en-us")
+
+
+def read_model(folder: Path) -> Acoustics:
+    phones, triphones, senones, owners = _definitions(_checked(folder / "mdef"))
+
+    def floats(name: str, *shape: int) -> Floats:
+        """These files end with their array and a checksum."""
+        count = len(phones) * int(np.prod(shape))
+        content = _checked(folder / name)[-4 * count - 4 : -4]
+        return np.frombuffer(content, "<f4").reshape(-1, *shape)
+
+    means, variances = (
+        floats(name, STREAMS, GAUSSIANS, CEPSTRA) for name in ("means", "variances")
+    )
+    # A few Gaussians collapsed onto digital silence in training.
+    variances = np.where(variances < 0.01, np.float32(1e4), variances)
+    # The offset centres the densities in the range of single precision.
+    constant = 40 - 0.5 * (means**2 / variances + np.log(variances)).sum(axis=3, keepdims=True)
+    gaussians = np.concatenate([-0.5 / variances, means / variances, constant], axis=3)
+    gaussians /= np.log(2)
+    counts = floats("transition_matrices", STATES, STATES + 1)
+    moves = np.stack([counts.diagonal(0, 1, 2), counts.diagonal(1, 1, 2)], axis=2)
+    transitions = np.log(moves / moves.sum(axis=2, keepdims=True))
+    weights = np.frombuffer(_checked(folder / "sendump"), np.uint8)[
+        -STREAMS * GAUSSIANS * len(owners) :
+    ]
+    weights = weights.reshape(STREAMS, GAUSSIANS, -1).transpose(0, 2, 1).copy()
+    return Acoustics(phones, triphones, senones, owners, transitions, gaussians, weights)
+
+
+def _checked(path: Path) -> bytes:
+    if path.is_file() and zlib.crc32(content := path.read_bytes()) == CHECKSUMS[path.name]:
+        return content
+    raise PluginError(
+        f"{path} is missing, damaged or not of the acoustic model that the aligner reads: "
+        "pip install --force-reinstall pocketsphinx==5.1.1"
+    )
+
+
+def _definitions(content: bytes) -> tuple[dict[str, int], Ints, Ints, Ints]:
+    """Read a binary mdef file, whose header describes its layout."""
+    at = 12 + int.from_bytes(content[8:12], "little")
+    bases, count, _, _, tied, _, rows, _, tree, _ = np.frombuffer(content, "<i4", 10, at).tolist()
+    names = content[at + 40 : at + 40 + 16 * bases].split(b"\0")[:bases]
+    at = (at + 40 + sum(len(name) + 1 for name in names) + 3) // 4 * 4 + 8 * tree
+    entries = np.frombuffer(content, [("row", "<i4"), ("", "<i4"), ("key", "u1", 4)], count, at)
+    senones = np.frombuffer(content, "<i2", rows * STATES, at + entries.nbytes + 4)
+    senones = senones.reshape(rows, STATES)
+    position, phone, left, right = entries["key"][bases:].T
+    found = entries["row"][bases:]
+    # An unseen triphone falls back on another position in the word, then on the bare phone.
+    triphones = np.empty((4, bases, bases, bases), np.int32)
+    triphones[:] = np.arange(bases)[:, None, None]
+    for other in (3, 2, 1, 0):
+        here = position == other
+        triphones[:, phone[here], left[here], right[here]] = found[here]
+    triphones[position, phone, left, right] = found
+    owners = np.arange(tied) // STATES
+    owners[senones[found]] = phone[:, None]
+    return {name.decode(): i for i, name in enumerate(names)}, triphones, senones, owners

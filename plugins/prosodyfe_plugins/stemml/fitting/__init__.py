@@ -1,0 +1,1 @@
+"""Fitting a Stem-ML model to speech."""

@@ -1,0 +1,151 @@
+"""Finds plugins by entry point, and makes their stages by name with checked options."""
+
+import contextlib
+import inspect
+import pkgutil
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from typing import Any
+
+import pluggy
+
+from prosodyfe.core.errors import PluginError, ProsodyError
+from prosodyfe.host import hookspecs
+from prosodyfe.host.protocols import KINDS, Language
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A stage that a plugin offers."""
+
+    kind: str
+    name: str
+    plugin: str
+    factory: Callable[..., object] | str
+
+    def load(self) -> Callable[..., Any]:
+        if not isinstance(self.factory, str):
+            return self.factory
+        try:
+            return pkgutil.resolve_name(self.factory)
+        except ProsodyError:
+            raise
+        except Exception as error:
+            raise PluginError(f"plugin {self.plugin} cannot load {self}: {error!r}") from error
+
+    def __str__(self) -> str:
+        return f"{self.kind} '{self.name}'"
+
+
+class Registry:
+    """The installed plugins, and any `plugins` (modules or objects with hooks) given here."""
+
+    def __init__(self, plugins: Iterable[object] = ()) -> None:
+        self.entries: list[Entry] = []
+        self.broken: dict[str, str] = {}  # Plugin name to cause.
+        for point in entry_points(group="prosodyfe"):
+            self._add(point.module, point.load)
+        for plugin in plugins:
+            name = getattr(plugin, "__name__", type(plugin).__name__)
+            self._add(name, lambda plugin=plugin: plugin)
+
+    def _add(self, name: str, load: Callable[..., object]) -> None:
+        # A manager for each plugin, so that one's failure cannot reach another's hooks.
+        manager = pluggy.PluginManager("prosodyfe")
+        manager.add_hookspecs(hookspecs)
+        try:
+            manager.register(load(), name)
+            manager.check_pending()
+            self.entries += [
+                Entry(kind, stage, name, factory)
+                for kind in KINDS
+                for factories in getattr(manager.hook, f"prosodyfe_{kind}")()
+                for stage, factory in factories.items()
+            ]
+        except (Exception, SystemExit) as error:
+            self.broken[name] = " ".join(f"{type(error).__name__}: {error}".split())
+
+    def names(self, kind: str) -> list[str]:
+        return sorted({entry.name for entry in self.entries if entry.kind == kind})
+
+    def find(self, kind: str, name: str) -> Entry:
+        found = [entry for entry in self.entries if (entry.kind, entry.name) == (kind, name)]
+        if len(found) > 1:
+            owners = " and ".join(entry.plugin for entry in found)
+            raise PluginError(f"{found[0]} is registered by both {owners}; remove or rename one")
+        if not found:
+            known = ", ".join(self.names(kind)) or "none is installed"
+            broken = "".join(f"; plugin {p} is broken ({why})" for p, why in self.broken.items())
+            raise PluginError(f"unknown {kind} '{name}' (choose from: {known}){broken}")
+        return found[0]
+
+    def language_code(self, tag: str) -> str | None:
+        """The language for a BCP 47 tag such as "en-GB", by its code or its factory's `tags`."""
+        parts = tag.lower().replace("_", "-").split("-")
+        prefixes = ["-".join(parts[:count]) for count in range(min(len(parts), 4), 0, -1)]
+        codes = {code.lower(): code for code in self.names("language")}
+        if not codes.keys() & set(prefixes):
+            for code in self.names("language"):
+                with contextlib.suppress(ProsodyError):  # One that cannot load speaks nothing.
+                    tags = getattr(self.find("language", code).load(), "tags", ())
+                    codes |= {other.lower(): code for other in tags}
+        return next((codes[prefix] for prefix in prefixes if prefix in codes), None)
+
+    def prepare(
+        self,
+        kind: str,
+        name: str,
+        options: Mapping[str, object] | None = None,
+        language: Language | None = None,
+    ) -> Callable[[], Any]:
+        """Check a stage's name and options now, and return the call that makes it."""
+        entry = self.find(kind, name)
+        factory = entry.load()
+        parameters = inspect.signature(factory, eval_str=True).parameters
+        arguments = _checked(entry, parameters, options or {})
+        if "language" in parameters:
+            arguments["language"] = language
+
+        def make() -> Any:
+            try:
+                stage = factory(**arguments)
+            except ProsodyError:
+                raise
+            except Exception as error:
+                message = f"plugin {entry.plugin} cannot start {entry}: {error!r}"
+                raise PluginError(message) from error
+            check_members(kind, stage, str(entry))
+            return stage
+
+        return make
+
+
+def check_members(kind: str, stage: object, label: str) -> None:
+    missing = [m for m in vars(KINDS[kind]) if not m.startswith("_") and not hasattr(stage, m)]
+    if missing:
+        raise PluginError(f"{label} lacks {', '.join(missing)}; see docs/hooks/{kind}.md")
+
+
+def _checked(
+    entry: Entry, parameters: Mapping[str, inspect.Parameter], options: Mapping[str, object]
+) -> dict[str, object]:
+    """Convert options, which may be text from a command line, to their annotated types."""
+    known = [name for name in parameters if name != "language"]
+    checked = dict(options)
+    for name, value in options.items():
+        if name not in known:
+            choices = f"choose from: {', '.join(known)}" if known else "it takes none"
+            raise ProsodyError(f"unknown option '{name}' for {entry} ({choices})")
+        if parameters[name].annotation is inspect.Parameter.empty:
+            continue
+        import pydantic
+
+        config = pydantic.ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
+        adapter = pydantic.TypeAdapter(parameters[name].annotation, config=config)
+        try:
+            checked[name] = adapter.validate_python(value)
+        except pydantic.ValidationError as error:
+            why = error.errors()[0]["msg"]
+            raise ProsodyError(f"option {name}={value!r} for {entry}: {why}") from error
+    return checked

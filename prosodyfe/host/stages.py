@@ -1,0 +1,215 @@
+"""One language's chosen stages: made on first use, and held to their contracts at every call."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+from prosodyfe._util import blas
+from prosodyfe.core import validate_audio, validate_text
+from prosodyfe.core.audio import Audio, Track
+from prosodyfe.core.errors import PluginError, ProsodyError
+from prosodyfe.core.sentence import Context, F0Stats, Sentence, Word
+from prosodyfe.core.timing import Timing
+from prosodyfe.core.units import Floats
+from prosodyfe.core.utterance import Edit, Utterance
+from prosodyfe.files.model import Model
+from prosodyfe.host.protocols import KINDS, Language
+from prosodyfe.host.registry import Registry, check_members
+
+DEFAULTS = {
+    "focus": "marks",
+    "regressor": "ridge",
+    "generator": "stemml",
+    "aligner": "pocketsphinx",
+    "renderer": "world",
+    "engine": "espeak",
+    "detector": "network",
+    "tones": "best",
+}
+
+
+class Stages:
+    """`choices` holds, by kind, a stage's name, the path of a model, or a stage object."""
+
+    def __init__(
+        self, registry: Registry, choices: Mapping[str, object], options: Mapping[str, object]
+    ) -> None:
+        self.registry = registry
+        self._choices = choices
+        self._options: dict[str, dict[str, object]] = {kind: {} for kind in KINDS}
+        for key, value in options.items():
+            kind, _, name = key.partition(".")
+            if kind not in KINDS or not name:
+                raise ProsodyError(
+                    f"unknown option '{key}': write KIND.NAME, with a kind from {', '.join(KINDS)}"
+                )
+            self._options[kind][name] = value
+        self._locks = {kind: threading.Lock() for kind in KINDS}
+        self._stages: dict[str, Any] = {}
+        self._labels: dict[str, str] = {}
+        self.language: Language = self.get("language")
+        self._by_code = {"": self, self.language.code: self}
+        # A mistake in what the user chose is reported now, not when the stage is first needed.
+        for kind in list(KINDS)[1:]:
+            if kind in choices or self._options[kind]:
+                self._prepare(kind)
+
+    def for_language(self, tag: str) -> "Stages":
+        """The stages for a sentence's or an SSML element's language."""
+        code = tag if tag in self._by_code else self.registry.language_code(tag)
+        if code is None:
+            raise PluginError(f"no language plugin speaks '{tag}'")
+        with self._locks["language"]:
+            if code not in self._by_code:
+                # Models and voices belong to one language; these three serve any.
+                shared = {"aligner", "renderer"}
+                if self.choice("engine") not in list(self.language.voices):
+                    shared.add("engine")
+                choices = {k: v for k, v in self._choices.items() if k in shared}
+                options = {f"{k}.{name}": v for k in shared for name, v in self._options[k].items()}
+                self._by_code[code] = Stages(self.registry, choices | {"language": code}, options)
+            return self._by_code[code]
+
+    def with_mode(self, mode: str) -> "Stages":
+        """The same language and generator in another mode, if the generator has modes."""
+        if not hasattr(self.get("generator"), "mode"):
+            return self
+        options = {f"generator.{k}": v for k, v in self._options["generator"].items()}
+        choices = {"language": self.language, "generator": self.choice("generator")}
+        return Stages(self.registry, choices, options | {"generator.mode": mode})
+
+    def choice(self, kind: str) -> object:
+        if kind in self._choices:
+            return self._choices[kind]
+        return self.language.defaults.get(kind, DEFAULTS[kind])
+
+    def get(self, kind: str) -> Any:
+        with self._locks[kind]:
+            if kind not in self._stages:
+                self._stages[kind] = self._prepare(kind)()
+            return self._stages[kind]
+
+    def _prepare(self, kind: str) -> Callable[[], Any]:
+        choice, options = self.choice(kind), self._options[kind]
+        if not isinstance(choice, str | PathLike):
+            self._labels[kind] = f"the given {kind}"
+            check_members(kind, choice, self._labels[kind])
+            if options:
+                raise ProsodyError(f"{kind} options cannot apply to an object that is already made")
+            return lambda: choice
+        name = str(choice)
+        if name.endswith((".json", ".npz")):
+            name, options = Model.load(name, kind).stage, {"model": name, **options}
+        elif kind == "language" and name not in self.registry.names(kind):
+            name = self.registry.language_code(name) or name  # A tag such as "en-US" or "zh".
+        self._labels[kind] = f"{kind} '{name}'"
+        return self.registry.prepare(kind, name, options, self._stages.get("language"))
+
+    @contextmanager
+    def using(self, kind: str) -> Iterator[Any]:
+        """Yield a stage, and blame it by name for a crash or a failed check in the block."""
+        stage = self.get(kind)
+        try:
+            # An engine may be a large model, and the user's own.
+            with nullcontext() if kind == "engine" else blas.one_thread():
+                yield stage
+        except (ProsodyError, MemoryError, Warning):
+            raise
+        except Exception as error:
+            cause = error if type(error) is ValueError else repr(error)
+            raise PluginError(f"{self._labels[kind]} failed: {cause}") from error
+
+    def check_text(self, text: str) -> None:
+        with self.using("language") as language:
+            if hasattr(language, "check_text"):
+                language.check_text(text)
+
+    def split(self, text: str) -> Sequence[int]:
+        with self.using("language") as language:
+            starts = language.split(text)
+            validate_text.check_starts(starts, text)
+        return starts
+
+    def analyse(self, text: str, changes: Sequence[int] = ()) -> Sentence:
+        """`changes` are the offsets at which the markup changes."""
+        with self.using("language") as language:
+            sentence = language.analyse(text)
+            if changes and hasattr(language, "divide"):
+                sentence = language.divide(sentence, changes)
+            validate_text.check_sentence(sentence, text)
+        return replace(sentence, lang=self.language.code)
+
+    def predict_focus(self, sentence: Sentence, context: Context) -> Sentence:
+        with self.using("focus") as predictor:
+            predicted = predictor.predict(sentence, context)
+            validate_text.check_prediction(predicted, sentence)
+        return predicted
+
+    def predict_f0(self, sentence: Sentence, context: Context) -> F0Stats:
+        with self.using("regressor") as regressor:
+            stats = regressor.predict(sentence, context)
+            validate_text.check_stats(stats)
+        return stats
+
+    def correct_f0(self, sentence: Sentence, heard: F0Stats, context: Context) -> F0Stats:
+        with self.using("regressor") as regressor:
+            stats = regressor.correct(sentence, heard, context)
+            validate_text.check_stats(stats)
+        return stats
+
+    def speak(self, sentence: Sentence) -> tuple[Audio, Timing | None]:
+        with self.using("engine") as engine:
+            audio, timing = engine.speak(sentence)
+            validate_audio.check_audio(audio)
+            if timing is not None:
+                validate_audio.check_timing(timing, sentence.words, audio)
+        return audio, timing
+
+    def align(self, audio: Audio, words: Sequence[Word], *, known: bool = False) -> Timing:
+        """`known`: the audio is sure to say the words, so the aligner need not judge that."""
+        with self.using("aligner") as aligner:
+            align = aligner.force if known and hasattr(aligner, "force") else aligner.align
+            timing = align(audio, words)
+            validate_audio.check_timing(timing, words, audio)
+        return timing
+
+    def spot(self, audio: Audio, words: Sequence[Word]) -> Timing:
+        with self.using("aligner") as aligner:
+            timing = aligner.spot(audio, words)
+            validate_audio.check_timing(timing, words, audio)
+        return timing
+
+    def track(self, audio: Audio) -> Track:
+        with self.using("renderer") as renderer:
+            track = renderer.track(audio)
+            validate_audio.check_track(track, audio)
+        return track
+
+    def generate(self, utterance: Utterance) -> Edit:
+        with self.using("generator") as generator:
+            edit = generator.generate(utterance)
+            validate_audio.check_edit(edit, utterance.track)
+        return edit
+
+    def render(self, utterance: Utterance, edit: Edit) -> Audio:
+        with self.using("renderer") as renderer:
+            audio = renderer.render(utterance.audio, utterance.track, edit)
+            validate_audio.check_rendering(audio, utterance.audio, edit)
+        return audio
+
+    def detect(self, utterance: Utterance) -> Floats:
+        with self.using("detector") as detector:
+            found = detector.detect(utterance)
+            validate_audio.check_probabilities(found, len(utterance.sentence.words))
+        return found
+
+    def recognise_tones(self, utterance: Utterance) -> Floats:
+        with self.using("tones") as recogniser:
+            found = recogniser.recognise(utterance)
+            validate_audio.check_probabilities(
+                found, len(utterance.sentence.syllables), columns=True
+            )
+        return found

@@ -1,0 +1,1 @@
+"""From text or a recording to edited speech. Start reading at `steps`."""

@@ -1,0 +1,45 @@
+"""Hears music under speech. A renderer takes it for part of the voice, and so damages it."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from prosodyfe.core.audio import Audio
+
+RATE_HZ, WINDOW, HOP = 8000, 1024, 256  # Bins of 8 Hz, every 32 ms.
+HELD_FRAMES = 5  # A note lasts this long; a voice's harmonics move sooner.
+MIN_HZ = 130.0  # Below this is mains hum and rumble.
+NEIGHBOUR_BINS = 8
+# Chosen on four audiobook readers, bare and over synthetic chords and tunes.
+QUIET_SHARE = 0.1  # Of the sentence: where the voice hides least.
+MIN_PEAK_DB = 12.0  # A partial stands this far above the bins around it.
+MIN_LEVEL_DB = -38.0  # Against the speech.
+
+
+def is_under(audio: Audio) -> bool:
+    return level_db(audio) >= MIN_LEVEL_DB
+
+
+def level_db(audio: Audio) -> float:
+    """The level of the steady partials in the quietest moments, against that of the speech."""
+    samples = audio.mono(RATE_HZ)
+    if len(samples) < WINDOW + HOP * HELD_FRAMES or not samples.any():
+        return -np.inf
+    frames = sliding_window_view(samples, WINDOW)[::HOP] * np.hanning(WINDOW)
+    power = np.abs(np.fft.rfft(frames)[:, round(MIN_HZ * WINDOW / RATE_HZ) :]) ** 2
+    spans = sliding_window_view(power, HELD_FRAMES, axis=0)
+    quietest = np.argsort(spans.sum(axis=(1, 2)))[: int(QUIET_SHARE * len(spans)) + 1]
+    held = spans[quietest].min(axis=2)
+    padded = np.pad(spans[quietest].mean(axis=2), ((0, 0), (NEIGHBOUR_BINS,) * 2), mode="reflect")
+    around = np.median(sliding_window_view(padded, 2 * NEIGHBOUR_BINS + 1, axis=1), axis=2)
+    partials = np.sum(held * (held > around * 10 ** (MIN_PEAK_DB / 10)), axis=1)
+    speech = np.percentile(power.sum(axis=1), 75)
+    return float(10 * np.log10(np.median(partials) / (speech + 1e-20) + 1e-20))
+
+
+def is_damaged(before: Audio, after: Audio) -> bool:
+    """Whether there was music, and the edit was more than a change of the whole volume."""
+    if before.samples.shape == after.samples.shape:
+        old, new = before.mono(), after.mono()
+        if np.sum(old * new) ** 2 >= 0.9999 * np.sum(old**2) * np.sum(new**2):
+            return False
+    return is_under(before)

@@ -1,0 +1,174 @@
+"""Runs the steps over a whole text or recording, passing each sentence's context to the next."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from prosodyfe._util.prefetch import ahead
+from prosodyfe._util.progress import shown
+from prosodyfe.audiofile import as_audio
+from prosodyfe.core.audio import Audio
+from prosodyfe.core.errors import ProsodyError
+from prosodyfe.core.plan import Plan, check_plan
+from prosodyfe.core.segment import Segment
+from prosodyfe.core.sentence import Context, Control, Opening, Sentence
+from prosodyfe.core.timing import Timing
+from prosodyfe.core.utterance import Speech, Utterance
+from prosodyfe.host.stages import Stages
+from prosodyfe.pipeline import steps
+from prosodyfe.pipeline.steps import MAX_UTTERANCE_S
+from prosodyfe.text import incremental, markdown, segmentation, ssml
+
+MAX_TEXT_CHARACTERS = 10_000_000  # Three times War and Peace.
+LONG_CHARACTERS = 1000  # About a minute of speech.
+CONTEXT_CHARACTERS = 2000  # A preceding text is read from this far back.
+
+Text = str | Plan
+Preceding = str | Plan | Speech | Context | None
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    stages: Stages
+    voice: Control  # Over the whole voice.
+
+    # Text
+
+    def sentences(self, text: Text, context: Preceding = None) -> Iterator[Sentence]:
+        """The plan, one sentence at a time."""
+        if isinstance(text, Plan):
+            check_plan(text)
+            return iter(text.sentences)
+        context = self.context(context)
+        if isinstance(text, str) and not (context.sentences or ssml.is_ssml(text)):
+            self.stages.check_text(text[:MAX_TEXT_CHARACTERS])
+        return _some(self._planned([(text, "paragraph")], context))
+
+    def plan_sentence(self, sentence: Sentence, context: Context) -> Sentence:
+        """Plan a sentence again, as after a change to its words' marks."""
+        return steps.plan(self.stages, sentence, context)
+
+    def context(self, preceding: Preceding) -> Context:
+        """What `preceding` leaves for the next sentence."""
+        if isinstance(preceding, Speech):
+            return preceding.context
+        if isinstance(preceding, Context):
+            return preceding
+        if isinstance(preceding, Plan):
+            sentences: Iterable[Sentence] = preceding.sentences
+        elif preceding is None or isinstance(preceding, str):
+            text = preceding or ""
+            text = text if ssml.is_ssml(text) else text[-CONTEXT_CHARACTERS:]
+            sentences = self._planned([(text, "paragraph")], Context())
+        else:
+            kind = type(preceding).__name__
+            raise ProsodyError(f"context must be text, a Plan or a Speech, not {kind}")
+        context = Context()
+        for sentence in sentences:
+            context = context.after(sentence)
+        return context
+
+    def _planned(
+        self, texts: Iterable[tuple[str, Opening]], context: Context
+    ) -> Iterator[Sentence]:
+        for text, opens in texts:
+            if not isinstance(text, str):
+                raise ProsodyError(f"the text must be a str or a Plan, not {type(text).__name__}")
+            if len(text) > MAX_TEXT_CHARACTERS:
+                raise ProsodyError(
+                    f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters"
+                )
+            # What follows a context carries on its paragraph, unless it starts with a blank line.
+            if opens == "paragraph" and context.sentences and not incremental.BLANK.match(text):
+                opens = "sentence"
+            if ssml.is_ssml(text):
+                runs: Iterable[segmentation.Run] = ssml.parse(text, self.stages.for_language, opens)
+            else:
+                runs = markdown.parse(text, opens)
+            for sentence in segmentation.sentences(runs, self.stages.for_language):
+                sentence = self.plan_sentence(sentence, context)
+                context = context.after(sentence)
+                yield sentence
+
+    def streamed_sentences(self, texts: Iterable[str], context: Context) -> Iterator[Sentence]:
+        """The plan of a text that arrives in pieces, which are taken only as they are needed."""
+        return _some(self._planned(incremental.complete(texts, self.stages.split), context))
+
+    # Speech from an engine
+
+    def speak(self, text: Text, context: Preceding = None) -> Generator[tuple[Utterance, Speech]]:
+        """Each sentence as the engine said it, and edited. A long text takes two threads."""
+        context, as_planned = self.context(context), isinstance(text, Plan)
+        utterances = (self.synthesise(sentence) for sentence in self.sentences(text, context))
+        # A caller's own function or object may depend on its thread, as torch's modes do.
+        threaded = characters(text) > LONG_CHARACTERS and isinstance(
+            self.stages.choice("engine"), str
+        )
+        with closing(ahead(utterances, threaded)) as said:
+            yield from self.realise_all(said, context, as_planned)
+
+    def realise_all(
+        self, utterances: Iterable[Utterance], context: Context, as_planned: bool = False
+    ) -> Iterator[tuple[Utterance, Speech]]:
+        """Edit an engine's sentences as one reading."""
+        return steps.read(self.stages, utterances, context, self.voice, as_planned=as_planned)
+
+    def synthesise(self, sentence: Sentence) -> Utterance:
+        """The engine's own reading of a sentence, timed and tracked."""
+        return steps.synthesise(self.stages, sentence)
+
+    def realise(self, utterance: Utterance, context: Context, recorded: bool = True) -> Speech:
+        """Edit one sentence. A `recorded` one keeps its pauses, ending and accents."""
+        return steps.realise(
+            self.stages, utterance, context, self.voice, recorded=recorded, as_planned=False
+        )
+
+    # Speech from a recording
+
+    def utterances(
+        self, samples: ArrayLike, rate_hz: int, text: Text, timing: Timing | None = None
+    ) -> Iterator[Utterance]:
+        """Each sentence that the recording says, timed and tracked."""
+        found = self.segments(as_audio(samples, rate_hz), text, None, timing)
+        return filter(None, map(self.measure, found))
+
+    def edit(
+        self, pieces: Iterator[Segment], context: Context, *, as_planned: bool, long: bool
+    ) -> Generator[tuple[Segment, Speech]]:
+        """Each piece of a recording, before and after. A `long` one takes two threads."""
+        return steps.edit(
+            self.stages, pieces, context, self.voice, as_planned=as_planned, long=long
+        )
+
+    def segments(
+        self,
+        audio: Audio,
+        text: Text,
+        context: Preceding = None,
+        timing: Timing | None = None,
+        *,
+        progress: bool = False,
+    ) -> Iterator[Segment]:
+        """Cut a recording into its sentences and whatever lies between them."""
+        found = steps.find(self.stages, audio, self.sentences(text, context), timing)
+        if progress and audio.duration_s > MAX_UTTERANCE_S:
+            return shown(found, audio.duration_s, "s of audio", lambda p: p.audio.duration_s)
+        return found
+
+    def measure(self, piece: Segment) -> Utterance | None:
+        """Track a piece's pitch; None if it is not a sentence to edit."""
+        return steps.measure(self.stages, piece)
+
+
+def characters(text: Text) -> int:
+    return sum(len(s.text) for s in text.sentences) if isinstance(text, Plan) else len(text)
+
+
+def _some(sentences: Iterator[Sentence]) -> Iterator[Sentence]:
+    first = next(sentences, None)
+    if first is None:
+        raise ProsodyError("the text is empty: it has no words to speak")
+    yield first
+    yield from sentences

@@ -1,0 +1,157 @@
+"""One request's text, spoken a sentence at a time by the voices that the server was given."""
+
+import re
+import warnings
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+
+from prosodyfe.core.audio import Audio
+from prosodyfe.core.errors import PluginError, ProsodyError, ProsodyWarning
+from prosodyfe.core.sentence import Mark, Sentence
+from prosodyfe.core.utterance import Speech, Utterance
+from prosodyfe.frontend import Frontend, pipeline_of
+from prosodyfe.server.encoding import RATE_HZ
+from prosodyfe.server.errors import Refusal, log
+from prosodyfe.text import markdown, segmentation, ssml
+
+STOCK_VOICES = frozenset(
+    "alloy ash ballad cedar coral echo fable marin nova onyx sage shimmer verse".split()  # noqa: SIM905
+)
+# Chosen. All else that a reply costs is bounded by its characters.
+MAX_PAUSES_S, MAX_SENTENCE_PAUSES_S = 3600, 300
+SILENCE_S = 0.25  # For an input with nothing to say. Some players fail on an empty file.
+
+
+class Voices:
+    """Requests choose among these by name. Nothing that they send is ever opened or fetched."""
+
+    def __init__(self, default: Frontend, others: Mapping[str, Frontend]) -> None:
+        self.named = {"default": default, **others}
+        own = re.split(r"[/\\]", str(default.settings.get("voice", "default")))[-1]
+        self._aliases = {
+            *STOCK_VOICES,
+            own.removesuffix(".onnx"),
+            *default.language.voices.values(),
+        }
+
+    def get(self, name: str) -> Frontend:
+        if name in self.named:
+            return self.named[name]
+        if name in self._aliases or name.lower() in STOCK_VOICES:
+            return self.named["default"]
+        known = ", ".join(self.named)
+        raise Refusal(400, f"unknown voice {name!r:.40}; use {known} or one of OpenAI's", "voice")
+
+    def speaking(self, lang: str, chosen: Frontend) -> Frontend:
+        """Only voices loaded at the start, since loading another might download it."""
+        for frontend in (chosen, *self.named.values()):
+            if frontend.language.code == lang:
+                return frontend
+        raise Refusal(400, f"this server has no voice for the language '{lang}'", "input")
+
+
+class Reading:
+    """A text is planned whole, while there is a status line for its errors and warnings.
+
+    It is then spoken a sentence at a time, and no audio is kept from one to the next.
+    """
+
+    def __init__(
+        self,
+        voices: Voices,
+        voice: str,
+        text: str,
+        context: str,
+        speed: float = 1.0,
+        marks: Mapping[int, Mark | None] | None = None,
+    ) -> None:
+        frontend = voices.get(voice)
+        self._voices, self._text = voices, text
+        self._frontend = frontend.replace(rate=frontend.settings["rate"] * speed)
+        self._context = pipeline_of(frontend).context(context)
+        self._unplanned = pipeline_of(frontend).sentences(text, self._context)
+        if marks:
+            self._unplanned = self._marked(self._unplanned, marks)
+        self._silence_s = 0.0
+        self.sentences: deque[Sentence] = deque()  # Planned, and not yet spoken.
+        self.duration_s = 0.0
+
+    def plan_next(self) -> bool:
+        """Plan one more sentence. False if there was none."""
+        try:
+            sentence = next(self._unplanned, None)
+        except ProsodyError:
+            if (
+                self.sentences
+                or (pauses_s := _wordless_pauses_s(self._frontend, self._text)) is None
+            ):
+                raise
+            # Apps send whatever lies between two sentences, such as "* * *", and stop at an error.
+            warnings.warn("the input has no words to speak", ProsodyWarning, stacklevel=2)
+            self._silence_s = max(segmentation.checked_pause_s(pauses_s), SILENCE_S)
+            return False
+        if sentence is None:
+            _check_pauses(self.sentences)
+            return False
+        self._voices.speaking(sentence.lang, self._frontend)
+        self.sentences.append(sentence)
+        return True
+
+    def speak_next(self) -> tuple[Utterance, Speech]:
+        """The next planned sentence as the voice said it, and as it was then edited."""
+        utterance = self._synthesise(self.sentences.popleft())
+        ((utterance, speech),) = pipeline_of(self._frontend).realise_all([utterance], self._context)
+        self._context = speech.context
+        self.duration_s += speech.audio.duration_s
+        return utterance, speech
+
+    def audio(self) -> Iterator[Audio]:
+        if self._silence_s:
+            yield Audio(np.zeros(round(self._silence_s * RATE_HZ), np.float32), RATE_HZ)
+        while self.sentences:
+            yield self.speak_next()[1].audio
+
+    def _marked(
+        self, sentences: Iterator[Sentence], marks: Mapping[int, Mark | None]
+    ) -> Iterator[Sentence]:
+        context, words = self._context, 0
+        for sentence in sentences:
+            chosen = [marks.get(i, word.mark) for i, word in enumerate(sentence.words, words)]
+            sentence = pipeline_of(self._frontend).plan_sentence(
+                sentence.with_words(mark=chosen), context
+            )
+            context, words = context.after(sentence), words + len(sentence.words)
+            yield sentence
+
+    def _synthesise(self, sentence: Sentence) -> Utterance:
+        try:
+            return pipeline_of(self._voices.speaking(sentence.lang, self._frontend)).synthesise(
+                sentence
+            )
+        except PluginError:
+            raise
+        except ProsodyError as error:  # The text was good, and the message may name an upstream.
+            log.error("%s", error)
+            raise Refusal(502, "the voice failed; the server's log has the cause") from error
+
+
+def _wordless_pauses_s(frontend: Frontend, text: str) -> float | None:
+    """The pauses that a text asks for, in all. None if it has words."""
+    stages_for = pipeline_of(frontend).stages.for_language
+    runs = list(
+        ssml.parse(text, stages_for, "paragraph") if ssml.is_ssml(text) else markdown.parse(text)
+    )
+    if next(segmentation.sentences(runs, stages_for), None) is not None:
+        return None
+    return sum(run.pause_s or 0 for run in runs)
+
+
+def _check_pauses(sentences: Iterable[Sentence]) -> None:
+    asked_s = [(s.pause_before_s or 0) + sum(w.pause_s or 0 for w in s.words) for s in sentences]
+    if sum(asked_s) > MAX_PAUSES_S or max(asked_s) > MAX_SENTENCE_PAUSES_S:
+        raise ProsodyError(
+            f"the pauses are over the limit of {MAX_PAUSES_S} s in all, "
+            f"or {MAX_SENTENCE_PAUSES_S} s in one sentence"
+        )

@@ -1,0 +1,162 @@
+"""Plans out, for engines that take instructions and have no audio yet to edit."""
+
+import functools
+import re
+from dataclasses import dataclass
+from typing import Any
+from xml.sax.saxutils import escape, quoteattr
+
+import numpy as np
+
+from prosodyfe.core.audio import Audio, Track
+from prosodyfe.core.errors import ProsodyError
+from prosodyfe.core.plan import Plan
+from prosodyfe.core.sentence import MAX_GUESS, MODERATE, STRONG, Control, Sentence, Word
+from prosodyfe.core.timing import Timing
+from prosodyfe.core.units import Floats, frame_count, frame_slice, st_to_hz
+from prosodyfe.core.utterance import Utterance
+from prosodyfe.frontend import Frontend, pipeline_of
+from prosodyfe.pipeline import controls, pauses
+
+# Chosen, for read speech: the timing that stands in for a voice's.
+PHONE_S = 0.08
+FINAL_LENGTHENING = 1.3
+COMMA_S = 0.25
+SSML_NAMESPACE = "http://www.w3.org/2001/10/synthesis"
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # An edited plan may hold these.
+_PHONEMES = re.compile(r"\[(?=\[)")  # espeak-ng takes what follows [[ for phonemes.
+_COMMAS = set(",;:—–…，；：、")
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """One row for each syllable of a plan, and the whole F0 curve."""
+
+    syllable: tuple[str, ...]
+    word: Floats  # Its index in `plan.words`.
+    start_s: Floats
+    duration_s: Floats
+    duration_scale: Floats  # Against the same text without emphasis, for a model with its own.
+    f0_hz: Floats  # Five even points in each syllable.
+    energy_db: Floats  # Against the same text without emphasis.
+    times_s: Floats
+    curve_hz: Floats
+
+    def to_dict(self) -> dict[str, Any]:
+        rounded = {k: np.round(v, 4).tolist() for k, v in vars(self).items() if k != "syllable"}
+        return {"syllable": list(self.syllable), **rounded}
+
+
+def targets(frontend: Frontend, plan: Plan, *, median_hz: float = 180.0) -> Targets:
+    """What the plan asks of a voice with that median F0: its edit of a monotone stand-in."""
+    if not 30 <= median_hz <= 1000:
+        raise ProsodyError(f"median_hz is {median_hz:g}, outside 30 to 1000")
+    imposing = functools.cache(
+        lambda lang: pipeline_of(frontend).stages.for_language(lang).with_mode("replace")
+    )
+    rows: list[tuple[Any, ...]] = []
+    curves, at_s, words = [], 0.0, 0
+    previous = None
+    for sentence in plan.sentences:
+        at_s += (
+            pauses.gap_before_s(sentence, previous) if previous else sentence.pause_before_s or 0
+        )
+        flat = _monotone(sentence, median_hz * 2 ** (sentence.f0.mean_st / 12))
+        edit = imposing(sentence.lang).generate(flat)
+        edit = controls.with_controls(edit, flat, pipeline_of(frontend).voice)
+        frames_s = at_s + edit.output_s(flat.track.times_s)
+        f0_hz = flat.track.f0_hz * st_to_hz(edit.shift_st)
+        owners = [words + i for i, word in enumerate(sentence.words) for _ in word.syllables]
+        for syllable, owner, span_s in zip(
+            sentence.syllables, owners, flat.timing.syllables_s, strict=True
+        ):
+            start_s, end_s = at_s + edit.output_s(span_s)
+            points_hz = np.interp(np.linspace(start_s, end_s, 5), frames_s, f0_hz)
+            scale = (end_s - start_s) / (span_s[1] - span_s[0])
+            energy_db = edit.gain_db[frame_slice(*span_s)].mean()
+            rows.append(
+                (syllable.text, owner, start_s, end_s - start_s, scale, points_hz, energy_db)
+            )
+        curves.append(np.stack([frames_s, f0_hz])[:, ::2])
+        at_s, words, previous = frames_s[-1] + 1e-3, words + len(sentence.words), sentence
+    names, *columns = zip(*rows, strict=True)
+    return Targets(names, *map(np.array, columns), *np.concatenate(curves, axis=1))
+
+
+def _monotone(sentence: Sentence, f0_hz: float) -> Utterance:
+    words_s, at_s = [], 0.0
+    for word, gap in zip(sentence.words, sentence.gaps, strict=True):
+        pause_s = COMMA_S * bool(_COMMAS & set(gap)) if word.pause_s is None else word.pause_s
+        phones = sum(len(syllable.phones) for syllable in word.syllables)
+        final = pause_s or word is sentence.words[-1]
+        length_s = PHONE_S * (phones + 0.5) * (FINAL_LENGTHENING if final else 1)
+        words_s.append((at_s, at_s + length_s))
+        at_s += length_s + pause_s
+    frames = frame_count(words_s[-1][1])
+    track = Track(np.full(frames, f0_hz), np.full(frames, -20.0))
+    audio = Audio(np.zeros(round(words_s[-1][1] * 8000)), 8000)
+    return Utterance(sentence, audio, Timing.from_words(sentence.words, words_s), track)
+
+
+def to_ssml(plan: Plan) -> str:
+    """SSML 1.1. Only marks and clear focus are written as emphasis, never a guess."""
+    main = plan.sentences[0].lang
+    lines = [
+        f'<speak version="1.1" xmlns="{SSML_NAMESPACE}" xml:lang={quoteattr(main)}>',
+        "<p>",
+    ]
+    for index, sentence in enumerate(plan.sentences):
+        if index and sentence.opens not in ("sentence", "clause"):
+            lines += ["</p>", "<p>"]
+        lang = f" xml:lang={quoteattr(sentence.lang)}" if sentence.lang != main else ""
+        lines.append(f"<s{lang}>{_sentence_ssml(sentence)}</s>")
+    document = _NOT_XML.sub(" ", "\n".join([*lines, "</p>", "</speak>", ""]))
+    return _PHONEMES.sub("[<!-- -->", document)  # A comment leaves the text as it is.
+
+
+def _sentence_ssml(sentence: Sentence) -> str:
+    bracket = {"[": "&#91;"}  # No comment may be put into an attribute.
+    marks = [(at, f"<mark name={quoteattr(name, bracket)}/>") for name, at in sentence.bookmarks]
+
+    def gap(index: int, pause_s: float | None) -> str:
+        """The pause before word `index`, with the marks on either side of it."""
+        end = index + (0.5 if pause_s and index == len(sentence.words) else 0)
+        before = "".join(mark for at, mark in marks if index - 1 < at < end)
+        pause = "" if pause_s is None else f'<break time="{round(pause_s * 1000)}ms"/>'
+        return before + pause + "".join(mark for at, mark in marks if at == end)
+
+    parts = [gap(0, sentence.pause_before_s), escape(sentence.text[: sentence.words[0].offset])]
+    for index, (word, after) in enumerate(zip(sentence.words, sentence.gaps, strict=True)):
+        parts += [_prosody(control) for control in sentence.controls if control.first == index]
+        text, level = escape(word.text), _level(word)
+        parts.append(f'<emphasis level="{level}">{text}</emphasis>' if level else text)
+        parts += ["</prosody>" for control in sentence.controls if control.last == index]
+        parts += [escape(after), gap(index + 1, word.pause_s)]
+    return "".join(parts)
+
+
+def _level(word: Word) -> str | None:
+    if word.focus > MAX_GUESS:
+        return "strong" if word.focus > (MODERATE + STRONG) / 2 else "moderate"
+    return "reduced" if word.reduction >= 0.5 else "none" if word.mark == "none" else None
+
+
+def _prosody(control: Control) -> str:
+    units = {"st": "{:+.2f}st", "+hz": "{:+.1f}Hz", "hz": "{:.1f}Hz"}
+    points = (
+        f"({100 * np.clip(at, 0, 1):.0f}%,{units[u].format(v)})" for at, v, u in control.contour
+    )
+    written = [
+        ("pitch", control.pitch_st and units["st"].format(control.pitch_st)),
+        ("pitch", control.pitch_add_hz and units["+hz"].format(control.pitch_add_hz)),
+        ("pitch", control.pitch_hz and units["hz"].format(control.pitch_hz)),
+        ("range", control.pitch_range != 1 and f"{100 * (control.pitch_range - 1):+.0f}%"),
+        ("range", control.range_add_hz and units["+hz"].format(control.range_add_hz)),
+        ("range", control.range_hz is not None and units["hz"].format(control.range_hz)),
+        ("rate", control.rate != 1 and f"{100 * control.rate:.0f}%"),
+        ("duration", control.duration_s and f"{round(control.duration_s * 1000)}ms"),
+        ("volume", control.volume_db and f"{control.volume_db:+.1f}dB"),
+        ("contour", " ".join(points)),
+    ]
+    attributes = {name: value for name, value in written if value} or {"rate": "100%"}
+    return "<prosody" + "".join(f' {name}="{value}"' for name, value in attributes.items()) + ">"

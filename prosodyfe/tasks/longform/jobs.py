@@ -1,0 +1,126 @@
+"""`say`, `apply` and `align` from file to file, at any length."""
+
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+from prosodyfe import audiofile, timingfile
+from prosodyfe._util.progress import shown
+from prosodyfe.audiofile.lazy import LazyAudio, lazy_audio
+from prosodyfe.core.plan import Plan
+from prosodyfe.core.segment import Segment
+from prosodyfe.core.sentence import Context
+from prosodyfe.files import StrPath, is_file, together
+from prosodyfe.files.paths import check_outputs, relative, report_path
+from prosodyfe.frontend import Frontend, pipeline_of
+from prosodyfe.pipeline.runner import LONG_CHARACTERS, Preceding, Text, characters
+from prosodyfe.pipeline.steps import MAX_UTTERANCE_S
+from prosodyfe.tasks.longform.checkpoint import file_digest, resumable
+from prosodyfe.tasks.longform.outputs import Outputs
+from prosodyfe.tasks.longform.report import Origin, Record, Report
+from prosodyfe.tasks.longform.settings import APPLYING, SAYING, start_stages, stored
+
+
+def say_file(
+    frontend: Frontend,
+    text: Text,
+    output: StrPath,
+    *,
+    context: Preceding = None,
+    timings_out: StrPath | None = None,
+    plot: StrPath | None = None,
+    progress: bool = False,
+) -> None:
+    """Speak a text into a file, a sentence at a time. A long job that was stopped resumes."""
+    outputs = Outputs(output, timings_out, plot)
+    outputs.check()
+    with together("say", *outputs.paths) as change, ExitStack() as stack:
+        start_stages(frontend, SAYING)
+        before, size = pipeline_of(frontend).context(context), characters(text)
+        if size > LONG_CHARACTERS and is_file(output):
+            saving = resumable(frontend, change, output, text, before, renders=False)
+            frontend = stack.enter_context(saving)
+        spoken = stack.enter_context(closing(pipeline_of(frontend).speak(text, before)))
+        if progress and size > LONG_CHARACTERS:
+            spoken = shown(spoken, size, "characters", lambda pair: len(pair[0].sentence.text) + 1)
+            stack.callback(spoken.close)
+        results = ((Segment(u.audio, u.sentence, u.timing), speech) for u, speech in spoken)
+        outputs.write(frontend, results, before)
+
+
+def apply_file(
+    frontend: Frontend,
+    source: StrPath,
+    text: Text,
+    output: StrPath,
+    *,
+    context: Preceding = None,
+    timings: StrPath | None = None,
+    timings_out: StrPath | None = None,
+    report: StrPath | bool = True,
+    plot: StrPath | None = None,
+    progress: bool = False,
+) -> Report:
+    """Give a recording the prosody of its text. A long job that was stopped resumes.
+
+    `timings` is a timing file to use in place of the aligner. `report` is where to write the
+    report; True puts it beside the output, if the recording is long.
+    """
+    opened = audiofile.open_audio(source)
+    outputs = Outputs(output, timings_out, plot, None if isinstance(report, bool) else report)
+    outputs.check([source, timings])
+    with together("apply", *outputs.paths) as change, ExitStack() as stack:
+        start_stages(frontend, APPLYING)
+        tape, before = LazyAudio(opened), pipeline_of(frontend).context(context)
+        duration_s = tape.audio.duration_s
+        long = duration_s > MAX_UTTERANCE_S
+        if report is True and long and is_file(output):
+            outputs = replace(outputs, report=report_path(output))
+            outputs.check([source, timings])
+            change.claim(outputs.report)
+        source_sha256 = file_digest(audiofile.local_path(source)) if long or outputs.report else ""
+        as_planned, timing = isinstance(text, Plan), None
+        if timings:
+            timed, text = timingfile.read_timings(timings), frontend.plan(text, before)
+            timing = timingfile.match_timings(text.words, timed, duration_s)
+        if long and is_file(output):
+            inputs = source_sha256, text, as_planned, before, timing
+            saving = resumable(frontend, change, output, *inputs, renders=True)
+            frontend = stack.enter_context(saving)
+        pieces = pipeline_of(frontend).segments(tape.audio, text, before, timing)
+        results = pipeline_of(frontend).edit(pieces, before, as_planned=as_planned, long=long)
+        stack.callback(results.close)
+        if progress and long:
+            results = shown(results, duration_s, "s of audio", lambda r: r[0].audio.duration_s)
+            stack.callback(results.close)
+        result = outputs.write(frontend, results, before, opened, tape.peak)
+        if tape.peak > 1:  # Only then may the writer have scaled it.
+            subtype = audiofile.open_audio(change.staged(output)).subtype
+            result = replace(result, scale=audiofile.overshoot(subtype, tape.peak))
+        if outputs.report:
+            origin = Origin(
+                relative(source, outputs.report) or "-",
+                source_sha256,
+                file_digest(change.staged(output)),
+                relative(timings_out, outputs.report),
+                stored(frontend.settings),
+                before,
+                file_digest(change.staged(timings_out)) if timings_out else None,
+            )
+            result.write(outputs.report, origin)
+    return result
+
+
+def align_file(
+    frontend: Frontend, source: StrPath, text: Text, output: StrPath, *, progress: bool = False
+) -> Report:
+    """Write the times of a recording's words as a TextGrid, JSON, SRT or WebVTT."""
+    timingfile.check_suffix(output)
+    check_outputs([output], [source])
+    with together("align", output):
+        start_stages(frontend, ("aligner",))
+        audio = lazy_audio(source)
+        pieces = pipeline_of(frontend).segments(audio, text, progress=progress)
+        records = (Record.of(piece, piece.unchanged(Context()), Context()) for piece in pieces)
+        result = Report(audio.rate_hz, tuple(records))
+        result.write_timings(output)
+    return result

@@ -1,0 +1,256 @@
+"""Renders one sentence of a finished recording again, and leaves the rest sample for sample."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+from prosodyfe import audiofile
+from prosodyfe.audiofile.lazy import LazyAudio
+from prosodyfe.core.audio import Audio
+from prosodyfe.core.errors import ProsodyError
+from prosodyfe.core.plan import Plan
+from prosodyfe.core.segment import Segment
+from prosodyfe.core.sentence import Context, Sentence
+from prosodyfe.core.units import Floats
+from prosodyfe.core.utterance import Speech
+from prosodyfe.files import StrPath, finish_change, is_file, together
+from prosodyfe.files.paths import check_outputs, relative, report_path, same_file
+from prosodyfe.frontend import Frontend, pipeline_of
+from prosodyfe.tasks.longform import redo_marks, settings
+from prosodyfe.tasks.longform.checkpoint import file_digest
+from prosodyfe.tasks.longform.report import Origin, Record, Report, as_timing
+
+BLOCK = 1 << 18  # Samples copied at a time.
+AS_RECORDED = "as recorded"
+
+# Given a record's index, its recording and its context: what takes its place.
+Again = Callable[[int, Audio, Context], Iterator[tuple[Segment, Speech]]]
+
+
+def redo_file(
+    finished: StrPath,
+    text: str = "",
+    *,
+    number: int | None = None,
+    original: bool = False,
+    output: StrPath | None = None,
+    report: StrPath | None = None,
+    source: StrPath | None = None,
+    frontend: Frontend | None = None,
+    options: Mapping[str, object] | None = None,
+) -> Report:
+    """Render a sentence of `apply_file`'s result from the original recording, with new marks.
+
+    `text` is the sentence, or any run of words that occurs once. With its `number` in the report,
+    the words may be corrected too. With `original`, the sentence gets the recording's own samples
+    back, and either its words or its number will do.
+    Without an `output`, the audio, its report and its timing file change together.
+    `source`, `frontend` and stage `options` stand in for the ones that the report names.
+    """
+    if os.path.isfile(text) and not os.path.exists(finished):
+        raise ProsodyError("give the finished audio first, and then the words")
+    if not text and not (original and number is not None):
+        raise ProsodyError("give the words to redo, or --original and --sentence")
+    audiofile.open_audio(finished)  # So that a missing file is not called a bad output.
+    report = report or report_path(finished)
+    in_place = not output or same_file(output, finished)
+    output, new_report = (output, report_path(output)) if output else (finished, report)
+    if audiofile.check_suffix(output) != audiofile.check_suffix(finished) or not is_file(output):
+        raise ProsodyError(
+            f"cannot write {output}: it must be a file of the same type as {finished}"
+        )
+    with together("redo", output, new_report) as change:
+        finish_change(finished)
+        opened, old, origin = _open(finished, report)
+        folder = Path(report).resolve().parent
+        source = source or folder / origin.source
+        _check_origin(origin, finished, source, report)
+        timings = folder / origin.timings_out if origin.timings_out and in_place else None
+        check_outputs([output, new_report, timings], [source])
+        if timings:
+            change.claim(timings)
+            _check_timings(timings, old, origin)
+        if frontend is None:
+            if origin.settings is None:
+                raise ProsodyError(
+                    f"{finished} was made with stage objects; pass the same frontend"
+                )
+            frontend = settings.restored(origin.settings, options or {})
+        indices, again = _asked(frontend, old.records, text, number, original)
+        result = _splice(opened, source, output, old, origin.context, indices, again)
+        if not in_place:  # It was not locked, and another job may have replaced it meanwhile.
+            _check_origin(origin, finished, source, report)
+        if timings:
+            result.write_timings(timings)
+        origin = replace(
+            origin,
+            source=relative(source, new_report) or "-",
+            output_sha256=file_digest(change.staged(output)),
+            timings_out=relative(timings, new_report),
+            timings_sha256=file_digest(change.staged(timings)) if timings else None,
+            # An older report may hold a secret.
+            settings=origin.settings and settings.stored(origin.settings),
+        )
+        result.write(new_report, origin)
+    return result
+
+
+def _open(finished: StrPath, report: StrPath) -> tuple[audiofile.Source, Report, Origin]:
+    opened = audiofile.open_audio(finished)
+    if not opened.subtype.startswith(("PCM", "FLOAT", "DOUBLE")):
+        raise ProsodyError(
+            f"cannot redo part of {finished}: encoding it again would change all of it; "
+            "apply to .flac or .wav, and compress last"
+        )
+    if not os.path.exists(report):
+        raise ProsodyError(
+            f"cannot redo {finished} without its report: {report} does not exist; "
+            "give what apply wrote, and if that was renamed, name its report with --report"
+        )
+    return opened, *Report.read(report)
+
+
+def _check_timings(path: Path, old: Report, origin: Origin) -> None:
+    if not path.exists():
+        return
+    written = origin.timings_sha256
+    if written is None:
+        with tempfile.TemporaryDirectory(prefix="prosodyfe-") as folder:
+            old.write_timings(Path(folder, path.name))
+            written = file_digest(Path(folder, path.name))
+    if file_digest(path) != written:
+        raise ProsodyError(
+            f"{path} has been edited, and redo would write it afresh with the new times; "
+            "rename it first, or redo into a copy with -o"
+        )
+
+
+def _check_origin(origin: Origin, finished: StrPath, source: StrPath, report: StrPath) -> None:
+    if file_digest(audiofile.local_path(finished)) != origin.output_sha256:
+        raise ProsodyError(f"{finished} has changed since {report} was written; apply again")
+    if not os.path.isfile(source):
+        raise ProsodyError(f"the original recording is not at {source}; name it with --source")
+    if file_digest(source) != origin.source_sha256:
+        raise ProsodyError(f"{source} is not the recording that {finished} was made from")
+
+
+def _asked(
+    frontend: Frontend, records: Sequence[Record], text: str, number: int | None, original: bool
+) -> tuple[set[int], Again]:
+    """The indices of the records to replace, and how."""
+
+    def as_recorded(index: int, audio: Audio, context: Context) -> Iterator[tuple[Segment, Speech]]:
+        yield _as_recorded(records[index], audio, context)
+
+    if not text:
+        return {redo_marks.numbered(records, cast(int, number))}, as_recorded
+    plan = frontend.plan(text)
+    found = redo_marks.find(records, plan, number, not hasattr(frontend.language, "divide"))
+    if original:
+        return set(found), as_recorded
+    if unplaced := redo_marks.unplaced(records, found, plan):
+        raise ProsodyError(f"cannot mark {', '.join(unplaced):.80}: the recording does not say it")
+
+    def marked(index: int, audio: Audio, context: Context) -> Iterator[tuple[Segment, Speech]]:
+        return _again(frontend, records[index], audio, context, text, plan, found[index])
+
+    return set(found), marked
+
+
+def _splice(
+    finished: audiofile.Source,
+    source: StrPath,
+    output: StrPath,
+    old: Report,
+    context: Context,
+    indices: set[int],
+    again: Again,
+) -> Report:
+    """Write the finished audio, with the records at `indices` made again from the recording."""
+    recording, tape = LazyAudio(audiofile.open_audio(source)), LazyAudio(finished)
+    scale = audiofile.overshoot(finished.subtype, recording.peak)
+    records: list[Record] = []
+    source_at, at, redone = 0, 0, set()
+
+    def new_times_s(times_s: Floats) -> Floats:
+        return Report(old.rate_hz, tuple(records)).output_s(old.recorded_s(times_s))
+
+    with audiofile.audio_writer(
+        output, finished.rate_hz, finished.channels, finished, new_times_s=new_times_s
+    ) as write:
+        for index, record in enumerate(old.records):
+            if index in indices:
+                samples = recording[source_at : source_at + record.source_length]
+                first = record.first or record.sentence
+                for piece, speech in again(index, Audio(samples, old.rate_hz), context):
+                    write(speech.samples / scale)
+                    redone.add(len(records))
+                    records.append(replace(Record.of(piece, speech, context), first=first))
+                    context = speech.context
+            else:
+                for start in range(at, at + record.length, BLOCK):
+                    write(tape[start : min(start + BLOCK, at + record.length)])
+                records.append(record)
+                context = _after(context, record)
+            source_at, at = source_at + record.source_length, at + record.length
+    heard = (index for index, record in enumerate(records) if record.sentence)
+    numbers = tuple(n for n, index in enumerate(heard, 1) if index in redone)
+    return Report(old.rate_hz, tuple(records), numbers, scale)
+
+
+def _after(context: Context, record: Record) -> Context:
+    context = context.after(record.sentence) if record.sentence else context
+    return context.after_pitch(record.pitched) if record.pitched else context
+
+
+def _as_recorded(record: Record, audio: Audio, context: Context) -> tuple[Segment, Speech]:
+    """The reader's own sentence, with none of the marks, pauses and controls that it had."""
+    was = cast(Sentence, record.sentence)
+    words = tuple(
+        replace(word, mark=None, pause_s=None, focus=0.0, reduction=0.0, reason="")
+        for word in was.words
+    )
+    sentence = replace(was, words=words, controls=(), pause_before_s=None)
+    pitched = record.pitched and replace(record.pitched, rendered=record.pitched.heard)
+    piece = Segment(audio, sentence, as_timing(record.heard), AS_RECORDED)
+    following = _after(context, replace(record, sentence=sentence, pitched=pitched))
+    return piece, piece.unchanged(following)
+
+
+def _again(
+    frontend: Frontend,
+    record: Record,
+    audio: Audio,
+    context: Context,
+    text: str,
+    typed: Plan,
+    start: int | None,
+) -> Iterator[tuple[Segment, Speech]]:
+    """Render a record with the marks of `typed` from letter `start` on, or else as its `text`."""
+    was, as_first = cast(Sentence, record.sentence), False
+    if start is None:
+        new, *others = frontend.plan(text, context).sentences
+        plan = Plan((replace(new, opens=was.opens, quoted=was.quoted), *others))
+    else:
+        new, first = redo_marks.marked(was, start, typed), record.first or was
+        # With the first marks, the first plan: it had the unread text for context too.
+        if as_first := _marks(new) == _marks(first):
+            pauses_s = [word.pause_s for word in new.words]
+            plan = Plan((replace(first, controls=new.controls).with_words(pause_s=pauses_s),))
+        else:
+            plan = Plan((pipeline_of(frontend).plan_sentence(new, context),))
+    same = [word.syllables for word in plan.words] == [word.syllables for word in was.words]
+    if same and len(plan.sentences) == 1:
+        pieces = iter([Segment(audio, plan.sentences[0], as_timing(record.heard))])
+    else:
+        pieces = pipeline_of(frontend).segments(audio, plan)
+    # As planned, a question would get a rise that the first run did not give it.
+    as_planned = as_first and was.type != "yes_no_question"
+    return pipeline_of(frontend).edit(pieces, context, as_planned=as_planned, long=False)
+
+
+def _marks(sentence: Sentence) -> list[tuple[str, str | None]]:
+    return [(word.spoken, word.mark) for word in sentence.words]

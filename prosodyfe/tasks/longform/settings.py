@@ -1,0 +1,80 @@
+"""A front end's settings, as a job checks them first and stores them without their secrets."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from prosodyfe.core.errors import ProsodyError
+from prosodyfe.files.paths import portable
+from prosodyfe.frontend import Frontend
+
+HIDDEN = "[hidden]"
+SAYING = ("focus", "regressor", "generator", "aligner", "renderer", "engine")
+APPLYING = ("focus", "regressor", "generator", "aligner", "renderer", "detector")
+
+_SHORT = {"voice": "engine", "mode": "generator"}  # Keywords that set a stage's option.
+_SECRET_NAME = re.compile(
+    r"(keys?|token|secrets?|pass(word|wd|phrase)|pwd|auth(orization)?"
+    r"|credentials?|headers?|cookies?)($|[._-])",
+    re.IGNORECASE,
+)
+# A URL's user and password, and its query.
+_URL = re.compile(r"(?<=://)(?P<user>\S*@)?(?P<place>[^\s?]*)(?P<query>\?\S+)?")
+
+
+def start_stages(frontend: Frontend, kinds: tuple[str, ...]) -> None:
+    """Make the stages that the user chose or gave options, so that one can refuse them now."""
+    settings = frontend.settings
+    chosen = {*settings, *(name.partition(".")[0] for name in settings.get("options", {}))}
+    chosen |= {kind for name, kind in _SHORT.items() if name in settings}
+    for kind in kinds:
+        if kind in chosen:
+            frontend.stage(kind)
+
+
+def stored(settings: Mapping[str, Any]) -> dict[str, Any] | None:
+    """What a report keeps; None if a stage is an object. A recording has no use for an engine."""
+    kept = {name: value for name, value in settings.items() if name not in ("engine", "voice")}
+    if options := settings.get("options"):
+        kept["options"] = {k: v for k, v in options.items() if not k.startswith("engine.")}
+    plain = portable(kept)
+    return plain and {name: _hide(name, value) for name, value in plain.items()}
+
+
+def restored(settings: Mapping[str, Any], options: Mapping[str, object]) -> Frontend:
+    """The front end of a report, whose hidden options must be among `options`."""
+    given = dict(settings)
+    given["options"] = {**settings.get("options", {}), **options}
+    for name, value in given["options"].items():
+        if HIDDEN in str(value):
+            raise ProsodyError(f"a report keeps no secret; give --option {name}=... again")
+    return Frontend(**given)
+
+
+def without_secrets(message: str, settings: Mapping[str, Any]) -> str:
+    """A message that is fit to be stored: a stage's error may quote its options."""
+    for secret in _secrets("", settings.get("options", {})):
+        message = message.replace(secret, HIDDEN)
+    return _hide("", message)
+
+
+def _hide(name: str, value: Any) -> Any:
+    if isinstance(value, str | dict | list) and value and _SECRET_NAME.search(name):
+        return HIDDEN
+    if isinstance(value, dict):
+        return {key: _hide(key, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_hide(name, item) for item in value]
+    return _URL.sub(_hide_in_url, value) if isinstance(value, str) else value
+
+
+def _hide_in_url(url: re.Match[str]) -> str:
+    return f"{HIDDEN}@" * bool(url["user"]) + url["place"] + f"?{HIDDEN}" * bool(url["query"])
+
+
+def _secrets(name: str, value: object) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from _secrets(f"{name}.{key}", item)
+    elif isinstance(value, str) and value and _SECRET_NAME.search(name):
+        yield value

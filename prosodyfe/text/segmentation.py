@@ -1,0 +1,225 @@
+"""Marked-up text as runs, and runs as analysed sentences.
+
+Plain text and SSML both parse to runs, so everything after this file is blind to the markup.
+"""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from prosodyfe.core.errors import ProsodyError
+from prosodyfe.core.sentence import Control, Mark, Opening, Sentence
+from prosodyfe.core.validate_text import MAX_PAUSE_S
+from prosodyfe.host.stages import Stages
+from prosodyfe.text import ssml_duration
+
+# Engines and the parser slow down and lose their way on longer sentences. In UTF-8 bytes, since
+# a character of three bytes takes about three times as long to say as a letter.
+MAX_SENTENCE_BYTES = 450
+MAX_SYLLABLES = 200  # Figures take far longer to say than to write.
+
+_CLAUSE_END = re.compile(r"[,;:—…)]\s|[，；：、]")
+_QUOTE = re.compile('["“”«»「」]')
+_UNSPOKEN = re.compile(r"""[\s.,;:!?…—–"'“”‘’()，。、；：！？「」-]*""")
+_INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]*[A-Za-z]"  # A terminal's colour code, in text that is piped from a program.
+    "|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\ud800-\udfff\ufeff\ufffe\uffff"
+    "\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]"
+)
+# Python takes quadratic time to normalise a run of accents, so it is given a stretch at a time.
+_STRETCH = re.compile(r".{1,200}\S{0,800}", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Run:
+    """Text under one set of marks. The pause and the bookmark come just before it."""
+
+    text: str = ""
+    mark: Mark | None = None
+    controls: tuple[Control, ...] = ()  # Their `first` and `last` count the script's characters.
+    lang: str = ""
+    opens: Opening | None = None
+    pause_s: float | None = None
+    bookmark: str | None = None
+
+
+def clean(text: str) -> str:
+    """Compose accents, and drop the characters that cannot be seen or said."""
+    stretches = _STRETCH.findall(_INVISIBLE.sub("", text))
+    return "".join(unicodedata.normalize("NFC", stretch) for stretch in stretches)
+
+
+def checked_pause_s(pause_s: float) -> float:
+    if pause_s > MAX_PAUSE_S:
+        raise ProsodyError(f"a pause of {pause_s:g} s is over the limit of {MAX_PAUSE_S:g} s")
+    return pause_s
+
+
+def sentences(runs: Iterable[Run], stages_for: Callable[[str], Stages]) -> Iterator[Sentence]:
+    """All the markup is read first, so that a mistake late in a book costs no work."""
+    runs = list(runs)
+    _check_pauses(runs)
+    return ssml_duration.shared(_analysed(runs, stages_for))
+
+
+def _check_pauses(runs: Sequence[Run]) -> None:
+    """Pauses with no word between them add up."""
+    total_s, said = 0.0, ""
+    for run in runs:
+        total_s += run.pause_s or 0
+        if total_s > MAX_PAUSE_S:
+            place = f"after {' '.join(said.split())!r}" if said else "at the start"
+            raise ProsodyError(
+                f"the pauses {place} come to {total_s:g} s, over the limit of {MAX_PAUSE_S:g} s"
+            )
+        if not _UNSPOKEN.fullmatch(run.text):
+            total_s, said = 0.0, (said + run.text)[-60:]
+
+
+def _analysed(
+    runs: Iterable[Run], stages_for: Callable[[str], Stages]
+) -> Iterator[ssml_duration.Covered]:
+    """Analyse lazily. A sentence is held until the next word, since a pause may follow it."""
+    held: ssml_duration.Covered | None = None
+    events: list[Run] = []
+    opens: Opening | None = None
+    for origin, block in _blocks(runs):
+        stages = stages_for(block[0].lang)
+        text = "".join(run.text for run in block)
+        starts = list(accumulate((len(run.text) for run in block), initial=0))
+        quotes = [match.start() for match in _QUOTE.finditer(text)]
+        opens = max(opens or "clause", block[0].opens or "clause", key=_RANK.index)
+        passed = 0
+        for start, sentence in _sentences(text, starts, stages):
+            # A run's events belong before the first word that ends after its start.
+            slots = []
+            for word in sentence.words:
+                reached = bisect_left(starts, start + word.end, hi=len(block))
+                slots.append([*events, *block[passed:reached]])
+                events, passed = [], reached
+            inside = [bisect_left(quotes, start + word.offset) % 2 for word in sentence.words]
+            if held:
+                # A bookmark that comes before a pause belongs to the end of the sentence before.
+                paused = [i for i, run in enumerate(slots[0]) if run.pause_s is not None]
+                stop = max(paused, default=-1) + 1
+                yield _closed(held, slots[0][:stop])
+                del slots[0][:stop]
+            sentence, wholes = _with_marks(sentence, block, starts, start, origin)
+            sentence = replace(
+                sentence,
+                opens=opens or sentence.opens,
+                quoted=2 * sum(inside) > len(inside),
+                bookmarks=tuple(b for i, slot in enumerate(slots) for b in _bookmarks(slot, i)),
+                pause_before_s=_pause_s(slots[0]),
+            ).with_words(pause_s=[*map(_pause_s, slots[1:]), None])
+            held, opens = (sentence, wholes), None
+        events += block[passed:]
+    if held:
+        yield _closed(held, events)
+
+
+_RANK: tuple[Opening, ...] = ("clause", "sentence", "paragraph", "heading", "chapter")
+
+
+def _blocks(runs: Iterable[Run]) -> Iterator[tuple[int, list[Run]]]:
+    """Group the runs that one language may split as it likes; with each group's offset."""
+    block: list[Run] = []
+    origin = 0
+    for run in runs:
+        if block and (run.opens or run.lang != block[0].lang):
+            yield origin, block
+            origin += sum(len(member.text) for member in block)
+            block = []
+        block.append(run)
+    if block:
+        yield origin, block
+
+
+def _sentences(text: str, runs: Sequence[int], stages: Stages) -> Iterator[tuple[int, Sentence]]:
+    """Each sentence that has words, with its offset; a long one in parts. `runs` are offsets."""
+    for start, end in pairwise([*stages.split(text), len(text)] if text.strip() else ()):
+        opens: Opening = "sentence"
+        limit = MAX_SENTENCE_BYTES
+        while start < end:
+            part = _clauses(text[start : min(end, start + limit + 1)], limit)
+            at, stop = start + len(part) - len(part.lstrip()), start + len(part.rstrip())
+            if at < stop:
+                changes = runs[bisect_right(runs, at) : bisect_left(runs, stop)]
+                sentence = stages.analyse(text[at:stop], [change - at for change in changes])
+                if len(sentence.syllables) > MAX_SYLLABLES and len(sentence.words) > 1:
+                    # Never inside the first word, which would then be read as two.
+                    first = len(text[start : at + sentence.words[1].offset].encode())
+                    if (shorter := max(len(part.encode()) // 2, first)) < limit:
+                        limit = shorter
+                        continue
+                if sentence.words:
+                    yield at, replace(sentence, opens=opens)
+                opens = "clause"
+            start, limit = start + len(part), MAX_SENTENCE_BYTES
+
+
+def _clauses(text: str, limit: int) -> str:
+    """The start of a text, of `limit` bytes at most, cut at a clause or a word if it can be."""
+    part = text.encode()[:limit].decode(errors="ignore")
+    if part == text:
+        return text
+    clauses = [match.end() for match in _CLAUSE_END.finditer(part, len(part) // 4)]
+    return part[: clauses[-1] if clauses else part.rfind(" ") + 1 or len(part)]
+
+
+def _with_marks(
+    sentence: Sentence, block: Sequence[Run], starts: Sequence[int], start: int, origin: int
+) -> ssml_duration.Covered:
+    """Give each word the mark of any run that it touches, and the controls of its first run."""
+    marks: list[Mark | None] = []
+    covered: dict[int, tuple[Control, list[int]]] = {}
+    for index, word in enumerate(sentence.words):
+        first = bisect_right(starts, start + word.offset) - 1
+        touched = block[first : bisect_left(starts, start + word.end)]
+        marks.append(next((run.mark for run in touched if run.mark and run.text), None))
+        for control in block[first].controls:
+            covered.setdefault(id(control), (control, []))[1].append(index)
+    offset = origin + start
+    controls = (
+        _share(control, offset, offset + len(sentence.text), indices)
+        for control, indices in covered.values()
+    )
+    wholes = [control for control, _ in covered.values()]
+    return replace(sentence.with_words(mark=marks), controls=tuple(controls)), wholes
+
+
+def _share(control: Control, start: int, end: int, words: Sequence[int]) -> Control:
+    """The part of a control that falls on one sentence, by its share of the characters."""
+    low, high = np.interp([start, end], [control.first, control.last], [0.0, 1.0]).tolist()
+    points = control.contour
+    if high - low < 1:
+        # Points outside this sentence still set the slope inside it.
+        points = tuple(((at - low) / max(high - low, 1e-6), to, unit) for at, to, unit in points)
+    return replace(control, first=words[0], last=words[-1], contour=points)
+
+
+def _pause_s(runs: Iterable[Run]) -> float | None:
+    pauses_s = [run.pause_s for run in runs if run.pause_s is not None]
+    return checked_pause_s(sum(pauses_s)) if pauses_s else None
+
+
+def _bookmarks(runs: Sequence[Run], index: float) -> Iterator[tuple[str, float]]:
+    """Place each in the gap before word `index`, by how much of the pause is still to come."""
+    left_s = total_s = _pause_s(runs) or 0
+    for run in runs:
+        left_s -= run.pause_s or 0
+        if run.bookmark is not None:
+            yield run.bookmark, index - round(left_s / total_s / 2, 6) if total_s else index
+
+
+def _closed(held: ssml_duration.Covered, events: Sequence[Run]) -> ssml_duration.Covered:
+    sentence, wholes = held
+    pause_s = _pause_s(events)
+    end = len(sentence.words) + (0.5 if pause_s else 0)
+    bookmarks = (*sentence.bookmarks, *_bookmarks(events, end))
+    return replace(sentence, bookmarks=bookmarks).with_final_pause(pause_s), wholes
