@@ -1,4 +1,7 @@
-"""The public names: all that users and plugins may import, besides `prosodyfe.testing`."""
+"""The top-level public names, which are all that a plugin may import besides `prosodyfe.testing`.
+
+Programs may also use the packages `audiofile`, `batch`, `server`, `timingfile` and `training`.
+"""
 
 from . import learning
 from ._util.jit import compiled
@@ -34,9 +37,35 @@ from .core.utterance import Edit, Example, Speech, Utterance
 from .core.validate_text import MAX_SHIFT_ST
 from .files.model import Model
 from .frontend import Frontend
+from .host.abilities import (
+    CoarseAligner,
+    EngineTextWriter,
+    FaithfulEngine,
+    FitPlotter,
+    ModalGenerator,
+    PartialAligner,
+    SayAsExpander,
+    SyllableInventory,
+    SyllableRecogniser,
+    TextChecker,
+    Trainable,
+    UncheckedAligner,
+    WordDivider,
+)
 from .host.hookspecs import hookimpl
 from .host.intonation import FocusStyle, Intonation, Template
-from .host.protocols import Language
+from .host.protocols import (
+    Aligner,
+    Engine,
+    FocusDetector,
+    FocusPredictor,
+    Generator,
+    Language,
+    Regressor,
+    Renderer,
+    ToneRecogniser,
+    Tracker,
+)
 from .host.registry import Registry
 from .tasks.detect import detect
 from .tasks.export import targets, to_ssml
@@ -52,34 +81,56 @@ __all__ = [
     "MODERATE",
     "STRONG",
     "VOWELS",
+    "Aligner",
     "Audio",
+    "CoarseAligner",
     "Context",
     "Control",
     "Edit",
+    "Engine",
+    "EngineTextWriter",
     "Example",
     "F0Stats",
+    "FaithfulEngine",
+    "FitPlotter",
     "Floats",
+    "FocusDetector",
+    "FocusPredictor",
     "FocusStyle",
     "Frontend",
+    "Generator",
     "Intonation",
     "Language",
     "MismatchError",
+    "ModalGenerator",
     "Model",
+    "PartialAligner",
     "Pitched",
     "Plan",
     "PluginError",
     "ProsodyError",
     "ProsodyWarning",
     "Registry",
+    "Regressor",
+    "Renderer",
+    "SayAsExpander",
     "Sentence",
     "SentenceType",
     "Speech",
     "Syllable",
+    "SyllableInventory",
+    "SyllableRecogniser",
     "Template",
+    "TextChecker",
     "Timing",
+    "ToneRecogniser",
     "Track",
+    "Tracker",
+    "Trainable",
+    "UncheckedAligner",
     "Utterance",
     "Word",
+    "WordDivider",
     "align_file",
     "apply_file",
     "compiled",

@@ -39,6 +39,11 @@ def prosodyfe_aligner() -> Factories:
 
 
 @hookspec
+def prosodyfe_tracker() -> Factories:
+    """F0 trackers."""
+
+
+@hookspec
 def prosodyfe_renderer() -> Factories:
     """Renderers."""
 

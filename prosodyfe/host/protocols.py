@@ -1,14 +1,12 @@
-"""What each kind of plugin provides. One stage object may be called from many threads.
+"""What each kind of plugin must provide. One stage object may be called from many threads.
 
 A stage is made by calling its factory with the user's options as keywords, checked against the
 factory's annotations. A factory with a `language` parameter is given the `Language` there.
-
-A stage that can be fitted also has `train(examples: Sequence[Example]) -> Model`, and takes the
-saved file as its `model` option.
+A stage need not inherit from its protocol. What it may offer besides is in `abilities`.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from prosodyfe.core.audio import Audio, Track
 from prosodyfe.core.sentence import Context, F0Stats, Sentence, Word
@@ -21,11 +19,11 @@ from prosodyfe.host.intonation import FocusStyle, Intonation
 class Language(Protocol):
     """A language's text analysis, and its prosody as data.
 
-    For SSML it may also have `say_as(text, interpret_as, format) -> str | None`, and a class
-    attribute `tags`: the BCP 47 tags that it speaks besides its code. With
-    `engine_text(sentence, engine_name) -> str` it gives engines other text than `Sentence.spoken`.
-    One written without spaces has `divide(sentence, offsets) -> Sentence`, to cut words at marks.
-    `check_text(text)` may refuse a whole text that is plainly in another language.
+    Its class may have `tags`, the BCP 47 tags that it speaks besides its code. It may also be a
+    `TextChecker`, `WordDivider`, `SayAsExpander`, `EngineTextWriter` or `SyllableInventory`.
+
+    >>> Frontend("en").language.analyse("It cost $5.").words[2].spoken
+    'five dollars'
     """
 
     @property
@@ -54,11 +52,15 @@ class Language(Protocol):
 
 
 class FocusPredictor(Protocol):
+    """Predicts from text which words are accented, in focus or deaccented."""
+
     def predict(self, sentence: Sentence, context: Context) -> Sentence:
         """Set each word's `prominence`, `focus`, `reduction` and `reason`."""
 
 
 class Regressor(Protocol):
+    """Predicts a sentence's F0 statistics from its text and the sentences before it."""
+
     def predict(self, sentence: Sentence, context: Context) -> F0Stats:
         """The F0 statistics that the sentence should have."""
 
@@ -67,41 +69,59 @@ class Regressor(Protocol):
 
 
 class Generator(Protocol):
+    """Generates a sentence's F0 contour, durations and level. It may be a `ModalGenerator`."""
+
     def generate(self, utterance: Utterance) -> Edit:
         """The edit that realises the sentence's focus and type."""
 
 
 class Aligner(Protocol):
-    """For chapters it also needs `spot`, and for tones without a text `find_syllables`.
+    """Forced alignment: the times of known words in audio.
 
-    With `skim` it finds its place in a whole book quickly.
+    It may also be a `PartialAligner`, `CoarseAligner`, `UncheckedAligner` or `SyllableRecogniser`.
     """
 
     def align(self, audio: Audio, words: Sequence[Word]) -> Timing:
         """Time the words, or raise `MismatchError` if the audio does not say them."""
 
 
+@runtime_checkable
+class Tracker(Protocol):
+    """Estimates F0 and level.
+
+    >>> track = Frontend().stage("tracker").track(testing.utterance("banana", f0_hz=120).audio)
+    >>> round(track.f0_hz[100])
+    120
+    """
+
+    def track(self, audio: Audio) -> Track:
+        """Arrays of shape (`frame_count(audio.duration_s)`,), with 0 Hz where unvoiced."""
+
+
 class Renderer(Protocol):
-    def track(self, audio: Audio) -> Track: ...
+    """Applies an edit to audio. One that is also a `Tracker` tracks, unless another is chosen."""
 
     def render(self, audio: Audio, track: Track, edit: Edit) -> Audio:
         """Keep the rate and channels. The result lasts `edit.output_s(audio.duration_s)`."""
 
 
 class Engine(Protocol):
-    def speak(self, sentence: Sentence) -> tuple[Audio, Timing | None]:
-        """Say `sentence.spoken`. Without a timing, the host runs the aligner.
+    """A text-to-speech engine. It may be a `FaithfulEngine`."""
 
-        An engine that never skips or invents a word may set `faithful = True`, to be trusted.
-        """
+    def speak(self, sentence: Sentence) -> tuple[Audio, Timing | None]:
+        """Say `sentence.spoken`. Without a timing, the host runs the aligner."""
 
 
 class FocusDetector(Protocol):
+    """Detects from audio which word a speaker put in focus."""
+
     def detect(self, utterance: Utterance) -> Floats:
-        """For each word, the probability that it is the one the speaker stressed."""
+        """Of shape (words,): the probability that each is the one the speaker stressed."""
 
 
 class ToneRecogniser(Protocol):
+    """Recognises lexical tones from audio."""
+
     def recognise(self, utterance: Utterance) -> Floats:
         """Probabilities of shape (syllables, tones), tone 1 first, blind to the text's tones."""
 
@@ -112,8 +132,21 @@ KINDS: Mapping[str, type] = {
     "regressor": Regressor,
     "generator": Generator,
     "aligner": Aligner,
+    "tracker": Tracker,
     "renderer": Renderer,
     "engine": Engine,
     "detector": FocusDetector,
     "tones": ToneRecogniser,
 }
+
+
+def members(protocol: type) -> list[str]:
+    return [name for name in vars(protocol) if not name.startswith("_")]
+
+
+def implements(stage: object, protocol: type) -> bool:
+    """Whether a stage, or its class, has a protocol's members.
+
+    `isinstance` is slow on Python 3.11, and from 3.12 misses the members that a wrapper forwards.
+    """
+    return all(getattr(stage, name, None) is not None for name in members(protocol))

@@ -1,6 +1,6 @@
 """What an engine asks of the language and of its options."""
 
-from prosodyfe import Language, ProsodyError, Sentence
+from prosodyfe import EngineTextWriter, Language, ProsodyError, Sentence
 
 
 def default_voice(language: Language, engine: str) -> str:
@@ -17,5 +17,6 @@ def check_range(name: str, value: float, low: float, high: float) -> None:
 
 
 def text_for(language: Language, sentence: Sentence, engine: str) -> str:
-    own = getattr(language, "engine_text", None)
-    return own(sentence, engine) if own else sentence.spoken
+    if isinstance(language, EngineTextWriter):
+        return language.engine_text(sentence, engine)
+    return sentence.spoken

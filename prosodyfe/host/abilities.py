@@ -1,0 +1,124 @@
+"""What a stage may offer besides its kind's protocol. It need only have the member.
+
+>>> isinstance(Frontend().stage("aligner"), PartialAligner)
+True
+"""
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import Protocol, runtime_checkable
+
+from prosodyfe.core.audio import Audio
+from prosodyfe.core.sentence import Sentence, Syllable, Word
+from prosodyfe.core.timing import Timing
+from prosodyfe.core.utterance import Example
+from prosodyfe.files.model import Model
+
+
+@runtime_checkable
+class TextChecker(Protocol):
+    """A language that can tell when a text is not its own."""
+
+    def check_text(self, text: str) -> None:
+        """Raise `ProsodyError` if a whole text is plainly in another language."""
+
+
+@runtime_checkable
+class WordDivider(Protocol):
+    """A language without spaces, in which a mark may fall inside a word."""
+
+    def divide(self, sentence: Sentence, offsets: Sequence[int]) -> Sentence:
+        """Cut words at these character offsets, where the markup changes."""
+
+
+@runtime_checkable
+class SayAsExpander(Protocol):
+    """A language that normalises the text of SSML's `say-as`."""
+
+    def say_as(self, text: str, interpret_as: str, format: str | None) -> str | None:
+        """The spoken form, or None if the text is not of that kind."""
+
+
+@runtime_checkable
+class EngineTextWriter(Protocol):
+    """A language that gives some engines other text than `Sentence.spoken`."""
+
+    def engine_text(self, sentence: Sentence, engine_name: str) -> str:
+        """The text for that engine, such as a romanisation."""
+
+
+@runtime_checkable
+class SyllableInventory(Protocol):
+    """A language whose tones can be recognised without a text."""
+
+    @property
+    def syllable_inventory(self) -> Sequence[Syllable]:
+        """Its syllables, without tones."""
+
+
+@runtime_checkable
+class PartialAligner(Protocol):
+    """An aligner for long recordings, which tolerates unread text and untranscribed audio."""
+
+    def spot(self, audio: Audio, words: Sequence[Word]) -> Timing:
+        """Time the words that the audio says, and give the others no length."""
+
+
+@runtime_checkable
+class CoarseAligner(Protocol):
+    """An aligner that finds its place in a whole book quickly."""
+
+    def skim(self, audio: Audio, sentences: Sequence[Sequence[str]]) -> int:
+        """The index of the sentence, each given as its phones, where the audio most likely is."""
+
+
+@runtime_checkable
+class UncheckedAligner(Protocol):
+    """An aligner that can skip its test of whether the audio says the text."""
+
+    def force(self, audio: Audio, words: Sequence[Word]) -> Timing:
+        """Time words that the audio is known to say."""
+
+
+@runtime_checkable
+class SyllableRecogniser(Protocol):
+    """An aligner that can find syllables without a text."""
+
+    def find_syllables(
+        self, audio: Audio, inventory: Sequence[Syllable]
+    ) -> tuple[Sequence[Syllable], Timing]:
+        """The syllables, each timed as a word. Raise `MismatchError` if there is no speech."""
+
+
+@runtime_checkable
+class FaithfulEngine(Protocol):
+    """An engine that may vouch for its audio, which then goes to an `UncheckedAligner`."""
+
+    @property
+    def faithful(self) -> bool:
+        """Whether it never skips or invents a word."""
+
+
+@runtime_checkable
+class ModalGenerator(Protocol):
+    """A generator with the option `mode`. `targets` makes one with `mode="replace"`."""
+
+    @property
+    def mode(self) -> str:
+        """With "blend" it keeps the voice's contour, and with "replace" it imposes its own."""
+
+
+@runtime_checkable
+class Trainable(Protocol):
+    """A stage that can be fitted. It takes the saved file as its `model` option."""
+
+    def train(self, examples: Sequence[Example]) -> Model:
+        """It may also take `progress: bool`, and then report on standard error."""
+
+
+@runtime_checkable
+class FitPlotter(Protocol):
+    """A `Trainable` stage that can draw its fit."""
+
+    def plot(self, *, examples: Sequence[Example], model: Model, path: str | PathLike[str]) -> None:
+        """Write a picture in the format of the path's suffix."""
