@@ -3,6 +3,7 @@
 Output is shown as a `text` block straight after an `sh` block, or as the comment on a `print`.
 """
 
+import importlib
 import os
 import re
 import shutil
@@ -16,10 +17,12 @@ from pathlib import Path
 
 import pytest
 
+import prosodyfe
 from prosodyfe import say_file
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+API = (ROOT / "docs/api.md").read_text("utf-8")
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```(?=\n\n```text\n(.*?)^```|)", re.S | re.M)
 PRINTED = re.compile(r"^ *print\(.*\)\s+# (.*)", re.M)
 # .ci/run has the commands that install, and test_plugin_authors.py has the tutorial's.
@@ -135,3 +138,24 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_the_api_page_has_every_public_name():
+    listed = set(re.findall(r"`(\w+)[`(]", API))
+    members = {member for member in vars(prosodyfe.Frontend) if not member.startswith("_")}
+    assert not {*prosodyfe.__all__, *members} - listed
+
+
+def test_the_api_page_has_every_import_that_the_manual_shows():
+    listed = {
+        (module, public)
+        for module, names in re.findall(r"^\| `(prosodyfe\.\w+)` \|(.*?)\|", API, re.M)
+        for public in re.findall(r"\w+", names)
+    }
+    for module, public in listed:
+        assert hasattr(importlib.import_module(module), public), (module, public)
+    manual = "\n".join(page.read_text("utf-8") for page in PAGES)
+    imports = re.findall(r"^from (prosodyfe\.[\w.]+) import (.*)", manual, re.M)
+    assert imports
+    for module, names in imports:
+        assert {(module, public) for public in names.split(", ")} <= listed
