@@ -29,7 +29,7 @@ from prosodyfe import (
 )
 from prosodyfe.audiofile import read_audio
 from prosodyfe.frontend import pipeline_of
-from prosodyfe_plugins.chinese import spelling
+from prosodyfe_plugins.chinese.g2p import romanisation
 
 Tagged = list[tuple[str, str, list[str]]]  # Each word with its tag and its readings.
 UNKNOWN_COST = 15.0  # Gives held-out Baker sentences as many words as their characters do.
@@ -80,7 +80,7 @@ def toned(
     made, offset = [], 0
     for readings in words:
         text = "".join(readings)
-        syllables = tuple(spelling.syllable(reading, language.phones) for reading in readings)
+        syllables = tuple(romanisation.syllable(reading, language.phones) for reading in readings)
         made.append(Word(text, offset, text, syllables))
         offset += len(text) + 1
     spans_s = np.asarray(spans_s, dtype=float)
@@ -105,7 +105,7 @@ def _casia() -> Iterator[tuple[list[str], np.ndarray, np.ndarray]]:
     """Each sentence's pinyin, syllable times and F0."""
     contours = np.load(data("cmn/casia-f0/f0_hz.npz"))
     for name, group in by_utterance(data("cmn/casia-f0/syllables.tsv.gz")):
-        readings = [spelling.parse_pinyin(row["syllable"])[0] for row in group]
+        readings = [romanisation.parse_pinyin(row["syllable"])[0] for row in group]
         spans_s = np.array([(row["start"], row["end"]) for row in group], float)
         yield readings, spans_s, contours[name].astype(float)
 

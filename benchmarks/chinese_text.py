@@ -63,7 +63,7 @@ def cantonese() -> None:
         words = [word for word in sentence if word[1] != "w"]
         plain = all(re.fullmatch(f"[{HAN}]{{{len(r)}}}", word) for word, _, r in words)
         text = "".join(word for word, _, _ in sentence)
-        if not (plain and words and all(map(language.knows, "".join(w[0] for w in words)))):
+        if not (plain and words and all(map(language.has_reading, "".join(w[0] for w in words)))):
             continue
         ours = language.analyse(text)
         cuts = {

@@ -13,9 +13,9 @@ import time
 from benchmarks import data
 from prosodyfe_plugins.english import sentences, tables
 from prosodyfe_plugins.english.g2p import letter_to_sound, pronounce
-from prosodyfe_plugins.english.grammar import BUNDLED
 from prosodyfe_plugins.english.language import English
 from prosodyfe_plugins.english.normalise import numbers
+from prosodyfe_plugins.english.parser import BUNDLED
 
 
 def grammar() -> None:
@@ -133,8 +133,8 @@ def letters() -> None:
     ipa = espeak([word.strip("'") for word in held], "--ipa")
     nuclei = "[ˈˌ]?(?:aɪ|aʊ|eɪ|oʊ|ɔɪ|[aeiouæɐɑɒɔəɚɛɜɪʊʌᵻ]|n̩)"
     guesses = {
-        "network alone": [letter_to_sound.guess(word) for word in held],
-        "word parts, then network": [pronounce.guess(word) for word in held],
+        "network alone": [letter_to_sound.predict(word) for word in held],
+        "word parts, then network": [pronounce.pronounce_oov(word) for word in held],
         "espeak-ng": [[str(int(v[0] == "ˈ")) for v in re.findall(nuclei, line)] for line in ipa],
     }
     for name, guessed in guesses.items():

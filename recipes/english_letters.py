@@ -28,7 +28,7 @@ def is_held_out(word: str) -> bool:
 
 
 def align(word: str, phones: list[str], costs: Costs) -> list[str]:
-    """Give each letter zero to two phones at the least cost; empty if that cannot be done."""
+    """Give each letter zero to two phones at the lowest cost; empty if that cannot be done."""
     bare = [phone[:2] for phone in phones]
     paths: dict[int, tuple[float, list[str]]] = {0: (0.0, [])}
     for letter in word:
@@ -70,15 +70,21 @@ def main() -> None:
     for word, row in aligned:
         if row and index.keys() >= set(row):
             chosen = tuple(index[sound] for sound in reversed(row))
-            memories = [letter_to_sound.memory(chosen[:i], sounds) for i in range(len(chosen))]
-            rows.append(np.hstack([letter_to_sound.windows(word), memories]).astype(np.int32))
+            histories = [
+                letter_to_sound.history_features(chosen[:i], sounds) for i in range(len(chosen))
+            ]
+            rows.append(
+                np.hstack([letter_to_sound.letter_features(word), histories]).astype(np.int32)
+            )
             labels += chosen
     active = np.concatenate(rows)
     starts = np.arange(0, active.size + 1, active.shape[1])
     inputs = csr_matrix((np.ones(active.size, np.float32), active.ravel(), starts))
     inputs.resize(
         len(active),
-        letter_to_sound.WINDOW + letter_to_sound.STATES + letter_to_sound.HISTORY * len(sounds),
+        letter_to_sound.LETTER_INPUTS
+        + letter_to_sound.STRESS_STATES
+        + letter_to_sound.HISTORY * len(sounds),
     )
 
     network = MLPClassifier(LAYERS, batch_size=1024, alpha=0.02, learning_rate_init=0.003)

@@ -17,7 +17,7 @@ from spacy.util import fix_random_seed
 from thinc.api import Adam
 
 from benchmarks import data
-from prosodyfe_plugins.english.grammar import BUNDLED
+from prosodyfe_plugins.english.parser import BUNDLED
 
 EPOCHS = 18
 WIDTH = 96

@@ -16,8 +16,8 @@ from nltk.corpus.reader.wordnet import WordNetCorpusReader
 from prosodyfe import Model
 from prosodyfe_plugins.focus.wordnet import BUNDLED
 
-SENSES = {"n": 6, "v": 3, "a": 3, "r": 2}  # Chosen: rarer senses mostly give false relations.
-LONGEST = 18  # Letters. Every key is padded to this.
+MAX_SENSES = {"n": 6, "v": 3, "a": 3, "r": 2}  # Set by hand: rarer ones mostly mislead.
+MAX_LETTERS = 18  # Every key is padded to this.
 SUPERSENSES = 45
 
 
@@ -28,12 +28,12 @@ class Reader(WordNetCorpusReader):
 
 def tabulate(wordnet: Reader, folder: Path) -> dict[str, np.ndarray]:
     def usable(word: str) -> bool:
-        return word.isascii() and "_" not in word and len(word) <= LONGEST
+        return word.isascii() and "_" not in word and len(word) <= MAX_LETTERS
 
     senses = {word: [] for word in wordnet.all_lemma_names() if usable(word)}
     counts = dict.fromkeys(senses, 0)
     for word, found in senses.items():
-        for pos, limit in SENSES.items():
+        for pos, limit in MAX_SENSES.items():
             found += [lemma.synset() for lemma in wordnet.lemmas(word, pos)[:limit]]
     for line in (folder / "cntlist.rev").read_text().splitlines():
         key, _, count = line.split()
@@ -67,7 +67,7 @@ def tabulate(wordnet: Reader, folder: Path) -> dict[str, np.ndarray]:
         return next((ids[a.synset()] for lemma in synset.lemmas() for a in lemma.antonyms()), -1)
 
     return {
-        "words": np.array(words, f"S{LONGEST}"),
+        "words": np.array(words, f"S{MAX_LETTERS}"),
         "bases": np.array([word_ids.get(bases.get(w), -1) for w in words], np.int32),
         "counts": np.array([counts.get(w, 0) for w in words], np.uint16),
         "sense_counts": np.array([len(senses.get(w, ())) for w in words], np.uint8),

@@ -1,4 +1,4 @@
-"""Mandarin and Cantonese, and their focus predictor."""
+"""The Mandarin and Cantonese text front ends, and their focus predictor."""
 
 from prosodyfe import hookimpl
 

@@ -14,8 +14,8 @@ _ENGLISH = pairs(
     """AA A:, AE a, AH V, AO O:, AW aU, AY aI, EH E, ER 3:, EY eI, IH I, IY i:, OW oU, OY OI, UH U,
     UW u:, CH tS, DH D, HH h, JH dZ, NG N, SH S, TH T, Y j, ZH Z"""
 )
-# Spelt as such, a syllable that is only a hum loses its length and tone.
-_HUMS = {"m": "m-", "ng": "N-"}
+# Spelt as such, a syllable that is only a nasal loses its length and tone.
+_SYLLABIC_NASALS = {"m": "m-", "ng": "N-"}
 
 
 def text(sentence: Sentence) -> str:
@@ -30,12 +30,13 @@ def text(sentence: Sentence) -> str:
 
 
 def _chinese(syllable: Syllable, lang: str) -> str:
-    hum = _HUMS.get(syllable.text[:-1]) if lang == "yue" else None
-    return f"[[{hum}{syllable.tone}]]" if hum else syllable.text
+    nasal = _SYLLABIC_NASALS.get(syllable.text[:-1]) if lang == "yue" else None
+    return f"[[{nasal}{syllable.tone}]]" if nasal else syllable.text
 
 
 def _english(syllable: Syllable) -> str:
-    return "|".join(
-        "'" * (syllable.stress == 1 and phone in VOWELS) + _ENGLISH.get(phone, phone.lower())
-        for phone in syllable.phones
-    )
+    phonemes = []
+    for phone in syllable.phones:
+        stress = "'" if syllable.stress == 1 and phone in VOWELS else ""
+        phonemes.append(stress + _ENGLISH.get(phone, phone.lower()))
+    return "|".join(phonemes)

@@ -1,4 +1,4 @@
-"""Word classes and question forms, of both languages, in simplified characters."""
+"""POS tag mapping and sentence type rules for both languages, in simplified characters."""
 
 import re
 
@@ -19,8 +19,8 @@ _VARIANTS = str.maketrans("妳牠祂衞〇", "你它他卫零")
 _ZHE = re.compile("(?<![显名巨原土专卓编昭论所拙遗合译新])著(?![名作称述者书录])")
 
 
-def unify(simple: str) -> str:
-    return re.sub("(.)々", r"\1\1", _ZHE.sub("着", simple.translate(_VARIANTS)))
+def unify_variants(simplified: str) -> str:
+    return re.sub("(.)々", r"\1\1", _ZHE.sub("着", simplified.translate(_VARIANTS)))
 
 
 def pairs(text: str) -> dict[str, str]:

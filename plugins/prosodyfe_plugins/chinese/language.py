@@ -1,4 +1,7 @@
-"""What Mandarin and Cantonese share: the script, and the way from text to words."""
+"""What Mandarin and Cantonese share: sentence splitting, tokenising and word segmentation.
+
+jieba segments and tags the text, after OpenCC has converted it to simplified characters.
+"""
 
 import re
 import unicodedata
@@ -20,7 +23,8 @@ from prosodyfe import (
     Word,
     require,
 )
-from prosodyfe_plugins.chinese import espeak, grammar, numerals, spelling
+from prosodyfe_plugins.chinese import espeak, grammar, normalise
+from prosodyfe_plugins.chinese.g2p import romanisation
 
 HAN = "〇々\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _LETTER = f"(?:(?![{HAN}])[^\\W\\d_]|[\u0300-\u036f])"
@@ -40,30 +44,30 @@ _SENTENCE_END = re.compile(
 
 @dataclass(frozen=True)
 class Token:
-    """A word on its way to being read."""
+    """A segmented word, before G2P."""
 
     offset: int
     text: str
     han: str = ""  # The characters that say it, in the writer's script,
-    simple: str = ""  # and simplified, one for one.
+    simplified: str = ""  # and simplified, one for one.
     tag: str = "x"
     readings: tuple[str, ...] = ()  # If it was typed in pinyin or Jyutping.
     english: tuple[Syllable, ...] = ()
     pause: bool = False  # Punctuation or the end follows it.
 
 
-def coded(encoding: str, first: int, last: int) -> list[str]:
+def characters_in_range(encoding: str, first: int, last: int) -> list[str]:
     """The characters in a range of a two-byte national standard."""
     chars = (code.to_bytes(2).decode(encoding, "ignore") for code in range(first, last + 1))
     return [char for char in chars if _HAN_RUN.fullmatch(char)]
 
 
-def fold(text: str) -> str:
+def fold_characters(text: str) -> str:
     """Plain forms of full-width and compatibility characters, one for one."""
-    return "".join(map(_fold, text))
+    return "".join(map(_fold_character, text))
 
 
-def _fold(char: str) -> str:
+def _fold_character(char: str) -> str:
     # Folded, "98，100" and "①3" would each be one number.
     if char == "，" or unicodedata.category(char) in ("No", "Nl"):
         return char
@@ -87,20 +91,20 @@ class Chinese(ABC):
         """The ARPAbet phones of every toneless syllable."""
 
     @abstractmethod
-    def parse(self, word: str) -> list[str]:
+    def parse_romanised(self, word: str) -> list[str]:
         """The readings of a romanised word; none if it is not one."""
 
     @abstractmethod
-    def knows(self, char: str) -> bool:
+    def has_reading(self, char: str) -> bool:
         """Whether the character has a reading."""
 
     @abstractmethod
-    def segment(self, simple: str) -> list[tuple[str, str]]:
+    def segment(self, simplified: str) -> list[tuple[str, str]]:
         """The words and tags of a run of simplified characters."""
 
     @abstractmethod
-    def read(self, tokens: Sequence[Token]) -> list[list[str]]:
-        """The spoken syllables of each token; none for an English one."""
+    def g2p(self, tokens: Sequence[Token]) -> list[list[str]]:
+        """G2P: the syllables of each token, after any sandhi; none for an English one."""
 
     @abstractmethod
     def common_characters(self) -> Iterable[tuple[str, Sequence[str]]]:
@@ -140,10 +144,14 @@ class Chinese(ABC):
         """Simplified characters, one for one."""
 
         def convert(run: re.Match[str]) -> str:
-            simple = self._simplifier.convert(run[0])
+            simplified = self._simplifier.convert(run[0])
             # OpenCC has rare simplified forms that no dictionary reads.
-            pairs = zip(run[0], simple if len(simple) == len(run[0]) else run[0], strict=True)
-            return grammar.unify("".join(new if new <= "\uffff" else old for old, new in pairs))
+            pairs = zip(
+                run[0], simplified if len(simplified) == len(run[0]) else run[0], strict=True
+            )
+            return grammar.unify_variants(
+                "".join(new if new <= "\uffff" else old for old, new in pairs)
+            )
 
         return _HAN_RUN.sub(convert, text)
 
@@ -158,42 +166,49 @@ class Chinese(ABC):
             replace(token, pause=token is tokens[-1] or bool(grammar.PAUSE.search(gap)))
             for token, gap in zip(tokens, gaps, strict=True)
         ]
-        words = tuple(map(self._word, tokens, self.read(tokens)))
+        words = tuple(map(self._word, tokens, self.g2p(tokens)))
         sentence = Sentence(text, words, lang=self.code)
         return replace(sentence, type=grammar.sentence_type(sentence)) if words else sentence
 
     def _word(self, token: Token, readings: Sequence[str]) -> Word:
-        syllables = token.english or tuple(spelling.syllable(r, self.phones) for r in readings)
+        syllables = token.english or tuple(romanisation.syllable(r, self.phones) for r in readings)
         # Few voices read romanised Chinese, and all read characters.
-        spoken = token.han or "".join(map(self._homophone, token.readings)) or fold(token.text)
-        lemma = token.simple or "".join(token.readings) or fold(token.text).lower()
+        spoken = (
+            token.han
+            or "".join(map(self._homophone, token.readings))
+            or fold_characters(token.text)
+        )
+        lemma = token.simplified or "".join(token.readings) or fold_characters(token.text).lower()
         ends = token.pause and lemma in grammar.FINAL_PARTICLES
         pos = "PART" if ends else grammar.universal_pos(lemma, token.tag)
         return Word(token.text, token.offset, spoken, syllables, pos, token.tag, lemma)
 
     def _tokens(self, text: str) -> Iterator[Token]:
-        plain = fold(text)
-        simple = self.simplify(plain)
-        romanised = not _HAN_RUN.search(plain) and any(map(self._toned, _LETTERS.findall(plain)))
+        plain = fold_characters(text)
+        simplified = self.simplify(plain)
+        romanised = not _HAN_RUN.search(plain) and any(
+            map(self._parse_if_toned, _LETTERS.findall(plain))
+        )
         at = 0
         while at < len(text):
             if match := _HAN_RUN.match(plain, at):
-                yield from self._han_tokens(text, plain, simple, at, match.end())
+                yield from self._han_tokens(text, plain, simplified, at, match.end())
             elif match := _ADDRESS.match(plain, at):
                 yield from self._english_token(text, match)
-            elif match := numerals.NUMBER.match(plain, at):
-                around = simple[max(0, at - 12) : at], simple[match.end() : match.end() + 4]
-                spoken = numerals.read_number(match, *around, self.dollar, self.phone_one)
+            elif match := normalise.NUMBER.match(plain, at):
+                around = simplified[max(0, at - 12) : at], simplified[match.end() : match.end() + 4]
+                spoken = normalise.read_number(match, *around, self.dollar, self.phone_one)
                 yield Token(at, text[at : match.end()], self.script(spoken), spoken, "m")
             elif (match := _LETTERS.match(plain, at)) and (
-                readings := self._toned(match[0]) or (romanised and self.parse(match[0]))
+                readings := self._parse_if_toned(match[0])
+                or (romanised and self.parse_romanised(match[0]))
             ):
                 tag = grammar.ROMANISED_TAGS.get("".join(readings), "n")
                 yield Token(at, text[at : match.end()], tag=tag, readings=tuple(readings))
             elif match := _ENGLISH.match(plain, at):
                 yield from self._english_token(text, match)
-            elif match := numerals.SIGN.match(simple, at):
-                spoken = numerals.SIGNS[match[0]]
+            elif match := normalise.SIGN.match(simplified, at):
+                spoken = normalise.SIGNS[match[0]]
                 yield Token(at, text[at : match.end()], self.script(spoken), spoken, "c")
             at = match.end() if match else at + 1
 
@@ -201,27 +216,33 @@ class Chinese(ABC):
         if syllables := self._english.pronounce(match[0]):
             yield Token(match.start(), text[slice(*match.span())], tag="eng", english=syllables)
         else:
-            self._unread(match[0])
+            self._warn_no_reading(match[0])
 
-    def _toned(self, word: str) -> list[str]:
+    def _parse_if_toned(self, word: str) -> list[str]:
         """The readings of a romanised word that shows a tone. A4 and café are not such words."""
         marked = not word.isascii() or re.search(r"\d", word)
-        return self.parse(word) if marked and not re.fullmatch(r"[A-Z]\d|[Cc]afé", word) else []
+        return (
+            self.parse_romanised(word)
+            if marked and not re.fullmatch(r"[A-Z]\d|[Cc]afé", word)
+            else []
+        )
 
-    def _han_tokens(self, text: str, plain: str, simple: str, at: int, end: int) -> Iterator[Token]:
-        for known, group in groupby(range(at, end), lambda i: self.knows(simple[i])):
+    def _han_tokens(
+        self, text: str, plain: str, simplified: str, at: int, end: int
+    ) -> Iterator[Token]:
+        for known, group in groupby(range(at, end), lambda i: self.has_reading(simplified[i])):
             stop = at + len(list(group))
             if not known:
-                self._unread(text[at:stop])
-            for word, tag in self.segment(simple[at:stop]) if known else ():
+                self._warn_no_reading(text[at:stop])
+            for word, tag in self.segment(simplified[at:stop]) if known else ():
                 span = slice(at, at + len(word))
                 yield Token(at, text[span], plain[span], word, tag)
                 at = span.stop
             at = stop
 
-    def jieba_words(self, simple: str) -> Iterator[tuple[str, str]]:
+    def jieba_words(self, simplified: str) -> Iterator[tuple[str, str]]:
         """jieba's words, less its guesses at new words that are not names, and its set phrases."""
-        for word, tag in self._jieba.tag(simple):
+        for word, tag in self._jieba.tag(simplified):
             if phrase := grammar.FUSED.match(word):
                 yield from self._jieba.tag(phrase[0])
                 yield from self.jieba_words(word[phrase.end() :])
@@ -234,12 +255,12 @@ class Chinese(ABC):
             else:
                 yield word, tag
 
-    def _unread(self, text: str) -> None:
+    def _warn_no_reading(self, text: str) -> None:
         warnings.warn(f"{self.code} has no reading for {text}", ProsodyWarning, stacklevel=2)
 
-    def script(self, simple: str) -> str:
+    def script(self, simplified: str) -> str:
         """A spoken form that we wrote, in the language's usual script."""
-        return simple
+        return simplified
 
     def divide(self, sentence: Sentence, offsets: Sequence[int]) -> Sentence:
         """Cut words at these offsets, where a mark starts or ends inside one."""
@@ -258,7 +279,9 @@ class Chinese(ABC):
         return replace(sentence, words=tuple(words))
 
     def say_as(self, text: str, interpret_as: str, format: str | None = None) -> str | None:
-        spoken = numerals.say_as(fold(text).strip(), interpret_as, format, self.phone_one)
+        spoken = normalise.say_as(
+            fold_characters(text).strip(), interpret_as, format, self.phone_one
+        )
         return spoken and self.script(spoken)
 
     def engine_text(self, sentence: Sentence, engine_name: str) -> str:

@@ -1,12 +1,12 @@
-"""Standard Mandarin."""
+"""Standard Mandarin: G2P by pypinyin, with polyphone disambiguation, erhua and tone sandhi."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from prosodyfe import FocusStyle, require
-from prosodyfe_plugins.chinese import readings, sandhi, spelling
-from prosodyfe_plugins.chinese.language import Chinese, Token, coded
-from prosodyfe_plugins.chinese.sandhi import Slot
+from prosodyfe_plugins.chinese.g2p import polyphones, romanisation, sandhi
+from prosodyfe_plugins.chinese.g2p.sandhi import SandhiSyllable
+from prosodyfe_plugins.chinese.language import Chinese, Token, characters_in_range
 
 
 class Mandarin(Chinese):
@@ -15,8 +15,8 @@ class Mandarin(Chinese):
     dollar = "美元"
     phone_one = "幺"
     voices: ClassVar[Mapping[str, str]] = {"espeak": "cmn-latn-pinyin"}
-    # Chosen after Liu and Xu (2005): focused tones expand, and later ones shrink and fall.
-    # People shrink them further, but tones are then misheard more often.
+    # After Liu and Xu (2005): on-focus range expansion, then post-focus compression. Tuned on one
+    # AISHELL speaker: people compress further, but tones are then misrecognised more often.
     focus_style = FocusStyle(
         raise_st=0.0,
         expansion=1.5,
@@ -37,17 +37,17 @@ class Mandarin(Chinese):
 
     @property
     def phones(self) -> Mapping[str, tuple[str, ...]]:
-        return spelling.pinyin_syllables()
+        return romanisation.pinyin_syllables()
 
-    def parse(self, word: str) -> list[str]:
-        return spelling.parse_pinyin(word)
+    def parse_romanised(self, word: str) -> list[str]:
+        return romanisation.parse_pinyin(word)
 
-    def knows(self, char: str) -> bool:
+    def has_reading(self, char: str) -> bool:
         return ord(char) in self._pypinyin.constants.PINYIN_DICT
 
-    def segment(self, simple: str) -> list[tuple[str, str]]:
+    def segment(self, simplified: str) -> list[tuple[str, str]]:
         words: list[tuple[str, str]] = []
-        for word, tag in self.jieba_words(simple):
+        for word, tag in self.jieba_words(simplified):
             if word == "儿" and words:
                 words[-1] = (words[-1][0] + word, words[-1][1])
             elif tag == "nr" and len(word) == 1 and words and words[-1][0] in ("小", "老"):
@@ -56,35 +56,39 @@ class Mandarin(Chinese):
                 words.append((word, tag))
         return words
 
-    def read(self, tokens: Sequence[Token]) -> list[list[str]]:
-        slots: list[Slot] = []
+    def g2p(self, tokens: Sequence[Token]) -> list[list[str]]:
+        syllables: list[SandhiSyllable] = []
         start = 0
         for index, token in enumerate(tokens):
-            found = token.readings or (readings.citation(tokens, index) if token.simple else ())
+            found = token.readings or (
+                polyphones.citation_readings(tokens, index) if token.simplified else ()
+            )
             for i, reading in enumerate(found):
-                char = token.simple[i : i + 1]
-                if char == "儿" and i and _only_colours(token, i, slots[-1].base):
-                    slots[-1].base += "r"
+                char = token.simplified[i : i + 1]
+                if char == "儿" and i and _is_erhua(token, i, syllables[-1].base):
+                    syllables[-1].base += "r"
                 else:
-                    slots.append(Slot(char, reading[:-1], int(reading[-1]), index))
+                    syllables.append(SandhiSyllable(char, reading[:-1], int(reading[-1]), index))
             if token.pause or token.english:
-                sandhi.apply(slots[start:], tokens, self._jieba.has_word)
-                start = len(slots)
+                sandhi.apply(syllables[start:], tokens, self._jieba.has_word)
+                start = len(syllables)
         spoken: list[list[str]] = [[] for _ in tokens]
-        for slot in slots:
-            spoken[slot.token].append(f"{slot.base}{slot.tone}")
+        for syllable in syllables:
+            spoken[syllable.token].append(f"{syllable.base}{syllable.tone}")
         return spoken
 
     def common_characters(self) -> Iterator[tuple[str, Sequence[str]]]:
-        yield from ((char, readings.lookup(char)) for char in "的了着们吗呢吧啊呀啦")
+        yield from ((char, polyphones.lookup(char)) for char in "的了着们吗呢吧啊呀啦")
         options = {"heteronym": True, "neutral_tone_with_five": True}
-        for char in coded("gb2312", 0xB0A1, 0xD7F9):  # Its 3,755 commonest characters.
+        for char in characters_in_range(
+            "gb2312", 0xB0A1, 0xD7F9
+        ):  # Its 3,755 commonest characters.
             yield char, self._pypinyin.pinyin(char, self._pypinyin.Style.TONE3, **options)[0]
 
 
-def _only_colours(token: Token, i: int, before: str) -> bool:
-    """Whether the 儿 at `i` is an r on the syllable before: 花儿, but not 女儿 or a name."""
-    word = token.simple
+def _is_erhua(token: Token, i: int, before: str) -> bool:
+    """Whether the 儿 at `i` is erhua, an r on the syllable before: 花儿, but not 女儿 or a name."""
+    word = token.simplified
     if word[i - 1] in "点会块玩哪这那":
         return True
     full = word[i - 1] in "女婴幼孤健男胎少患生育弃宠孙侄妻托血" or before.endswith("r")

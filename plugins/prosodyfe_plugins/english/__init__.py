@@ -1,4 +1,4 @@
-"""English: sentences, words, spoken forms, pronunciations and grammar."""
+"""The English text front end: tokeniser, sentence splitter, text normaliser, G2P and parser."""
 
 from prosodyfe import hookimpl
 

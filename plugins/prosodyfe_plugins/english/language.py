@@ -1,4 +1,4 @@
-"""The English language stage."""
+"""The English language stage: tokenise, parse, normalise, then G2P."""
 
 import json
 import re
@@ -10,11 +10,11 @@ from pathlib import Path
 from prosodyfe import FocusStyle, Intonation, ProsodyError, ProsodyWarning, Sentence, Syllable, Word
 from prosodyfe_plugins.english import sentences, tables
 from prosodyfe_plugins.english.g2p.pronounce import syllables
-from prosodyfe_plugins.english.grammar import Grammar
 from prosodyfe_plugins.english.normalise import spoken
 from prosodyfe_plugins.english.normalise.say_as import say_as
-from prosodyfe_plugins.english.normalise.spelling import is_spelt, spell
-from prosodyfe_plugins.english.words import Token, find_words, shadow, tidy
+from prosodyfe_plugins.english.normalise.spelling import is_initialism, spell
+from prosodyfe_plugins.english.parser import Parser
+from prosodyfe_plugins.english.words import Token, find_words, fold_characters, normalise_token
 
 _HAN = re.compile("[\u3400-\u9fff]")
 
@@ -33,7 +33,7 @@ class English:
     def __init__(self, pipeline: str | None = None, lexicon: Path | None = None) -> None:
         self.defaults = {"focus": "svm", "engine": "piper"}
         self.voices = {"piper": "en_US-ljspeech-medium", "espeak": "en-us"}
-        self._grammar = Grammar(pipeline)
+        self._parser = Parser(pipeline)
         self._lexicon = _read_lexicon(lexicon) if lexicon else {}
 
     @cached_property
@@ -50,7 +50,7 @@ class English:
 
     def pronounce(self, text: str) -> tuple[Syllable, ...]:
         """For English words within another language, which should not wait for spaCy to load."""
-        return syllables(spell(text) if re.fullmatch("[A-Z]", text) else _untagged(text))
+        return syllables(spell(text) if re.fullmatch("[A-Z]", text) else _normalise_untagged(text))
 
     def analyse(self, text: str) -> Sentence:
         if _HAN.search(text) and not re.search("[A-Za-z]", text):
@@ -63,12 +63,12 @@ class English:
             return Sentence(text, (), lang=self.code)
         stops = [*(start for start, _ in spans[1:]), len(text)]
         tokens = [
-            Token(tidy(text[start:end]), shadow(text[end:stop]))
+            Token(normalise_token(text[start:end]), fold_characters(text[end:stop]))
             for (start, end), stop in zip(spans, stops, strict=True)
         ]
-        shouting = text.isupper()
-        calm = [replace(token, text=_calm(token.text, shouting)) for token in tokens]
-        analyses = self._grammar.parse(shadow(text[: spans[0][0]]), calm)
+        all_caps = text.isupper()
+        lowered = [replace(token, text=_lower_all_caps(token.text, all_caps)) for token in tokens]
+        analyses = self._parser.parse(fold_characters(text[: spans[0][0]]), lowered)
         said = spoken.spoken_forms(
             [replace(t, pos=a.pos, tag=a.tag) for t, a in zip(tokens, analyses, strict=True)]
         )
@@ -98,20 +98,22 @@ def _read_lexicon(path: Path) -> dict[str, str]:
             raise ProsodyError(
                 f"{path}: {written!r} must be one word, with the words to say for it"
             )
-        lexicon[Token(tidy(written)).key] = _untagged(said)
+        lexicon[Token(normalise_token(written)).key] = _normalise_untagged(said)
     return lexicon
 
 
-def _untagged(text: str) -> str:
-    """The spoken form, as far as it can be told with no grammar."""
-    return " ".join(spoken.spoken_forms([Token(tidy(text[a:b]), " ") for a, b in find_words(text)]))
+def _normalise_untagged(text: str) -> str:
+    """The spoken form, as far as it can be told with no POS tags."""
+    return " ".join(
+        spoken.spoken_forms([Token(normalise_token(text[a:b]), " ") for a, b in find_words(text)])
+    )
 
 
-def _calm(word: str, shouting: bool) -> str:
-    """Lower a shouted word, which a tagger would take for a name."""
+def _lower_all_caps(word: str, all_caps: bool) -> str:
+    """Lower-case an all-caps word, which a tagger would take for a name."""
     if not word.isupper() or not re.fullmatch(r"[A-Z]+(?:['-][A-Z]+)*", word):
         return word
-    if shouting:
+    if all_caps:
         return word.lower()
-    name = len(word) == 1 or word in tables.SPELT_AS_NAME or is_spelt(word)
+    name = len(word) == 1 or word in tables.AMBIGUOUS_INITIALISMS or is_initialism(word)
     return word if name else word.lower()

@@ -1,17 +1,17 @@
-"""Where sentences start, and what type each is."""
+"""A rule-based sentence splitter (sentence boundary detection), and sentence type rules."""
 
 import re
 
 from prosodyfe import SentenceType
 from prosodyfe_plugins.english import tables
-from prosodyfe_plugins.english.words import is_abbreviation, shadow
+from prosodyfe_plugins.english.words import fold_characters, is_abbreviation
 
 _STOP = re.compile(r"([.?!…](?>(?:[.?!…]| \.(?![^\s.\"'”]))*))([\"'”»)\]]*+)(\s*+)")
 _BEFORE = re.compile(r"(?:(\S+)\s+)?\W*?((?:&|[^\W_])[\w.'&:-]*)$")
 _AFTER = re.compile(r"[^\w,;:.?!…]{0,12}(\w+)(.?)", re.DOTALL)
 # Up to three words, once no more text can change them.
 _CLAUSE = re.compile(r"(?>(?:(?:Mrs?|Dr|Ms)\.\s++|[\w'-]++\s++){0,3})(?:[\w'-]*+[^\w\s'-]|\w)")
-_REACH = 40  # Characters that a decision looks back on; chosen.
+_LOOKBACK_CHARS = 40  # Set by hand: room for the two words before a stop.
 
 _WH = r"(?:what|who|whom|whose|which|when|where|why|how)(?:ever)?"
 _AUX = (
@@ -30,12 +30,13 @@ _INVERTED = re.compile(
     rf"(?:(?:what|where|when|why|how)(?: \w+)? )?(?!do it|had|may|should|were){_AUX} {_SUBJECT}\b"
 )
 _QUOTATION = re.compile(r"[\"“«]|(?<!\w)'(?=\w)")
-_MAX_TAIL_WORDS = 4  # A question's tune carries on through so short a "he asked"; chosen.
+# Set by hand: a question's tune carries on through a reporting clause as short as "he asked".
+_MAX_TAIL_WORDS = 4
 
 
 def split(text: str) -> list[int]:
     """Where sentences start. More text never takes a start back, so it suits a stream."""
-    text, starts = shadow(text), [0]
+    text, starts = fold_characters(text), [0]
     for stop in _STOP.finditer(text):
         if stop[3] and _ends_sentence(text, starts[-1], stop):
             starts.append(stop.end())
@@ -45,7 +46,7 @@ def split(text: str) -> list[int]:
 def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
     marks, closers = stop[1], stop[2]
     after = _AFTER.match(text, stop.end())
-    head = text[max(start, stop.start() - _REACH) : stop.start()]
+    head = text[max(start, stop.start() - _LOOKBACK_CHARS) : stop.start()]
     if after is None or not any(map(str.isalnum, head)):
         return False
     following, lower = after[1], after[1][0].islower()
@@ -54,7 +55,7 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
             return not closers and "?" in marks
         if not closers or after.start(1) > stop.end():
             return True
-        clause = _CLAUSE.match(text, stop.end(), stop.end() + 3 * _REACH)
+        clause = _CLAUSE.match(text, stop.end(), stop.end() + 3 * _LOOKBACK_CHARS)
         return clause is not None and not tables.SPEECH_VERBS & set(
             re.findall(r"\w+", clause[0][:-1])
         )
@@ -73,14 +74,14 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
     key = word.lower()
     if key == "dr" and not previous.istitle():
         return False
-    if key in tables.LINKS or (key in tables.TITLES and not previous[-1:].isdigit()):
+    if key in tables.CONNECTIVES or (key in tables.TITLES and not previous[-1:].isdigit()):
         return False
-    return following in tables.STARTERS and after[2] not in ("", ".")
+    return following in tables.SENTENCE_STARTERS and after[2] not in ("", ".")
 
 
 def sentence_type(text: str) -> SentenceType:
     """The type whose tune the sentence ends on. "Tea or coffee?" falls, as a wh-question does."""
-    text = " ".join(shadow(text).lower().split())
+    text = " ".join(fold_characters(text).lower().split())
     stops = [stop for stop in _STOP.finditer(text) if stop[1].strip(". …")]
     if not stops:
         bare = text[-1:].isalnum() and _INVERTED.match(text)

@@ -1,4 +1,4 @@
-"""Word lists, all chosen."""
+"""Word lists for the tokeniser, sentence splitter and text normaliser. None is fitted to data."""
 
 
 def words(text: str) -> frozenset[str]:
@@ -19,7 +19,8 @@ _DAYS = words("Monday Tuesday Wednesday Thursday Friday Saturday Sunday")
 CALENDAR = {name[:end]: name for name in (*MONTHS, *_DAYS) for end in (3, None)}
 CALENDAR |= pairs("Sept September, Tues Tuesday, Thurs Thursday")
 
-# Abbreviations. Titles stand before a name and LINKS before anything, so neither ends a sentence.
+# Abbreviations. Titles stand before a name and connectives before anything, so neither ends a
+# sentence.
 TITLES = pairs(
     """mr Mister, mrs Missus, ms Miz, mx Mix, drs Doctors, prof Professor, rev Reverend,
     hon Honorable, gen General, col Colonel, capt Captain, lt Lieutenant, lieut Lieutenant,
@@ -28,8 +29,9 @@ TITLES = pairs(
     mlle Mademoiselle, supt Superintendent, insp Inspector, det Detective, mt Mount, ft Fort,
     rt Right, wm William, thos Thomas, chas Charles, geo George"""
 )
-LINKS = pairs("e.g for example, i.e that is, vs versus, cf compare, viz namely")
-SAINTS = {"st": ("Saint", "Street"), "dr": ("Doctor", "Drive")}  # Before a name, and after one.
+CONNECTIVES = pairs("e.g for example, i.e that is, vs versus, cf compare, viz namely")
+# Before a name, and after one.
+TITLE_OR_STREET = {"st": ("Saint", "Street"), "dr": ("Doctor", "Drive")}
 ABBREVIATIONS = pairs(
     """etc et cetera, &c et cetera, jr Junior, sr Senior, esq Esquire, inc Incorporated,
     ltd Limited, co Company, corp Corporation, bros Brothers, ave Avenue, blvd Boulevard, rd Road,
@@ -121,9 +123,9 @@ MONARCHS = words(
 )
 
 # Capitals that are letters, though the dictionary has them as words,
-SPELT = words("ACLU ASAP CO ETA IEEE IRA OECD UCLA UEFI UPS USAF")
+INITIALISMS = words("ACLU ASAP CO ETA IEEE IRA OECD UCLA UEFI UPS USAF")
 # that are letters only where they are used as a name,
-SPELT_AS_NAME = words("AD AL AM DE ID IT LA MA OR PA US WHO")
+AMBIGUOUS_INITIALISMS = words("AD AL AM DE ID IT LA MA OR PA US WHO")
 # and short words that the dictionary's list of them lacks.
 SHORT_WORDS = words(
     """ads app bio boo bot bra bro bum bus cab cop cue dew duh dye eco elf fab fad fax fig fin flu
@@ -134,7 +136,7 @@ SHORT_WORDS = words(
 )
 
 # Capitalised after an abbreviation, these open a new sentence.
-STARTERS = words(
+SENTENCE_STARTERS = words(
     """A After All Also Although An And Are As At Because Before Both But By Can Did Do Does Each
     Even For From He Her Here His How However I If In Is It Its Let Many Meanwhile Most My No Not
     Now On Once Our Please She Since So Some Still Such Thank Thanks That The Their Then There

@@ -1,15 +1,15 @@
-"""Finds the written words of a sentence."""
+"""A rule-based tokeniser, and the Unicode normalisation that comes before it."""
 
 import re
 import unicodedata
 from dataclasses import dataclass
 
 from prosodyfe_plugins.english import tables
-from prosodyfe_plugins.english.g2p.dictionary import is_ordinary
+from prosodyfe_plugins.english.g2p.dictionary import is_common_word
 from prosodyfe_plugins.english.tables import MONEY
 
-_MARK = "\u0301"  # Stands for every character that belongs to the letter before it.
-_LOOKALIKES = {
+_COMBINING = "\u0301"  # Stands for every character that belongs to the letter before it.
+_CONFUSABLES = {
     **dict.fromkeys("’‘ʼ´`′", "'"),
     **dict.fromkeys("‐‑", "-"),
     "‒": "–",
@@ -19,19 +19,19 @@ _LOOKALIKES = {
     "\u200b": " ",
     "。": ".",
 }
-# Signs that stand for several letters, which a shadow of the same length cannot hold.
+# Signs that stand for several letters, which folding one for one cannot expand.
 _SIGNS = tables.pairs(
     "℃ °C, ℉ °F, ㎎ mg, ㎏ kg, ㎜ mm, ㎝ cm, ㎞ km, ㎡ m², ㎥ m³, ㎖ ml, № number"
 )
-_EXPANDED = str.maketrans({**_SIGNS, "→": "to", _MARK: ""})
+_EXPANDED = str.maketrans({**_SIGNS, "→": "to", _COMBINING: ""})
 _REGROUPED = str.maketrans(" .,", ",,.")
-_RUN = rf"[^\W_](?>(?:[^\W_]|{_MARK})*)"
+_RUN = rf"[^\W_](?>(?:[^\W_]|{_COMBINING})*)"
 # Thousands set off as in much of Europe, where nothing else could be meant: 1 500 000, 1.000,50.
 _GROUPED = r"[1-9]\d{0,2} (?: (?:[ ]\d{3}){0,3} [ ]000 | (?:\.\d{3}){1,4} (?:\.000|,\d\d?) )"
 _AMOUNT = re.compile(f"{MONEY}?{_GROUPED}", re.VERBOSE)
 _WORD = re.compile(
     rf"""
-    (?P<face> (?<!\S) (?: [:;]-?[DPpO] | xD | <3 (?!\s[a-z]) ) (?!\w|[.,]\d) )
+    (?P<emoticon> (?<!\S) (?: [:;]-?[DPpO] | xD | <3 (?!\s[a-z]) ) (?!\w|[.,]\d) )
     | (?:https?://|www\.) [^\s<>"“”—]{{0,2000}} [\w/]
     | \w[\w.+-]{{0,63}} @ [\w-]+ (?:\.[\w-]+)+
     | (?i: w/o | c/o | n/a | (?<!\S) &c ) (?![\w/']) | w/(?=\s)
@@ -77,33 +77,35 @@ class Token:
         return self.gap.isspace()
 
 
-def shadow(text: str) -> str:
-    """The text in plainer characters, at the same offsets."""
-    return text if text.isascii() else "".join(map(_plain, text))
+def fold_characters(text: str) -> str:
+    """Fold full-width forms, confusables and foreign digits one for one, so offsets hold."""
+    return text if text.isascii() else "".join(map(_fold_character, text))
 
 
-def _plain(character: str) -> str:
-    if character in _LOOKALIKES:
-        return _LOOKALIKES[character]
+def _fold_character(character: str) -> str:
+    if character in _CONFUSABLES:
+        return _CONFUSABLES[character]
     category = unicodedata.category(character)
     if category[0] == "M" or category == "Cf":
-        return _MARK
+        return _COMBINING
     if category == "Nd":
         return str(int(character))
     wide = unicodedata.decomposition(character).startswith("<wide>")
     return unicodedata.normalize("NFKC", character)[0] if wide else character
 
 
-def tidy(text: str) -> str:
+def normalise_token(text: str) -> str:
     """Compose accents, spell signs out, and drop soft hyphens and the like."""
-    text = shadow(unicodedata.normalize("NFC", text)).translate(_EXPANDED).replace("(s)", "s")
+    text = (
+        fold_characters(unicodedata.normalize("NFC", text)).translate(_EXPANDED).replace("(s)", "s")
+    )
     return text.translate(_REGROUPED) if _AMOUNT.fullmatch(text) else text
 
 
 def is_abbreviation(word: str, before: str, after: str) -> bool:
     """Whether a full stop belongs to `word`. Only the first character of `after` matters."""
     key = word.lower()
-    if key in tables.LINKS or key in tables.ABBREVIATIONS or key in tables.SAINTS:
+    if key in tables.CONNECTIVES or key in tables.ABBREVIATIONS or key in tables.TITLE_OR_STREET:
         return True
     if (key in tables.TITLES and (word != key or key not in tables.NEEDS_STOP)) or (
         key in tables.BEFORE_NUMBER and word not in _NOUNS and after[:1].isdigit()
@@ -112,7 +114,7 @@ def is_abbreviation(word: str, before: str, after: str) -> bool:
     if (before, word) == ("et", "al"):
         return True
     if word == "I":
-        return before.istitle() and before not in tables.STARTERS
+        return before.istitle() and before not in tables.SENTENCE_STARTERS
     if INITIALS.fullmatch(word.rpartition("-")[2].lstrip("0123456789:")):
         return True
     if len(word) == 1 and word.isupper():
@@ -121,14 +123,14 @@ def is_abbreviation(word: str, before: str, after: str) -> bool:
         return key == "v"
     if (word in tables.UNITS and before[-1:].isdigit()) or re.fullmatch(r"\d\d?[sd]", word):
         return True
-    known = is_ordinary(key) or key in tables.SHORT_WORDS or key in tables.WHOLE_WORDS
+    known = is_common_word(key) or key in tables.SHORT_WORDS or key in tables.WHOLE_WORDS
     return word.isalpha() and len(word) <= 4 and not known
 
 
 def find_words(text: str) -> list[tuple[int, int]]:
     """The start and end of each word. An abbreviation keeps its stop, unless that is the last."""
-    plain = shadow(text)
-    found = [match for match in _WORD.finditer(plain) if not match["face"]]
+    plain = fold_characters(text)
+    found = [match for match in _WORD.finditer(plain) if not match["emoticon"]]
     spans: list[tuple[int, int]] = []
     for i, match in enumerate(found):
         start, end = match.span()

@@ -1,4 +1,4 @@
-"""Focus predictors."""
+"""Focus predictors: `svm`, for English, and three baselines."""
 
 from prosodyfe import hookimpl
 

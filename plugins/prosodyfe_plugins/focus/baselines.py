@@ -1,4 +1,4 @@
-"""Predictors with no model: the focus paper's two baselines, and one for any language."""
+"""Predictors with no model: the two baselines of Hovy et al. (2013), and one for any language."""
 
 from prosodyfe import MAX_GUESS, Context, Sentence
 
@@ -42,7 +42,7 @@ def _guess(sentence: Sentence, index: int | None, confidence: float, reason: str
             CONTENT_ACCENTED if word.is_content or is_chosen else FUNCTION_ACCENTED
             for word, is_chosen in zip(sentence.words, chosen, strict=True)
         ],
-        focus=[MAX_GUESS * confidence * is_chosen for is_chosen in chosen],
+        focus=[MAX_GUESS * confidence if is_chosen else 0.0 for is_chosen in chosen],
         reduction=[0.0] * len(chosen),
-        reason=[reason * is_chosen for is_chosen in chosen],
+        reason=[reason if is_chosen else "" for is_chosen in chosen],
     )

@@ -1,4 +1,4 @@
-"""What WordNet knows of a word, from the bundled table."""
+"""WordNet (Miller 1995) lemmas, synsets, hypernyms and antonyms, from the bundled table."""
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -16,8 +16,8 @@ ANIMAL, ARTIFACT, GROUP, LOCATION, OBJECT, PERSON, QUANTITY, TIME = 5, 6, 14, 15
 CONCRETE = (ANIMAL, ARTIFACT, LOCATION, OBJECT, PERSON, 13, 20, 27)  # And food, plant, substance.
 _SUPERSENSES = {"adj": (0, 1, 44), "adv": (2,), "noun": range(3, 29), "verb": range(29, 44)}
 
-_COMMON_SENSES = 2  # Chosen: with no disambiguation, only these are trusted.
-_REACH = 7  # Chosen: the steps from "poodle" to "animal", and no further.
+_COMMON_SENSES = 2  # Set by hand: with no word sense disambiguation, only these are trusted.
+_MAX_HYPERNYM_DEPTH = 7  # Set by hand: the steps from "poodle" to "animal", and no further.
 _ENDINGS = {
     "noun": (("s", ""), ("es", ""), ("ies", "y"), ("men", "man")),
     "verb": (
@@ -37,10 +37,10 @@ class Entry:
     supersense: int  # Of its commonest sense; -1 if it is unknown.
     senses: frozenset[int]
     common: frozenset[int]
-    parents: frozenset[int]  # Hypernyms; for an adjective, the head of its cluster.
-    near: frozenset[int]  # The parents and theirs.
+    hypernyms: frozenset[int]  # Hypernyms; for an adjective, the head of its cluster.
+    near_hypernyms: frozenset[int]  # Hypernyms up to two steps away.
     ancestors: frozenset[int]
-    opposites: frozenset[int]
+    antonyms: frozenset[int]
 
 
 @cache
@@ -81,9 +81,9 @@ def look_up(word: str, pos: str) -> Entry:
     rows = sorted({own, *rows} - {-1}, key=lambda row: (-int(table["counts"][row]), row))
     senses = next(filter(None, (_senses(row, pos) for row in rows)), [])
     common = frozenset(senses[:_COMMON_SENSES])
-    parents, ancestors = _follow("parents", common), frozenset[int]()
+    hypernyms, ancestors = _follow("parents", common), frozenset[int]()
     level = common
-    for _ in range(_REACH if pos == "noun" else 0):
+    for _ in range(_MAX_HYPERNYM_DEPTH if pos == "noun" else 0):
         level = _follow("parents", level) | _follow("other_parents", level)
         ancestors |= level
     return Entry(
@@ -92,8 +92,8 @@ def look_up(word: str, pos: str) -> Entry:
         supersense=int(table["supersenses"][senses[0]]) if senses else -1,
         senses=frozenset(senses),
         common=common,
-        parents=parents,
-        near=parents | _follow("parents", parents),
+        hypernyms=hypernyms,
+        near_hypernyms=hypernyms | _follow("parents", hypernyms),
         ancestors=ancestors,
-        opposites=_follow("antonyms", frozenset(senses) | parents if pos == "adj" else common),
+        antonyms=_follow("antonyms", frozenset(senses) | hypernyms if pos == "adj" else common),
     )

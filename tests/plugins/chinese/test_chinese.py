@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 import sys
 import warnings
@@ -11,9 +10,8 @@ from hypothesis import strategies as st
 from prosodyfe import MAX_GUESS, Frontend, ProsodyWarning
 from prosodyfe.core.validate_text import check_sentence, check_starts
 from prosodyfe.frontend import pipeline_of
-from prosodyfe_plugins.chinese import numerals, spelling
-
-needs_espeak = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
+from prosodyfe_plugins.chinese import normalise
+from prosodyfe_plugins.chinese.g2p import romanisation
 
 
 @pytest.fixture(scope="module")
@@ -110,25 +108,27 @@ def test_a_cardinal_reads_back_as_its_value(value):
                 return (read(high) or 1) * size + read(low)
         return "零一二三四五六七八九".index(text[-1:].replace("两", "二"))
 
-    assert read(numerals.cardinal(str(value))) == value
+    assert read(normalise.cardinal(str(value))) == value
 
 
 @given(
     st.lists(
-        st.tuples(st.sampled_from(sorted(spelling.pinyin_syllables())), st.integers(1, 5)),
+        st.tuples(st.sampled_from(sorted(romanisation.pinyin_syllables())), st.integers(1, 5)),
         min_size=1,
     )
 )
 def test_numbered_pinyin_parses_to_itself(pairs):
     typed = [f"{base}{tone}" for base, tone in pairs]
-    assert spelling.parse_pinyin("".join(typed)) == typed
+    assert romanisation.parse_pinyin("".join(typed)) == typed
 
 
 @pytest.mark.parametrize("code", ["cmn", "yue"])
 def test_every_character_with_a_reading_has_phones(fe, code):
     language = fe[code].language
     chars = [
-        char for char in map(chr, range(0x4E00, 0xA000)) if language.knows(language.simplify(char))
+        char
+        for char in map(chr, range(0x4E00, 0xA000))
+        if language.has_reading(language.simplify(char))
     ]
     for start in range(0, len(chars), 200):
         text = "，".join(chars[start : start + 200])
@@ -285,7 +285,7 @@ def test_romanised_text_is_spoken_as_characters_that_sound_the_same(fe):
         assert readings(fe[code], spoken) == text
 
 
-@needs_espeak
+@pytest.mark.usefixtures("espeak")
 @pytest.mark.parametrize(
     ("code", "text", "wanted"),
     [
@@ -307,7 +307,7 @@ def edit_for(frontend, text):
     return frontend.stage("generator").generate(utterance), [slice(*row) for row in frames]
 
 
-@needs_espeak
+@pytest.mark.usefixtures("espeak")
 def test_only_mandarin_compresses_after_the_focus(fe):
     edit, words = edit_for(fe["cmn"], "**今天**我也想买很多书。")
     assert edit.shift_st[words[0]].max() > 0.3 and edit.shift_st[words[-1]].mean() < -0.5
@@ -316,7 +316,7 @@ def test_only_mandarin_compresses_after_the_focus(fe):
     assert edit.stretch[words[0]].mean() > 1.25 and edit.gain_db[words[0]].mean() > 2
 
 
-@needs_espeak
+@pytest.mark.usefixtures("espeak")
 @pytest.mark.parametrize(
     ("code", "text", "rises"),
     [

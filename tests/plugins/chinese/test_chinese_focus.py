@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from prosodyfe import MAX_GUESS, Frontend
-from prosodyfe_plugins.chinese import numerals
+from prosodyfe_plugins.chinese import normalise
 from prosodyfe_plugins.chinese.focus import values
 
 ANSWERS, CORRECTS = "answers the question", "corrects"
@@ -105,7 +105,7 @@ def test_values_are_compared_by_meaning(one, same, other):
 @settings(derandomize=True)
 @given(st.integers(0, 10**12))
 def test_a_number_that_is_read_out_keeps_its_value(amount):
-    assert value(numerals.cardinal(str(amount))).amount == Fraction(amount)
+    assert value(normalise.cardinal(str(amount))).amount == Fraction(amount)
 
 
 PIECES = [

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from prosodyfe import Frontend, ProsodyError, ProsodyWarning
 from prosodyfe.core import validate_text
-from prosodyfe_plugins.english.grammar import BUNDLED, _by_word
 from prosodyfe_plugins.english.language import English
 from prosodyfe_plugins.english.normalise import numbers
+from prosodyfe_plugins.english.parser import BUNDLED, _by_word
 
 en = English()
 
@@ -140,6 +140,7 @@ def test_spoken_forms(written, spoken):
     assert en.analyse(written).spoken == spoken
 
 
+@pytest.mark.usefixtures("espeak")
 def test_espeak_reads_initialisms_as_letters():
     spoken = en.analyse("The CIA agent had plan A ready.").spoken
     command = ["espeak-ng", "-q", "-v", "en-us", "--ipa", spoken]
@@ -301,7 +302,7 @@ def test_threads_share_it_and_new_words_leave_no_trace():
     expected = list(map(en.analyse, texts))
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(en.analyse, texts)) == expected
-    assert "blorfs" not in en._grammar._nlp.vocab.strings
+    assert "blorfs" not in en._parser._nlp.vocab.strings
 
 
 def test_spacy_loads_only_when_a_sentence_needs_it():

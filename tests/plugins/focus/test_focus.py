@@ -150,7 +150,7 @@ def test_wordnet_table():
     assert "dog" in dogs.stems
     assert dogs.supersense == ANIMAL
     assert dogs.senses & look_up("poodle", "noun").ancestors
-    assert look_up("hot", "adj").opposites & look_up("cold", "adj").senses
+    assert look_up("hot", "adj").antonyms & look_up("cold", "adj").senses
     assert "break" in look_up("broke", "verb").stems
     assert not look_up("zzyzxé", "noun").senses
 

@@ -1,4 +1,7 @@
-"""What a question asks, with or without its question mark, and the word that answers it."""
+"""Question-answer congruence: the focus of an answer corresponds to the wh-word.
+
+Questions are also found without their question mark, as a speech recogniser writes them.
+"""
 
 import re
 from collections.abc import Iterator
@@ -9,13 +12,13 @@ from prosodyfe_plugins.chinese import grammar
 from prosodyfe_plugins.chinese.focus.cues import CLEAR, HINT, LIKELY, Cue
 from prosodyfe_plugins.chinese.focus.text import SWAP_SPEAKERS, Text
 
-# Both tuned on the development pairs and on six HKCanCor recordings.
+# Both tuned on benchmarks/focus_pairs/chinese_dev.tsv and on six HKCanCor recordings.
 MAX_UNMARKED_CLAUSES = 2
 MAX_NEW_WORDS = 4  # With more, an answer must stand in the question word's place, or be a value.
 
 _TIME = "[什甚]么时|啥时|何时|几[时点号]|哪一?[天年]|边一?[日年]|[乜咩]嘢?时"
 # The tags that answer a question word. The first pattern to match its start wins.
-_ANSWERS = (
+_ANSWER_TYPES = (
     ("谁|边[个位]", ("nr", "r", "n", "eng")),
     (_TIME, ("m", "t")),
     ("几|多", ("m",)),
@@ -42,7 +45,7 @@ _UNABLE = re.compile(
 )
 
 
-def _asks(text: Text, match: re.Match[str]) -> bool:
+def _is_interrogative(text: Text, match: re.Match[str]) -> bool:
     """Whether a question word, or the "or" of a choice, asks something."""
     kind = text.sentence.type
     before = text.chars[: match.start()].rpartition("，")[2]
@@ -70,12 +73,14 @@ def _asks(text: Text, match: re.Match[str]) -> bool:
     return True
 
 
-def _asking(text: Text, pattern: re.Pattern[str]) -> re.Match[str] | None:
-    return next((match for match in pattern.finditer(text.chars) if _asks(text, match)), None)
+def _find_interrogative(text: Text, pattern: re.Pattern[str]) -> re.Match[str] | None:
+    return next(
+        (match for match in pattern.finditer(text.chars) if _is_interrogative(text, match)), None
+    )
 
 
-def _choice(text: Text) -> re.Match[str] | None:
-    match = _asking(text, grammar.CHOICE.get(text.sentence.lang, grammar.CHOICE["cmn"]))
+def _alternative_question(text: Text) -> re.Match[str] | None:
+    match = _find_interrogative(text, grammar.CHOICE.get(text.sentence.lang, grammar.CHOICE["cmn"]))
     # 还是 is also "still", which has no option before it.
     has_first = match and any(text.words[i].is_content for i in text.candidates(0, match.start()))
     return match if has_first else None
@@ -83,7 +88,7 @@ def _choice(text: Text) -> re.Match[str] | None:
 
 def is_question(text: Text) -> bool:
     asked = text.sentence.type.endswith("question") or grammar.A_NOT_A.search(text.chars)
-    return bool(asked or _asking(text, grammar.WH) or _choice(text))
+    return bool(asked or _find_interrogative(text, grammar.WH) or _alternative_question(text))
 
 
 def answer(text: Text, question: Text) -> Iterator[Cue]:
@@ -91,13 +96,13 @@ def answer(text: Text, question: Text) -> Iterator[Cue]:
     # A speaker who goes on after asking is seldom giving the answer.
     if is_question(text) or question.framing.is_unclosed or _UNABLE.search(text.chars):
         return
-    if wh := _asking(question, grammar.WH):
-        yield from _filler(text, question, wh)
-    elif choice := _choice(question):
-        yield from _option(text, question, choice)
+    if wh := _find_interrogative(question, grammar.WH):
+        yield from _wh_answer(text, question, wh)
+    elif choice := _alternative_question(question):
+        yield from _alternative_answer(text, question, choice)
 
 
-def _option(text: Text, question: Text, choice: re.Match[str]) -> Iterator[Cue]:
+def _alternative_answer(text: Text, question: Text, choice: re.Match[str]) -> Iterator[Cue]:
     """Of the words that only one option has, the one nearest to the "or"."""
     gaps = {}
     for i in text.candidates():
@@ -113,14 +118,14 @@ def _option(text: Text, question: Text, choice: re.Match[str]) -> Iterator[Cue]:
         yield Cue(min(gaps, key=gaps.__getitem__), CLEAR, "chooses an option")
 
 
-def _filler(text: Text, question: Text, wh: re.Match[str]) -> Iterator[Cue]:
+def _wh_answer(text: Text, question: Text, wh: re.Match[str]) -> Iterator[Cue]:
     asked = question.chars.translate(SWAP_SPEAKERS)
     form = asked[wh.start() :]
-    tags = next(tags for start, tags in _ANSWERS if re.match(start, form))
+    tags = next(tags for start, tags in _ANSWER_TYPES if re.match(start, form))
     left, right = asked[: wh.start()][-1:] or "，", asked[wh.end() :]
     candidates = text.candidates()
 
-    def is_old(i: int) -> bool:
+    def is_given(i: int) -> bool:
         lemma = text.words[i].lemma
         if text.words[i].pos == "PRON":  # It answers only "who", and only as the subject.
             return lemma.replace("您", "你") in asked or "r" not in tags or i != candidates[0]
@@ -135,7 +140,7 @@ def _filler(text: Text, question: Text, wh: re.Match[str]) -> Iterator[Cue]:
         start, end = text.span(run[0], run[-1])
         return ((text.chars[:start][-1:] or "，") == left) + (text.chars[end] in right[:3])
 
-    new = [i for i in candidates if not is_old(i)]
+    new = [i for i in candidates if not is_given(i)]
     runs = [[i for _, i in run] for _, run in groupby(enumerate(new), lambda p: p[1] - p[0])]
     if not runs:
         return

@@ -1,4 +1,4 @@
-"""Words that take the place of others, in a parallel clause or in a correction."""
+"""Contrastive and corrective focus: words that replace others in a parallel clause or a repair."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -26,11 +26,13 @@ _REPAIR = re.compile(
 _NO = re.compile("(?:不是|不对|错了|唔系|唔啱)[啊呀]?|不，")
 
 
-def _symbols(text: Text, span: tuple[int, int]) -> tuple[str, list[int]]:
+def _mask_values(text: Text, span: tuple[int, int]) -> tuple[str, list[int]]:
     """A clause with "#" for each value, and the word of each character."""
     chars, owners = "", []
     for i in text.at(*span):
-        piece = "#" * (i in text.value_heads) if i in text.values else text.words[i].lemma
+        piece = text.words[i].lemma
+        if i in text.values:
+            piece = "#" if i in text.value_heads else ""
         chars += piece
         owners += [i] * len(piece)
     return chars, owners
@@ -57,7 +59,7 @@ def _replacements(
     new: Text, span: tuple[int, int], old: Text, other: tuple[int, int]
 ) -> list[tuple[int, int]]:
     """The pairs of words that differ between two clauses, if these are otherwise alike."""
-    (ours, our_words), (theirs, their_words) = _symbols(new, span), _symbols(old, other)
+    (ours, our_words), (theirs, their_words) = _mask_values(new, span), _mask_values(old, other)
     if old is not new and answers.is_question(old):
         theirs = theirs.translate(SWAP_SPEAKERS)
     matcher = SequenceMatcher(None, ours, theirs)
@@ -99,8 +101,10 @@ def contrast(text: Text, previous: Text | None, markers: Markers) -> Iterator[Cu
                 pairs = [(i, j) for i, j in pairs if not old.mentions(text, i)]
             for i, j in pairs:
                 corrected |= corrects
-                strength = CLEAR if corrects else LIKELY if i == pairs[-1][0] else PAIRED
-                yield Cue(i, strength, "corrects" if corrects else "contrasts")
+                if corrects:
+                    yield Cue(i, CLEAR, "corrects")
+                else:
+                    yield Cue(i, LIKELY if i == pairs[-1][0] else PAIRED, "contrasts")
                 if old is text:
                     yield Cue(j, PAIRED, "contrasts")
             if pairs:

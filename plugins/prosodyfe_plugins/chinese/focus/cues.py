@@ -1,4 +1,4 @@
-"""Evidence for focus, and the constructions that give it."""
+"""Focus cues, and the constructions that give them: corrections, focus particles and clefts."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from prosodyfe import MAX_GUESS, MODERATE
 from prosodyfe_plugins.chinese import grammar
 from prosodyfe_plugins.chinese.focus.text import NEGATORS, Text
 
-# Chosen. All stay under a writer's mark.
+# Set by hand, to rank the cues. All stay under a writer's mark.
 CLEAR = MODERATE - 0.05
 LIKELY = 0.6
 PAIRED = 0.5  # The first half of a contrast.
@@ -71,7 +71,7 @@ def correction(text: Text, markers: Markers) -> Iterator[Cue]:
         new = [i for i in new if i not in text.values or not any(map(text.values[i].equals, said))]
         if old and new and not grammar.WH.search(match["old"]):
             # In 不是他买的，是我, the denied word is the one most like the new one.
-            denied = text.head(old, (text.tag(new[-1])[:1], "")) if new[1:] == [] else old[-1]
+            denied = text.head(old, (text.tag(new[-1])[:1], "")) if len(new) == 1 else old[-1]
             tag = text.tag(denied)
             yield Cue(text.head(new, (tag, tag[:1], "")), CLEAR, "corrects")
             yield Cue(denied, PAIRED, "is denied")
@@ -106,10 +106,10 @@ def particles(text: Text, markers: Markers, given: Sequence[bool]) -> Iterator[C
             yield Cue(said[0], LIKELY, "is singled out by 是 or 係")
 
 
-def repetition(
+def additive_or_polarity(
     text: Text, markers: Markers, given: Sequence[bool], previous: Text
 ) -> Iterator[Cue]:
-    """Where all that follows is given, "too" or a new "not" takes the stress."""
+    """Where all that follows is given, "too" or a new "not" takes the focus."""
     negators = "|".join(NEGATORS)
     # A-not-A, and a final "or not", ask and do not deny.
     before = re.sub("(?:没有?|未|不)[呀啊]?，$", "", grammar.A_NOT_A.sub("", previous.chars))

@@ -1,4 +1,4 @@
-"""The words around what is said: speech tags, names called, openers and fillers.
+"""The words around what is said: reporting clauses, vocatives, openers and fillers.
 
 They never take a full emphasis, and are no evidence for one elsewhere.
 """
@@ -16,7 +16,7 @@ _SPEECH_MARK = re.compile('[，,。！？!?…—][”」』"]|[:：] ?[“「�
 _SPEECH_VERB = re.compile(
     "[说问答喊叫笑叹骂吼嚷]道|(?:.{1,2}[着声住])?[说问讲]|[道话答喊叫嗌]|回答|[追反]问|嘀咕|嘟囔|补充"
 )
-_CALLED = re.compile(
+_VOCATIVE = re.compile(
     "[小老阿].|.{0,3}(?:先生|小姐|女士|太太|老师|师傅|医生|同学|经理|老板)|[陈李张王黄何林][生太]"
     "|爸爸?|妈妈?|爷爷|奶奶|哥哥|姐姐|弟弟|妹妹|妈咪|老豆|孩子们?|朋友们?|各位|亲爱的"
 )
@@ -58,11 +58,11 @@ def find(sentence: Sentence) -> Framing:
     tags = {i for i in range(len(words)) if is_speech and not inside[i]}
     clauses = [clause for clause in _clauses(sentence) if not tags.issuperset(clause)]
     for clause in [] if is_speech else clauses:
-        if _is_tag([words[i] for i in clause]):
+        if _is_reporting_clause([words[i] for i in clause]):
             tags.update(clause)
             is_speech |= bool(re.search("[:：]", gaps[clause[-1]]))
     openers = {i for clause in clauses for i in _opener(sentence, clause)}
-    names = {i for clause in _names_called(sentence, clauses) for i in clause}
+    names = {i for clause in _vocatives(sentence, clauses) for i in clause}
     return Framing(frozenset(tags | openers | names), bool(openers), is_speech, unclosed)
 
 
@@ -103,7 +103,7 @@ def _chars(sentence: Sentence, clause: range) -> str:
     return "".join(sentence.words[i].lemma for i in clause)
 
 
-def _is_tag(words: Sequence[Word]) -> bool:
+def _is_reporting_clause(words: Sequence[Word]) -> bool:
     """Someone, perhaps a manner, and a verb of saying."""
     before = "".join(word.lemma for word in words[:-1])
     if not before:
@@ -124,14 +124,14 @@ def _opener(sentence: Sentence, clause: range) -> range:
     return clause[: sum(end <= prefix.end() for end in ends) if prefix else 0]
 
 
-def _names_called(sentence: Sentence, clauses: Sequence[range]) -> Iterator[range]:
+def _vocatives(sentence: Sentence, clauses: Sequence[range]) -> Iterator[range]:
     """A name that is a clause of its own, unless it is in a list or is set against another."""
     if len(clauses) < 2:
         return
     gaps = sentence.gaps
     for clause, following in zip(clauses, [*clauses[1:], range(0)], strict=True):
         is_name = all(sentence.words[i].tag.startswith("nr") for i in clause)
-        if is_name or _CALLED.fullmatch(_chars(sentence, clause)):
+        if is_name or _VOCATIVE.fullmatch(_chars(sentence, clause)):
             listed = re.search("[、:：]", gaps[clause[0] - 1] + gaps[clause[-1]])
             if not listed and not re.match("而?(?:不是|唔系)", _chars(sentence, following)):
                 yield clause

@@ -1,10 +1,14 @@
-"""The focus predictor for Mandarin and Cantonese. It is made of rules; no labels exist to fit."""
+"""Focus prediction for Mandarin and Cantonese, by rules of information structure.
+
+The rules cover question-answer congruence, corrective and contrastive focus, focus particles,
+clefts and givenness. No labels exist to fit a model to.
+"""
 
 from prosodyfe import MAX_GUESS, Context, Sentence
 from prosodyfe_plugins.chinese.focus import answers, contrast, cues
 from prosodyfe_plugins.chinese.focus.text import Text
 
-# All chosen.
+# Set by hand, for want of labels: content words above function words, and nouns above verbs.
 _PROMINENCE = {"PROPN": 0.75, "NUM": 0.75, "INTJ": 0.75, "NOUN": 0.65, "ADJ": 0.65, "X": 0.65}
 _PROMINENCE |= {"VERB": 0.5, "ADV": 0.5, "PRON": 0.25, "DET": 0.25}
 _FUNCTION_PROMINENCE = 0.1
@@ -49,7 +53,7 @@ def _evidence(text: Text, before: list[Text], given: list[bool]) -> list[cues.Cu
         after_opener = before[-1].framing.has_opener and not before[-1].chars
         found = found or _answer(text, earlier)
         found = found or list(contrast.repair(text, earlier, markers, after_opener=after_opener))
-        found = found or list(cues.repetition(text, markers, given, previous))
+        found = found or list(cues.additive_or_polarity(text, markers, given, previous))
     found = found or list(contrast.contrast(text, previous, markers))
     if not any(cue.strength >= cues.CLEAR for cue in found):
         found += cues.particles(text, markers, given)

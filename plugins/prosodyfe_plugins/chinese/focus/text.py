@@ -12,7 +12,7 @@ from prosodyfe_plugins.chinese.focus import framing, values
 
 NEGATORS = ("不", "没", "没有", "唔", "冇", "未")
 SWAP_SPEAKERS = str.maketrans("你您我", "我我你")
-_EMPTY = frozenset("是 系 不是 唔系 而是 就 都 也 还 仲 又 其实 对 不对 唔啱 错 左右".split())  # noqa: SIM905
+_UNFOCUSABLE = frozenset("是 系 不是 唔系 而是 就 都 也 还 仲 又 其实 对 不对 唔啱 错 左右".split())  # noqa: SIM905
 
 
 class Text:
@@ -22,15 +22,17 @@ class Text:
         self.sentence, self.words = sentence, sentence.words
         self.framing = framing.find(sentence)
         self.chars = ""
-        self._owners: list[int] = []
+        self._word_of_char: list[int] = []
         for i, (word, gap) in enumerate(zip(sentence.words, sentence.gaps, strict=True)):
             if i not in self.framing.words:
                 last = i == len(self.words) - 1 or i + 1 in self.framing.words
-                self.chars += word.lemma + "，" * (last or bool(grammar.PAUSE.search(gap)))
-                self._owners += [i] * (len(self.chars) - len(self._owners))
+                self.chars += word.lemma
+                if last or grammar.PAUSE.search(gap):
+                    self.chars += "，"
+                self._word_of_char += [i] * (len(self.chars) - len(self._word_of_char))
         self.clauses = [clause.span() for clause in re.finditer("[^，]+", self.chars)]
         self.values: dict[int, values.Value] = {}  # For each word of a value.
-        self.value_heads: list[int] = []  # The word of each value that would be stressed.
+        self.value_heads: list[int] = []  # The word of each value that would take the focus.
         for start, end, value in values.find(self.chars):
             words = self.at(start, end)
             # The 三 of 张三 and the 五 of 五花肉 are no numbers.
@@ -43,16 +45,18 @@ class Text:
 
     def at(self, start: int, end: int) -> list[int]:
         """The words that overlap a span of characters."""
-        return list(dict.fromkeys(self._owners[start:end]))
+        return list(dict.fromkeys(self._word_of_char[start:end]))
 
     def span(self, first: int, last: int) -> tuple[int, int]:
         """The characters of a run of words."""
-        return self._owners.index(first), self._owners.index(last) + len(self.words[last].lemma)
+        return self._word_of_char.index(first), self._word_of_char.index(last) + len(
+            self.words[last].lemma
+        )
 
     def candidates(self, start: int = 0, end: int | None = None) -> list[int]:
         """The words that start in a span and could be a focus. A value counts as one word."""
         inside = self.at(start, len(self.chars) if end is None else end)
-        if start and inside and self._owners[start - 1] == inside[0] and len(inside) > 1:
+        if start and inside and self._word_of_char[start - 1] == inside[0] and len(inside) > 1:
             inside = inside[1:]
         return [i for i in inside if self.can_focus(i)]
 
@@ -61,7 +65,7 @@ class Text:
             return i in self.value_heads
         word = self.words[i]
         meaningful = word.is_content or word.pos in ("PRON", "DET", "X")
-        empty = word.pos == "INTJ" or word.lemma in (*_EMPTY, *NEGATORS)
+        empty = word.pos == "INTJ" or word.lemma in (*_UNFOCUSABLE, *NEGATORS)
         return meaningful and not empty and i not in self.framing.words
 
     def mentions(self, other: "Text", i: int) -> bool:

@@ -42,6 +42,6 @@ def lookup(word: str) -> tuple[str, ...]:
     )
 
 
-def is_ordinary(word: str) -> bool:
+def is_common_word(word: str) -> bool:
     """Whether a lower-case word is a word. Most of CMUdict's shortest entries are not."""
     return bool(lookup(word)) if len(word) > 3 else word in _table().short_words

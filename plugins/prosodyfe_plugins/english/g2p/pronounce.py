@@ -1,4 +1,7 @@
-"""From spoken words to syllables: the dictionary, then word parts, then letter-to-sound."""
+"""G2P and syllabification: CMUdict, then morphological decomposition, then letter-to-sound.
+
+Homographs are disambiguated by POS tag. Syllables follow the maximal onset principle.
+"""
 
 import re
 import unicodedata
@@ -22,7 +25,7 @@ _ONSETS = frozenset(
 )
 _VOICELESS = words("P T K F TH S SH CH")
 _SIBILANTS = words("S Z SH ZH CH JH")
-_ADDED = pairs("eigh EY1, miz M IH1 Z, résumé R EH1 Z AH0 M EY2, messers M EH1 S ER0 Z")
+_ADDENDA = pairs("eigh EY1, miz M IH1 Z, résumé R EH1 Z AH0 M EY2, messers M EH1 S ER0 Z")
 
 # Homographs: the sound as a verb, and otherwise.
 _HOMOGRAPHS = pairs(
@@ -35,7 +38,7 @@ _HOMOGRAPHS = pairs(
     minute M IH1 N AH0 T|M IH1 N AH0 T, mouth M AW1 DH|M AW1 TH"""
 )
 # Stressed late as verbs, and early otherwise.
-_SHIFTING = words(
+_STRESS_HOMOGRAPHS = words(
     """addict ally attribute combat combine compact compound compress conduct conflict conscript
     console construct consort content contest contract contrast converse convert convict decrease
     defect desert digest discharge discount escort excerpt exploit export extract impact implant
@@ -49,19 +52,19 @@ _PREFIXES = pairs(
     over OW2 V ER0, under AH2 N D ER0, anti AE2 N T IY0, multi M AH2 L T IY0, inter IH2 N T ER0,
     super S UW2 P ER0, micro M AY2 K R OW0, semi S EH2 M IY0, hyper HH AY2 P ER0"""
 )
-# Endings that leave the stress alone.
+# Stress-neutral suffixes.
 _SUFFIXES = pairs(
     """'ll AH0 L, 've AH0 V, 're ER0, 'd D, n't AH0 N T, ing IH0 NG, ness N AH0 S, less L AH0 S,
     ment M AH0 N T, able AH0 B AH0 L, ful F AH0 L, ship SH IH2 P, est AH0 S T, eth AH0 TH,
     ish IH0 SH, ism IH2 Z AH0 M, ly L IY0, er ER0"""
 )
-_MIN_STEM = 4  # Shorter stems and compound parts are mostly accidents; chosen.
-_MAX_LETTERS = 30  # Longer strings are no words, and are read in pieces; chosen.
+_MIN_STEM = 4  # Set by hand: shorter stems and compound parts are mostly accidents.
+_MAX_LETTERS = 30  # Set by hand: longer strings are no words, and are read in pieces.
 
 
 @lru_cache(maxsize=8192)
 def syllables(spoken: str, tag: str = "") -> tuple[Syllable, ...]:
-    """Each space-separated word gets one main stress. `tag` tells homographs apart."""
+    """Each space-separated word gets one primary stress. `tag` tells homographs apart."""
     found: list[Syllable] = []
     for word in spoken.split():
         parts = [_phones(part, tag) for part in re.findall(r"[\w']+", word) if part.strip("'_")]
@@ -77,12 +80,12 @@ def syllables(spoken: str, tag: str = "") -> tuple[Syllable, ...]:
 def _phones(word: str, tag: str) -> list[str]:
     word = word.lower()
     plain = re.sub("[^a-z']", "", anyascii(word).lower())
-    if word in _ADDED:
-        return _ADDED[word].split()
+    if word in _ADDENDA:
+        return _ADDENDA[word].split()
     if not lookup(plain) and unicodedata.normalize("NFD", word).endswith("e\u0301"):
         plain = plain[:-1] + "ay"
     pieces = re.findall(f".{{1,{_MAX_LETTERS}}}", plain)
-    phones = [p for piece in pieces for p in _known(piece, tag) or guess(piece, tag)]
+    phones = [p for piece in pieces for p in _from_lexicon(piece, tag) or pronounce_oov(piece, tag)]
     vowels = [i for i, phone in enumerate(phones) if phone[:2] in VOWELS]
     if not vowels:  # "hmm", "shh"
         return phones or ["AH1"]
@@ -90,18 +93,21 @@ def _phones(word: str, tag: str) -> list[str]:
     return [p[:2] + "1" if i == main else p.replace("1", "2") for i, p in enumerate(phones)]
 
 
-def _known(word: str, tag: str) -> list[str]:
+def _from_lexicon(word: str, tag: str) -> list[str]:
     verb = tag.startswith("VB")
     if word == "read":
         return ["R", "EH1" if tag in ("VBD", "VBN", "JJ") else "IY1", "D"]
     if word == "wound" and tag in ("VBD", "VBN"):
         return ["W", "AW1", "N", "D"]
     if word in _HOMOGRAPHS:
-        return _HOMOGRAPHS[word].split("|")[not verb].split()
+        as_verb, otherwise = _HOMOGRAPHS[word].split("|")
+        return (as_verb if verb else otherwise).split()
     found = lookup(word) or (lookup(word + "'") if word.endswith("in") else ())
     readings = [reading.split() for reading in found]
     if len(readings) > 1 and tag:
-        if not _SHIFTING.isdisjoint({word, *(re.sub("(s|ed|ing)$", e, word) for e in ("", "e"))}):
+        if not _STRESS_HOMOGRAPHS.isdisjoint(
+            {word, *(re.sub("(s|ed|ing)$", e, word) for e in ("", "e"))}
+        ):
             late = verb or word.endswith(("ed", "ing")) or (word, tag) == ("content", "JJ")
             readings.sort(key=lambda r: re.sub(r"\D", "", "".join(r)).find("1"), reverse=late)
         elif word.endswith(("ate", "ates")):  # "separate", "estimate"
@@ -109,20 +115,20 @@ def _known(word: str, tag: str) -> list[str]:
     return readings[0] if readings else []
 
 
-def guess(word: str, tag: str = "") -> list[str]:
+def pronounce_oov(word: str, tag: str = "") -> list[str]:
     """Phones for a lower-case word that the dictionary lacks."""
     if word.endswith("'s"):
-        return _inflect(_known(word[:-2], tag) or guess(word[:-2] or "s"), "s")
-    return _derive(word, tag) or letter_to_sound.guess(word)
+        return _inflect(_from_lexicon(word[:-2], tag) or pronounce_oov(word[:-2] or "s"), "s")
+    return _decompose(word, tag) or letter_to_sound.predict(word)
 
 
-def _derive(word: str, tag: str, depth: int = 2) -> list[str]:
-    """Build a word from known parts."""
+def _decompose(word: str, tag: str, depth: int = 2) -> list[str]:
+    """Morphological decomposition into known stems, affixes and compound parts."""
 
     def stem(*spellings: str) -> list[str]:
         long = [s for s in spellings if len(s) >= _MIN_STEM]
-        known = next(filter(None, (_known(s, tag) for s in long)), [])
-        return known or (_derive(long[0], tag, depth - 1) if long and depth > 1 else [])
+        known = next(filter(None, (_from_lexicon(s, tag) for s in long)), [])
+        return known or (_decompose(long[0], tag, depth - 1) if long and depth > 1 else [])
 
     for ending in ("s", "es", "ed", *_SUFFIXES):
         base = word.removesuffix(ending)
@@ -140,7 +146,7 @@ def _derive(word: str, tag: str, depth: int = 2) -> list[str]:
         if rest != word and len(rest) > _MIN_STEM and (phones := stem(rest)):
             return sound.split() + phones
     for cut in range(_MIN_STEM, len(word) - _MIN_STEM + 1):
-        if (first := _known(word[:cut], "")) and (second := _known(word[cut:], tag)):
+        if (first := _from_lexicon(word[:cut], "")) and (second := _from_lexicon(word[cut:], tag)):
             return first + [phone.replace("1", "2") for phone in second]
     return []
 
@@ -157,14 +163,14 @@ def _inflect(phones: list[str], ending: str) -> list[str]:
 
 
 def _syllabify(phones: list[str]) -> list[Syllable]:
-    """Give each vowel the longest onset that a word could start with."""
+    """Maximal onset: give each vowel the longest onset that a word could start with."""
     bare = tuple(phone[:2] for phone in phones)
     vowels = [i for i, phone in enumerate(bare) if phone in VOWELS]
     edges = [0]
     for previous, vowel in pairwise(vowels):
         onsets = (i for i in range(previous + 1, vowel) if bare[i:vowel] in _ONSETS)
         single = vowel - 1 > previous and bare[vowel - 1] != "NG"
-        edges.append(next(onsets, vowel - single))
+        edges.append(next(onsets, vowel - 1 if single else vowel))
     stresses = [int(phones[i][2]) for i in vowels] or [1]
     return [
         Syllable(" ".join(bare[start:stop]), bare[start:stop], stress)

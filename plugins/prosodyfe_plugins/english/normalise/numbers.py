@@ -1,4 +1,4 @@
-"""Numbers in words, in American usage: no "and" after "hundred"."""
+"""Number verbalisation, in American usage: no "and" after "hundred"."""
 
 import re
 
@@ -71,9 +71,13 @@ def decimal(text: str) -> str:
     return " point ".join(parts).strip()
 
 
-def fraction(top: int, bottom: int) -> str:
-    name = {2: "half", 4: "quarter"}.get(bottom) or ordinal(cardinal(bottom)).removeprefix("one ")
-    return f"{cardinal(top)} {name if top == 1 else name.replace('half', 'halve') + 's'}"
+def fraction(numerator: int, denominator: int) -> str:
+    name = {2: "half", 4: "quarter"}.get(denominator) or ordinal(
+        cardinal(denominator)
+    ).removeprefix("one ")
+    return (
+        f"{cardinal(numerator)} {name if numerator == 1 else name.replace('half', 'halve') + 's'}"
+    )
 
 
 def roman(text: str) -> int | None:

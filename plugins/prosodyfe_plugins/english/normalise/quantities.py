@@ -1,4 +1,4 @@
-"""Reads what is written with digits: money, times, dates, fractions, ranges and measures."""
+"""Verbalises the numeric semiotic classes: money, times, dates, fractions, ranges, measures."""
 
 import re
 
@@ -20,13 +20,13 @@ _SCALE = f"(?ai:{'|'.join(SCALES)})?"
 _SIGNS = {"-": "minus", "−": "minus", "+": "plus", "±": "plus or minus", "~": "about"}
 _IDIOMS = pairs("401k four oh one K, 401(k) four oh one K, 100s hundreds, 1000s thousands")
 _DENOMINATORS = (*range(2, 11), 16, 32, 64, 100, 1000)  # "12/25" and "9/11" are no fractions.
-_DIALLED = re.compile(  # Telephone numbers and ZIP codes.
+_DIGIT_STRING = re.compile(  # Telephone numbers and ZIP codes.
     r"(\d-)?(\d{3}[-.])?\d{3}-\d{4}(?<!00)|\d{3}([-.]\d{2,4}){2}(?<=\d{4})|\d{5}-\d{4}"
 )
-_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
+_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 
 
-def counted(name: str, one: bool) -> str:
+def inflect(name: str, one: bool) -> str:
     """Inflect "meter" or "foot|feet"."""
     singular, _, plural = name.partition("|")
     return singular if one else plural or singular + "s"
@@ -36,25 +36,25 @@ def unit(text: str, one: bool) -> str | None:
     """Read "kg" or "km/h"."""
     name, *periods = text.split("/")
     known = name in UNITS and all(map(per, periods))
-    return counted(UNITS[name], one) + "".join(map(per, periods)) if known else None
+    return inflect(UNITS[name], one) + "".join(map(per, periods)) if known else None
 
 
 def per(period: str) -> str:
     """Read what follows a slash, if it makes a rate."""
     name = UNITS.get(period) or (period if period in PERIODS else "")
-    return f" per {counted(name, True)}" if name else ""
+    return f" per {inflect(name, True)}" if name else ""
 
 
 def money(symbol: str, amount: str, scale: str = "", singular: bool = False) -> str:
     major, minor = CURRENCIES[symbol]
     whole, _, cents = amount.partition(".")
     if scale or not minor or len(cents) > 2:
-        return " ".join([numbers.decimal(amount), *scale.split(), counted(major, singular)])
+        return " ".join([numbers.decimal(amount), *scale.split(), inflect(major, singular)])
     count, parts = int(cents.ljust(2, "0")), []
     if whole.strip("0") or not count:
-        parts.append(f"{numbers.decimal(whole or '0')} {counted(major, singular or whole == '1')}")
+        parts.append(f"{numbers.decimal(whole or '0')} {inflect(major, singular or whole == '1')}")
     if count:
-        parts.append(f"{numbers.cardinal(count)} {counted(minor, singular or count == 1)}")
+        parts.append(f"{numbers.cardinal(count)} {inflect(minor, singular or count == 1)}")
     return " and ".join(parts)
 
 
@@ -71,7 +71,7 @@ def time(text: str, meridiem_follows: bool = False) -> str | None:
     elif not (match[4] or meridiem_follows):
         parts.append("o'clock" if 0 < hour <= 12 else "hundred")
     if second:
-        parts.append(f"and {numbers.cardinal(second)} {counted('second', second == 1)}")
+        parts.append(f"and {numbers.cardinal(second)} {inflect('second', second == 1)}")
     return " ".join([*parts, f"{match[4].upper()}.M"] if match[4] else parts)
 
 
@@ -125,13 +125,13 @@ def read(text: str, singular: bool = False) -> str | None:
     m = re.fullmatch(rf"({NUMBER})(-?)([^\d.]+)", text)
     if m and (name := unit(m[3], singular or m[1] == "1" or bool(m[2]))):
         return f"{numbers.decimal(m[1])} {name}"
-    if _DIALLED.fullmatch(text):
+    if _DIGIT_STRING.fullmatch(text):
         return numbers.digits(text)
     if re.fullmatch(r"\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d\d(\d\d)?|\d\d?([-.])\d\d?\2\d{4}", text):
         return date(text)
     if m := re.fullmatch(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d(?::\d\d)?)(Z?)", text):
         day, hour = date(m[1]), time(m[2])
-        return day and hour and f"{day} at {hour}" + " U.T.C" * len(m[3])
+        return day and hour and f"{day} at {hour}" + (" U.T.C" if m[3] else "")
     return time(text) or _range(text, singular) or _compound(text)
 
 
@@ -158,16 +158,16 @@ def _range(text: str, singular: bool) -> str | None:
 def _compound(text: str) -> str | None:
     """Numbers, and what stands between or after them."""
     if m := re.fullmatch(r"([1-9]\d{0,2})/([1-9]\d{0,3})", text):
-        top, bottom = int(m[1]), int(m[2])
-        if top < bottom and bottom in _DENOMINATORS:
-            return numbers.fraction(top, bottom)
-        if top > max(bottom, 90) and top + bottom != 100:  # Blood pressure.
-            return f"{numbers.cardinal(top)} over {numbers.cardinal(bottom)}"
+        numerator, denominator = int(m[1]), int(m[2])
+        if numerator < denominator and denominator in _DENOMINATORS:
+            return numbers.fraction(numerator, denominator)
+        if numerator > max(denominator, 90) and numerator + denominator != 100:  # Blood pressure.
+            return f"{numbers.cardinal(numerator)} over {numbers.cardinal(denominator)}"
     m = re.fullmatch(r"(?:(\d\d?)h)?(?:(\d\d?)m(?:in)?)?(?:(\d\d?)s)?", text)
     if m and m.groups().count(None) < 2:
         parts = zip(m.groups(), ("hour", "minute", "second"), strict=True)
         counts = [(int(count), name) for count, name in parts if count]
-        return " ".join(f"{numbers.cardinal(n)} {counted(name, n == 1)}" for n, name in counts)
+        return " ".join(f"{numbers.cardinal(n)} {inflect(name, n == 1)}" for n, name in counts)
     if m := re.fullmatch(r"(\d)'(\d\d?)", text):
         return f"{numbers.decimal(m[1])} foot {numbers.decimal(m[2])}"
     if m := re.fullmatch(rf"({NUMBER}):({NUMBER})", text):
@@ -178,7 +178,9 @@ def _compound(text: str) -> str | None:
         return f"{numbers.decimal(m[1])} {suffix}"
     if m := re.fullmatch(rf"({NUMBER})e(-?\d\d?)", text):
         return f"{numbers.decimal(m[1])} times ten to the power of {read(m[2])}"
-    text = re.sub(r"(?<=\d)(?![²³]$)[⁰¹²³⁴-⁹]+$", lambda m: "^" + m[0].translate(_RAISED), text)
+    text = re.sub(
+        r"(?<=\d)(?![²³]$)[⁰¹²³⁴-⁹]+$", lambda m: "^" + m[0].translate(_SUPERSCRIPTS), text
+    )
     if re.fullmatch(rf"{NUMBER}(?:[*×x^+=]{NUMBER})+", text):
         signs, number = SYMBOLS | {"x": "by"}, _year_or_count if "x" in text else numbers.decimal
         return " ".join(signs.get(p) or number(p) for p in re.split("([*×x^+=])", text))

@@ -1,4 +1,4 @@
-"""SSML's say-as."""
+"""Text normalisation where SSML's say-as names the semiotic class."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Reads a word by its spelling alone: capitals, codes, addresses and other scripts."""
+"""Context-free normalisation of initialisms, acronyms, codes, URLs and other scripts."""
 
 import re
 import unicodedata
@@ -6,7 +6,7 @@ import unicodedata
 from anyascii import anyascii
 
 from prosodyfe_plugins.english import tables
-from prosodyfe_plugins.english.g2p.dictionary import is_ordinary, lookup
+from prosodyfe_plugins.english.g2p.dictionary import is_common_word, lookup
 from prosodyfe_plugins.english.normalise import numbers, quantities
 from prosodyfe_plugins.english.words import INITIALS
 
@@ -16,7 +16,7 @@ _PIECES = re.compile(
     r"\d+(?:,\d{3})*(?:\.\d+)*(?:st|nd|rd|th)\b|\d+(?:,\d{3})*(?:\.\d+)*"
     r"|[A-Z]{2,}(?:'?s|'S)?(?![a-z])|[^\W\d_²³][^\W\d_²³A-Z]*(?:'[a-z]+)?|\S"
 )
-_SAYABLE = re.compile(
+_PRONOUNCEABLE = re.compile(
     r"(?:[bcfgps]l|[bcdfgpt]r|s[ckmnptw]|[cstw]h|qu|[^aeiou])?"
     r"(?:[aeiouy]{1,2}[^aeiouy]{1,2}(?=[aeiouy]))*[aeiouy]{1,2}"
     r"(?:[^aeiouy]|[lnrs][dkt]|[cst]h|ck|ng|mp|[^aeiouy]s)?"
@@ -28,46 +28,46 @@ def spell(letters: str) -> str:
     return LETTER_A if letters.upper() == "A" else ".".join(letters.upper())
 
 
-def is_spelt(word: str, shouting: bool = False) -> bool:
-    """Whether capitals are an initialism, and neither a shouted word nor like "NASA"."""
+def is_initialism(word: str, all_caps: bool = False) -> bool:
+    """Whether capitals are an initialism, and neither a word nor an acronym like "NASA"."""
     key = word.lower()
-    if word in tables.SPELT:
+    if word in tables.INITIALISMS:
         return True
     if not re.fullmatch("(?!hmm$|mmm?$|shh$)[a-z]{2,}", key) or key in tables.SHORT_WORDS:
         return False
-    if len(key) <= 3 and (is_ordinary(key) or not shouting):
-        return not is_ordinary(key)
+    if len(key) <= 3 and (is_common_word(key) or not all_caps):
+        return not is_common_word(key)
     if readings := lookup(key):
         names = " ".join("EY" if letter == "a" else lookup(letter)[0] for letter in key)
         readings = readings if len(key) <= 3 else readings[:1]
         return re.sub(r"\d", "", names) in (re.sub(r"\d", "", r) for r in readings)
-    return not re.search("[aeiouy]", key) or (len(key) <= 5 and not _SAYABLE.fullmatch(key))
+    return not re.search("[aeiouy]", key) or (len(key) <= 5 and not _PRONOUNCEABLE.fullmatch(key))
 
 
-def read(text: str, shouting: bool = False) -> str:
-    """`shouting` says that capitals are no sign of an initialism here."""
+def read(text: str, all_caps: bool = False) -> str:
+    """`all_caps` says that capitals are no sign of an initialism here."""
     if text.isalpha() and text.isascii() and (text[1:].islower() or len(text) == 1):
         silent = not re.search("[aeiouyAEIOUY]|^.$", text) and not lookup(text.lower())
         return spell(text) if silent and len(set(text)) > 2 else text
     if text.startswith(("http://", "https://", "www.")) or "@" in text[1:]:
-        return _pieces(re.sub("^https?://|/$", "", text) or "/", shouting)
+        return _pieces(re.sub("^https?://|/$", "", text) or "/", all_caps)
     if words := tables.SYMBOLS.get(text) or quantities.read(text):
         return words
     amount, _, period = text.rpartition("/")
     if amount and (per := quantities.per(period)):
-        return (quantities.unit(amount, False) or read(amount, shouting)) + per
+        return (quantities.unit(amount, False) or read(amount, all_caps)) + per
     if len(parts := [part for part in re.split("([-=]>|[<>=!]=|[=<>≤≥≠≈×÷])", text) if part]) > 1:
-        return " ".join(read(part, shouting) for part in parts)
+        return " ".join(read(part, all_caps) for part in parts)
     if len(parts := [part for part in re.split("[-–_]", text) if part]) > 1:
         if len(parts) == 2 and all(part in tables.CALENDAR for part in parts):
             return " to ".join(tables.CALENDAR[part] for part in parts)
-        said = [_part(part, shouting) for part in parts]
-        said = [LETTER_A if part == "A" and not shouting else part for part in said]
+        said = [_part(part, all_caps) for part in parts]
+        said = [LETTER_A if part == "A" and not all_caps else part for part in said]
         return ("-" if re.fullmatch(r"[A-Za-z'-]+", text) else " ").join(said)
     if (m := re.fullmatch(rf"({INITIALS.pattern})\.?('?s)?", text)) and _is_latin(text):
         return spell(anyascii(m[1].replace(".", ""))) + ("'s" if m[2] else "")
     if m := re.fullmatch(r"([A-Z]{2,})('?s|'S)?", text):
-        if is_spelt(m[1], shouting):
+        if is_initialism(m[1], all_caps):
             return spell(m[1]) + ("'s" if m[2] else "")
         return text.lower()
     if re.fullmatch(r"[^\W\d_]+(?:'[^\W\d_]+)*", text) and _is_latin(text):
@@ -76,28 +76,28 @@ def read(text: str, shouting: bool = False) -> str:
             return re.sub("^i'", "I'", text.lower()) if text.isupper() else text
         if lookup(text.lower()) or re.match("Ma?c[A-Z][a-z]", text):
             return text
-    return _pieces(text, shouting)
+    return _pieces(text, all_caps)
 
 
-def _part(text: str, shouting: bool) -> str:
+def _part(text: str, all_caps: bool) -> str:
     """One part of a hyphenated word, such as "pre-2020" or "US-101"."""
     if re.fullmatch(r"(19|20)\d\d", text):
         return numbers.year(int(text))
-    return spell(text) if text == "US" and not shouting else read(text, shouting)
+    return spell(text) if text == "US" and not all_caps else read(text, all_caps)
 
 
 def _is_latin(text: str) -> bool:
     return all(c.isascii() or unicodedata.name(c, "").startswith("LATIN") for c in text)
 
 
-def _pieces(text: str, shouting: bool) -> str:
+def _pieces(text: str, all_caps: bool) -> str:
     """Read runs of digits, letters and marks in turn."""
     if re.fullmatch(r"#\d{5,}", text):
         return f"number {numbers.digits(text)}"
     if text[0] == "#" and text[1:]:
-        return f"{'number' if text[1].isdigit() else 'hashtag'} {read(text[1:], shouting)}"
+        return f"{'number' if text[1].isdigit() else 'hashtag'} {read(text[1:], all_caps)}"
     if m := re.fullmatch("([A-Z]{1,2})&([A-Z]{1,2})('?s)?", text):
-        return f"{spell(m[1])} and {spell(m[2])}" + "'s" * bool(m[3])
+        return f"{spell(m[1])} and {spell(m[2])}" + ("'s" if m[3] else "")
     if re.fullmatch("[A-G]#", text):
         return f"{spell(text[0])} sharp"
     said = []
@@ -111,7 +111,7 @@ def _pieces(text: str, shouting: bool) -> str:
         elif piece in _MARKS:
             said.append(_MARKS[piece])
         elif piece[0].isalnum():
-            said.append(_letters(piece, shouting, alone=piece == text))
+            said.append(_letters(piece, all_caps, alone=piece == text))
     return " ".join(said)
 
 
@@ -124,21 +124,20 @@ def _code(digits: str) -> str:
     return quantities.read(digits) or numbers.decimal(re.sub("[a-z]", "", digits))
 
 
-def _letters(piece: str, shouting: bool, alone: bool) -> str:
+def _letters(piece: str, all_caps: bool, alone: bool) -> str:
     if not _is_latin(piece):
         return _romanise(piece)
     if piece.lower() in tables.WHOLE_WORDS:
         return tables.WHOLE_WORDS[piece.lower()]
     if re.fullmatch("(?ai)[a-z]|[b-df-hj-np-tv-xz]{2,3}|io|ai|uk|eu", piece):
         return spell(piece)
-    return piece if alone or not piece.isascii() else read(piece, shouting)
+    return piece if alone or not piece.isascii() else read(piece, all_caps)
 
 
 def _romanise(text: str) -> str:
     """Another script, or a character such as "½", as near as English can say it."""
-    if greek := re.match(
-        r"GREEK \w+ LETTER (\w+)$", unicodedata.name(text[0], "") * (len(text) < 2)
-    ):
+    name = unicodedata.name(text, "") if len(text) == 1 else ""
+    if greek := re.match(r"GREEK \w+ LETTER (\w+)$", name):
         return greek[1].lower().replace("lamda", "lambda")
     plain = anyascii(text).strip()
     if re.search(r"\d", plain) and (words := quantities.read(plain)):

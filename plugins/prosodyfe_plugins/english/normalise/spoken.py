@@ -1,4 +1,8 @@
-"""What is said for each written word, given its neighbours."""
+"""The rule-based text normaliser: expands non-standard words (Sproat et al. 2001) in context.
+
+Each token is classified by its form, its neighbours and their POS tags, and then verbalised. The
+rules were written with LJSpeech's odd-numbered chapters in view.
+"""
 
 import re
 import unicodedata
@@ -8,7 +12,7 @@ from prosodyfe_plugins.english import tables
 from prosodyfe_plugins.english.normalise import numbers, quantities, spelling
 from prosodyfe_plugins.english.normalise.quantities import MERIDIEM, NUMBER
 from prosodyfe_plugins.english.tables import MONEY
-from prosodyfe_plugins.english.words import Token, tidy
+from prosodyfe_plugins.english.words import Token, normalise_token
 
 _SCALES = tables.words("thousand million billion trillion")
 _BEFORE_YEAR = tables.words(
@@ -23,10 +27,10 @@ _TELEPHONE = re.compile(
     r"(?<![^ ,])(?:(?:\+\d{1,3}|0\d{2,4})(?: \d[\d-]{0,8}){2,5}|\d{3} \d{3}[ -]\d{4})(?!\S)"
 )
 _DAY = r"(?:0?[1-9]|[12]\d|3[01])"
-_SHOUT_WORDS = 3  # So many words of capitals in a row are shouting; chosen.
+_MIN_ALL_CAPS_WORDS = 3  # Set by hand: fewer in a row may well be acronyms.
 
 
-class _Place:
+class _TokenInContext:
     """One word in its sentence. Each rule gives its reading, or None if it does not apply."""
 
     def __init__(self, words: Sequence[Token], index: int) -> None:
@@ -44,13 +48,17 @@ class _Place:
         near = [
             w.text for w in words[max(0, index - 2) : index + 3] if re.search("[A-Za-z]", w.text)
         ]
-        capitals = len(near) >= _SHOUT_WORDS and all(map(str.isupper, near))
-        self.shouting = capitals and not all(map(spelling.is_spelt, near))
+        capitals = len(near) >= _MIN_ALL_CAPS_WORDS and all(map(str.isupper, near))
+        self.all_caps = capitals and not all(map(spelling.is_initialism, near))
 
-    def say(self) -> str:
+    def verbalise(self) -> str:
         rules = self.sign, self.roman, self.address, self.measure, self.abbreviation
-        found = next(filter(None, (rule() for rule in (*rules, self.number, self.letters))), None)
-        return tidy(found or spelling.read(self.text, self.shouting)) or "uh"
+        for rule in (*rules, self.number, self.letters):
+            if found := rule():
+                break
+        else:
+            found = spelling.read(self.text, self.all_caps)
+        return normalise_token(found) or "uh"
 
     def _modifies(self, article: Token) -> bool:
         """As "$5" does in "a $5 bill"."""
@@ -103,7 +111,7 @@ class _Place:
         if self.word.key in tables.UNIT_MODIFIERS and self.next.key in tables.UNITS:
             return tables.UNIT_MODIFIERS[self.word.key]
         if self.word.key in _SCALES and (symbol := re.search(MONEY, amount)):
-            name = quantities.counted(tables.CURRENCIES[symbol[0]][0], self._modifies(self.earlier))
+            name = quantities.inflect(tables.CURRENCIES[symbol[0]][0], self._modifies(self.earlier))
             return f"{self.word.key} {name}"
         if self.text == "x" and self.next.text[:1].isdigit():
             return "by"
@@ -124,10 +132,10 @@ class _Place:
     def abbreviation(self) -> str | None:
         text, possessive, _ = self.text.partition("'s")
         key, name_follows = text.lower(), self.next.text[:1].isupper()
-        if key in tables.SAINTS and (text.istitle() or self.dotted or self.shouting):
+        if key in tables.TITLE_OR_STREET and (text.istitle() or self.dotted or self.all_caps):
             named = re.match(r"[A-Z]|\d+(st|nd|rd|th)$", self.previous.text)
             street = bool(named) and (not name_follows or self.next.text in tables.COMPASS)
-            return tables.SAINTS[key][street] + possessive
+            return tables.TITLE_OR_STREET[key][street] + possessive
         if key == "v" and self.previous.text.istitle() and name_follows and text == "v":
             return "versus"
         numbered = self.next.text[:1].isdigit()
@@ -142,7 +150,7 @@ class _Place:
         if key in tables.TITLES and (text[0].isupper() or key not in tables.NEEDS_STOP):
             acronym = text.isupper() and not self.dotted and key not in ("mr", "mrs")
             return None if acronym else tables.TITLES[key] + possessive
-        for table in tables.LINKS, tables.ABBREVIATIONS, tables.WHOLE_WORDS:
+        for table in tables.CONNECTIVES, tables.ABBREVIATIONS, tables.WHOLE_WORDS:
             if key in table:
                 return table[key] + possessive
         return None
@@ -162,11 +170,11 @@ class _Place:
         size = self.word.gap == '" ' and self.after.pos in ("NOUN", "PROPN", "ADJ")
         if size and self.previous.key in _DETERMINERS and re.fullmatch(NUMBER, text):
             return f"{numbers.decimal(text)} inch"
-        if "/" in text and (said := self._slashed()):
+        if "/" in text and (said := self._date_or_rating()):
             return said
         old_money = "£" in self.before.text or re.fullmatch(r"\d\d?[sd]\.?", self.after.text)
         if (m := re.fullmatch(r"(\d\d?)([sd])", text)) and (old_money or m[2] == "d"):
-            name = quantities.counted("shilling" if m[2] == "s" else "penny|pence", m[1] == "1")
+            name = quantities.inflect("shilling" if m[2] == "s" else "penny|pence", m[1] == "1")
             if old_money or (self.before.key.endswith("s") and self.before.key[0].isdigit()):
                 return f"{numbers.decimal(m[1])} {name}"
         if re.fullmatch(r"\.\d\d", text) and next_key in tables.GUNS:
@@ -181,7 +189,7 @@ class _Place:
             return said
         return quantities.read(text, self._modifies(self.previous))
 
-    def _slashed(self) -> str | None:
+    def _date_or_rating(self) -> str | None:
         """A date, as in "on 3/4", or a rating, as in "9/10"."""
         alone = self.next.key not in ("of", *tables.UNITS) and self.next.pos != "NOUN"
         if alone and self.previous.key in _BEFORE_DATE:
@@ -240,17 +248,17 @@ class _Place:
                 or not self.after.text
                 or re.match("[,.;:?!)]", self.word.gap)
             )
-            if self.shouting:
+            if self.all_caps:
                 return spelling.LETTER_A if ends else "a"
             title = self.previous.text.istitle() and self.next.text.istitle()  # "Once Upon A Time"
             inside = self.previous.text and not (title and self.word.pos == "DET")
             return (
                 spelling.LETTER_A if ends or inside or self.next.pos in ("AUX", "CCONJ") else None
             )
-        if self.text not in tables.SPELT_AS_NAME:
+        if self.text not in tables.AMBIGUOUS_INITIALISMS:
             return None
         after_article = self.previous.key in ("a", "an", "the")
-        if self.shouting:
+        if self.all_caps:
             return spelling.spell(self.text) if after_article else None
         modifies = self.next.pos in ("NOUN", "PROPN", "NUM") and self.text != "OR"
         never_a_word = self.text in ("AD", "AL", "DE", "ID", "LA", "MA", "PA")
@@ -263,11 +271,13 @@ def _is_month(word: Token) -> bool:
 
 
 def spoken_forms(words: Sequence[Token]) -> list[str]:
-    said = [_Place(words, index).say() for index in range(len(words))]
+    """The normalised text of each token of a sentence."""
+    said = [_TokenInContext(words, index).verbalise() for index in range(len(words))]
     line = "".join(
         word.text + (" " if word.gap.strip() in ("", "(", ")") else " ,") for word in words
     )
     for found in _TELEPHONE.finditer(line):
         for index, group in enumerate(found[0].split(), line.count(" ", 0, found.start())):
-            said[index] = "plus " * group.startswith("+") + numbers.digits(group)
+            sign = "plus " if group.startswith("+") else ""
+            said[index] = sign + numbers.digits(group)
     return said

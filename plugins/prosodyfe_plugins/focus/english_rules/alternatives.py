@@ -1,22 +1,22 @@
-"""Contrasts that are smaller than a clause: of modifiers, of phrases, and of who says so."""
+"""Contrastive focus below the clause: on modifiers, replaced phrases and reporting clauses."""
 
 from itertools import pairwise
 
-from prosodyfe_plugins.focus.english_rules.contrast import against
+from prosodyfe_plugins.focus.english_rules.contrast import contrast_cue
 from prosodyfe_plugins.focus.english_rules.relations import (
     OPPOSED,
     RELATED,
     SIMILAR,
     align,
-    likeness,
     repeated,
-    same,
+    same_lemma,
+    similarity,
 )
 from prosodyfe_plugins.focus.english_rules.tokens import (
     CERTAIN,
     CLEAR,
     LIKELY,
-    PERSONS,
+    PRONOUN_LEMMAS,
     SECOND,
     SPEAKERS,
     Cue,
@@ -33,7 +33,7 @@ _NOT_DENYING = words(
 )  # After "not".
 
 
-def modifiers(tokens: Span, earlier: Span) -> list[Cue]:
+def modifier_contrasts(tokens: Span, earlier: Span) -> list[Cue]:
     """A noun comes back with another modifier: "the old car ... the new one"."""
     cues, pairs = [], []
     for at, (a, b) in enumerate(pairwise([*earlier, *tokens])):
@@ -44,17 +44,22 @@ def modifiers(tokens: Span, earlier: Span) -> list[Cue]:
         elif (b.content or b.text in ("one", "ones")) and (a.possessive or a.kind in _MODIFYING):
             pairs.append((at, a, b))
     for i, (at, modifier, noun) in enumerate(pairs):
-        for was_at, other, other_noun in reversed(pairs[max(i - 6, 0) : i] * (at >= len(earlier))):
+        if at < len(earlier):
+            continue
+        for was_at, other, other_noun in reversed(pairs[max(i - 6, 0) : i]):
             stands_in = noun.kind == "vague" and modifier.kind == other.kind
-            if not ((noun.nominal or other_noun.nominal) and (stands_in or same(noun, other_noun))):
+            if not (
+                (noun.nominal or other_noun.nominal) and (stands_in or same_lemma(noun, other_noun))
+            ):
                 continue
-            value, inside = likeness(modifier, other), was_at >= len(earlier)
+            value, inside = similarity(modifier, other), was_at >= len(earlier)
             close = inside and at - was_at <= 8 and modifier.word.pos == other.word.pos != "DET"
             close &= value >= SIMILAR or len(tokens) <= 15
             related = value >= OPPOSED or (value >= RELATED and at - was_at <= 12)
-            if (related or close) and not same(modifier, other):
-                cues.append(against(modifier, other, LIKELY + 0.5))
-                cues += [against(other, modifier, SECOND)] * inside
+            if (related or close) and not same_lemma(modifier, other):
+                cues.append(contrast_cue(modifier, other, LIKELY + 0.5))
+                if inside:
+                    cues.append(contrast_cue(other, modifier, SECOND))
             break
     return cues
 
@@ -76,9 +81,9 @@ def replacement(tokens: Span) -> list[Cue]:
         offered = before if trailing else _offered(before, denied, after[len(denied) :])
         brief = sum(t.content for t in denied) <= (3 if len(tokens) <= 20 else 2)
         finite = any(t.has_auxiliary or (";" in t.gap and not trailing) for t in denied)
-        if brief and not finite and (found := _rivals(offered, denied, trailing)):
+        if brief and not finite and (found := _best_alternatives(offered, denied, trailing)):
             a, b = found
-            return [Cue(a, CERTAIN, f"replaces '{b.word.text}'"), against(b, a, SECOND)]
+            return [Cue(a, CERTAIN, f"replaces '{b.word.text}'"), contrast_cue(b, a, SECOND)]
     return []
 
 
@@ -104,19 +109,19 @@ def _offered(before: Span, denied: Span, rest: Span) -> Span:
     return offered if "but" in (denied[-1].text, rest[0].text) and not (clause or wordy) else []
 
 
-def _rivals(offered: Span, denied: Span, trailing: bool) -> tuple[Token, Token] | None:
+def _best_alternatives(offered: Span, denied: Span, trailing: bool) -> tuple[Token, Token] | None:
     """The best pair of alternatives, favouring those that have the same neighbours."""
 
     def score(i: int, j: int) -> float:
         a, b = offered[i], denied[j]
         if {a.kind, b.kind} & {"article", "filler", "conj", "aux", "vague", "neg"}:
             return 0.0
-        if not (value := likeness(a, b)) or repeated(a, denied) or repeated(b, offered):
+        if not (value := similarity(a, b)) or repeated(a, denied) or repeated(b, offered):
             return 0.0
         for x, y in ((i - 1, j - 1), (i + 1, j + 1)):
             if 0 <= x < len(offered) and 0 <= y < len(denied):
                 stands_in = denied[y].text == "one" and y > j
-                value += 0.5 * (stands_in or same(offered[x], denied[y]))
+                value += 0.5 * (stands_in or same_lemma(offered[x], denied[y]))
         ends = (b is nucleus(denied)) + (a is nucleus(offered))
         return value + 0.3 * ends + 0.2 * b.content + 0.02 * (i if trailing else -i)
 
@@ -125,16 +130,20 @@ def _rivals(offered: Span, denied: Span, trailing: bool) -> tuple[Token, Token] 
     return (offered[i], denied[j]) if value >= SIMILAR else None
 
 
-def reporter(clause: Span, earlier: Span) -> list[Cue]:
+def attribution_contrast(clause: Span, earlier: Span) -> list[Cue]:
     """The claim is the same, but who makes it, or how surely, is not: "No, she said so"."""
     differing = [
         t
         for t in clause
-        if t.kind not in ("filler", "conj") and PERSONS.get(t.text) not in SPEAKERS
+        if t.kind not in ("filler", "conj") and PRONOUN_LEMMAS.get(t.text) not in SPEAKERS
         if not repeated(t, earlier)
     ]
     if len(differing) != 1 or len(clause) < max(4, len(earlier) - 2):
         return []
     token, other = differing[0], align(clause, earlier).get(differing[0])
-    alike = other is not None and token.kind == other.kind and (token.thing or token.kind == "verb")
-    return [against(token, other, CLEAR)] if other and alike else []
+    alike = (
+        other is not None
+        and token.kind == other.kind
+        and (token.is_argument or token.kind == "verb")
+    )
+    return [contrast_cue(token, other, CLEAR)] if other and alike else []

@@ -1,6 +1,6 @@
-"""Words and word orders whose job is to mark a focus: particles, clefts and emphatic "do"."""
+"""Constructions that mark a focus: focus particles, clefts, pseudo-clefts and emphatic "do"."""
 
-from prosodyfe_plugins.focus.english_rules.relations import fresh, repeated
+from prosodyfe_plugins.focus.english_rules.relations import new_words, repeated
 from prosodyfe_plugins.focus.english_rules.tokens import (
     CERTAIN,
     CLEAR,
@@ -40,7 +40,7 @@ def constructions(tokens: Span, earlier: Span, *, asks: bool) -> list[Cue]:
         elif token.text.endswith(("self", "selves")) and token.kind == "pronoun":
             cues += _reflexive(before, token, after)
         elif token.text in ("so", "neither", "nor"):
-            cues += _likewise(before, after)
+            cues += _additive_inversion(before, after)
         elif token.text == "it":
             cues += _cleft(before, token, after, earlier)
     return cues if asks else cues + _pseudo_cleft(tokens[:20], earlier)
@@ -64,9 +64,9 @@ def _phrase(tokens: Span) -> Span:
     return tokens
 
 
-def _point(phrase: Span, earlier: Span) -> Token:
-    """The word that a focused phrase stresses."""
-    new = fresh(phrase, earlier) or [
+def _focus_exponent(phrase: Span, earlier: Span) -> Token:
+    """The word that carries the accent of a focused phrase."""
+    new = new_words(phrase, earlier) or [
         t for t in phrase[1:] if t.kind == "prep" and not repeated(t, earlier)
     ]
     return first(t for t in new if t.kind == "number") or nucleus(new or phrase)
@@ -86,20 +86,20 @@ def _particle(before: Span, particle: Token, after: Span, earlier: Span) -> list
         return []  # The focus is in the "but also" that follows.
     reason = f"goes with '{particle.text}'"
     if particle.text == "also":  # What it adds may as well come before it, so contrast decides.
-        new = fresh(after, earlier)
+        new = new_words(after, earlier)
         return [Cue(nucleus(new), HINT - 0.1, reason)] if 0 < len(new) <= 3 else []
     end = next((i for i, t in enumerate(after) if t.kind in ("conj", "wh")), len(after))
     scope = after[:end]
-    new = fresh(scope, earlier)
+    new = new_words(scope, earlier)
     echoed = len(new) < sum(t.content for t in scope)
     phrase = _phrase(scope)
     if any(t.nominal or t.kind in ("pronoun", "number") for t in phrase):
         # With a modifier, as in "only a small boat", either word may be meant.
-        sure = sum(t.content for t in fresh(phrase, earlier)) <= 1 or phrase[-1].kind == "name"
+        sure = sum(t.content for t in new_words(phrase, earlier)) <= 1 or phrase[-1].kind == "name"
         sure &= particle.text not in _WEAK or echoed
         sure &= not any(t.text == "of" for t in scope[len(phrase) :][:1]) or echoed
         sure |= any(t.kind == "number" for t in phrase[:2])
-        return [Cue(_point(phrase, earlier), CLEAR + 0.6 if sure else HINT, reason)]
+        return [Cue(_focus_exponent(phrase, earlier), CLEAR + 0.6 if sure else HINT, reason)]
     if not new:  # It picks one of the things that were on offer.
         picks = echoed and particle.text not in _WEAK and len(scope) <= 4
         return [Cue(nucleus(scope), LIKELY, reason)] if picks else []
@@ -107,9 +107,13 @@ def _particle(before: Span, particle: Token, after: Span, earlier: Span) -> list
         return []
     # Before a verb, it may go with anything that follows, unless the context says which.
     if len(new) == 1 and (echoed or len(scope) <= 3):
-        return [Cue(_point(new, ()), CLEAR, reason)]
+        return [Cue(_focus_exponent(new, ()), CLEAR, reason)]
     target = _phrase(scope[1:])
-    return [Cue(_point(target if any(t in new for t in target) else new, earlier), HINT, reason)]
+    return [
+        Cue(
+            _focus_exponent(target if any(t in new for t in target) else new, earlier), HINT, reason
+        )
+    ]
 
 
 def _emphatic_do(before: Span, do: Token, after: Span) -> list[Cue]:
@@ -132,8 +136,8 @@ def _reflexive(before: Span, token: Token, after: Span) -> list[Cue]:
     return []
 
 
-def _likewise(before: Span, after: Span) -> list[Cue]:
-    """As in "so do I"."""
+def _additive_inversion(before: Span, after: Span) -> list[Cue]:
+    """Additive inversion, as in "so do I"."""
     opens = not before or before[-1].gap or before[-1].kind == "conj"
     if opens and len(after) > 1 and after[0].kind == "aux" and _phrase(after[1:]) == after[1:]:
         return [Cue(nucleus(after[1:]), CERTAIN, "is added to what was said")]
@@ -161,19 +165,19 @@ def _cleft(before: Span, it: Token, after: Span, earlier: Span) -> list[Cue]:
     indefinite = phrase[0].text in ("a", "an", "no", "one")
     if tail[0].text in _RELATIVES:
         # "It was a sight that he never forgot" only describes.
-        known = len(fresh(tail, earlier)) <= 1
+        known = len(new_words(tail, earlier)) <= 1
         sure = not indefinite or (tail[1].verbal and known)
         # After other text, "it" in "it is the city that never sleeps" may well refer to something.
         past = any(t.text == "was" for t in (*before[-1:], *after[:1]))
         if earlier and not past and phrase[0].text == "the" and tail[0].text != "who":
-            sure &= len(fresh(tail, earlier)) < sum(t.content for t in tail)
+            sure &= len(new_words(tail, earlier)) < sum(t.content for t in tail)
         sure &= not any(t.text in _RANKING or t.word.tag == "JJS" for t in phrase[:-1]) or known
     else:
         sure = tail[0].kind == "pronoun" and not indefinite and phrase[0].kind != "adj"
         sure &= tail[-1].kind in ("verb", "prep")
     if not (named and sure) or (phrase[0].kind == "adj" and len(phrase) > 2):
         return []
-    return [Cue(_point(phrase, earlier), CERTAIN - 0.1, "cleft")]
+    return [Cue(_focus_exponent(phrase, earlier), CERTAIN - 0.1, "cleft")]
 
 
 def _pseudo_cleft(tokens: Span, earlier: Span) -> list[Cue]:
@@ -194,5 +198,5 @@ def _pseudo_cleft(tokens: Span, earlier: Span) -> list[Cue]:
             after = _to_pause(tokens, token.index)
             if any(t.content or t.kind == "pronoun" for t in after) and not rest[i - 1].gap:
                 short = sum(t.content for t in after) <= 3
-                return [Cue(_point(after, earlier), CLEAR if short else HINT, "cleft")]
+                return [Cue(_focus_exponent(after, earlier), CLEAR if short else HINT, "cleft")]
     return []

@@ -1,13 +1,20 @@
-"""Gather the evidence of an English sentence and its context for a narrow focus."""
+"""Givenness, and the cues to narrow focus that an English sentence and its context give.
+
+A word is given if an earlier one repeats or entails it, after Schwarzschild (1999).
+"""
 
 from collections.abc import Sequence
 
 from prosodyfe import Context, Sentence
-from prosodyfe_plugins.focus.english_rules.alternatives import modifiers, replacement, reporter
+from prosodyfe_plugins.focus.english_rules.alternatives import (
+    attribution_contrast,
+    modifier_contrasts,
+    replacement,
+)
 from prosodyfe_plugins.focus.english_rules.constructions import constructions
 from prosodyfe_plugins.focus.english_rules.contrast import Claim, compare
-from prosodyfe_plugins.focus.english_rules.questions import answer, choice, wh_question
-from prosodyfe_plugins.focus.english_rules.relations import implied, same
+from prosodyfe_plugins.focus.english_rules.questions import alternative_answer, answer, wh_question
+from prosodyfe_plugins.focus.english_rules.relations import entailed, same_lemma
 from prosodyfe_plugins.focus.english_rules.tokens import (
     HINT,
     SECOND,
@@ -23,11 +30,12 @@ from prosodyfe_plugins.focus.english_rules.tokens import (
 )
 from prosodyfe_plugins.focus.english_rules.turns import is_opener, punctuated
 
-# Chosen. They also keep the cost of a word flat, however long the sentence or the context.
-_MEMORY = 60  # The words before a clause that can make a word of it given.
-_LONGEST_CLAUSE = 22  # Longer clauses repeat each other's words by accident.
-_RIVAL_CLAUSES = 3
-_BRIEF = 14  # Up to this many words, a sentence is one thought.
+# Tuned by hand on the development pairs and on narrative. They also keep the cost of a word flat,
+# however long the sentence or the context.
+_MAX_CONTEXT_WORDS = 60  # The words before a clause that can make a word of it given.
+_MAX_CLAUSE_WORDS = 22  # Longer clauses repeat each other's words by accident.
+_MAX_ANTECEDENTS = 3
+_MAX_BRIEF_WORDS = 14  # Up to this, a sentence is one thought.
 
 _OPPOSING = words("no nope actually fact contrary instead rather whereas wrong contrast mean")
 _VERDICTS = words("true right correct exactly way think agree")
@@ -40,7 +48,7 @@ def evidence(sentence: Sentence, context: Context) -> tuple[list[Cue], dict[int,
         return [], {}
     said = [tokenise(s) for s in context.sentences if s.lang == sentence.lang and s.words]
     previous = [punctuated(before) for before in said if not is_opener(before)][-2:]
-    earlier = [token for before in previous for token in before][-_MEMORY:]
+    earlier = [token for before in previous for token in before][-_MAX_CONTEXT_WORDS:]
     asks = sentence.type.endswith("question")
     # The narrator does not answer a character's question.
     narrates = any(s.quoted for s in context.sentences[-1:]) and not (
@@ -50,7 +58,7 @@ def evidence(sentence: Sentence, context: Context) -> tuple[list[Cue], dict[int,
         *([] if asks or narrates else _answers(tokens, previous)),
         *constructions(tokens, earlier, asks=asks),
         *replacement(tokens),
-        *modifiers(tokens, earlier),
+        *modifier_contrasts(tokens, earlier),
         *_contrasts(tokens, previous),
     ]
     given = _given(tokens, earlier)
@@ -58,8 +66,8 @@ def evidence(sentence: Sentence, context: Context) -> tuple[list[Cue], dict[int,
     if new and (max(given, default=0) > new[-1].index or _opposes(tokens)):
         cues.append(Cue(nucleus(new), HINT - 0.2, "the last new word"))
     # In a long sentence, a hint about one clause says little of the whole.
-    cues = [cue for cue in cues if cue.weight >= SECOND or len(tokens) <= _BRIEF]
-    return _settle(cues, tokens), given
+    cues = [cue for cue in cues if cue.weight >= SECOND or len(tokens) <= _MAX_BRIEF_WORDS]
+    return _one_focus_per_clause(cues, tokens), given
 
 
 def _opposes(tokens: Span) -> bool:
@@ -67,10 +75,10 @@ def _opposes(tokens: Span) -> bool:
 
 
 def _answers(tokens: Span, previous: Sequence[Span]) -> list[Cue]:
-    tokens = tokens[: 2 * _LONGEST_CLAUSE]
+    tokens = tokens[: 2 * _MAX_CLAUSE_WORDS]
     for distance, before in enumerate(reversed(previous)):
-        before = before[-_MEMORY:]
-        if not distance and (chosen := choice(tokens, before)):
+        before = before[-_MAX_CONTEXT_WORDS:]
+        if not distance and (chosen := alternative_answer(tokens, before)):
             return chosen
         if question := wh_question(before):
             return answer(tokens, question, adjacent=not distance)
@@ -81,40 +89,41 @@ def _contrasts(tokens: Span, previous: Sequence[Span]) -> list[Cue]:
     """Compare each clause with the few before it, and keep the comparison that says most."""
     # A bare "No." or "That's wrong." stands between a claim and its correction.
     interjected = len(previous) > 1 and len(previous[-1]) <= 4
-    announced = interjected and _objects(previous[-1])
-    rivals = [claim for before in previous[-1 - interjected :] for claim, _ in _claims(before)]
+    announced = interjected and _is_objection(previous[-1])
+    compared = previous[-2:] if interjected else previous[-1:]
+    antecedents = [claim for before in compared for claim, _ in _claims(before)]
     last = previous[-1] if previous else ()
     last_length = len(last)
-    own_from, cues = len(rivals), list[Cue]()
+    own_from, cues = len(antecedents), list[Cue]()
     for claim, whole in _claims(tokens):
         opposed = announced or any(t.text in _OPPOSING and not t.content for t in whole)
         announced = opposed and not any(t.content for t in claim.tokens)
         options = []
-        for skipped, rival in enumerate(reversed(rivals[-_RIVAL_CLAUSES:])):
-            own = len(rivals) - skipped > own_from
-            chance = _chance(len(tokens), 0 if own else last_length, skipped)
-            if all(0 < len(c.tokens) <= _LONGEST_CLAUSE for c in (claim, rival)):
+        for skipped, antecedent in enumerate(reversed(antecedents[-_MAX_ANTECEDENTS:])):
+            own = len(antecedents) - skipped > own_from
+            chance = _chance_parallelism(len(tokens), 0 if own else last_length, skipped)
+            if all(0 < len(c.tokens) <= _MAX_CLAUSE_WORDS for c in (claim, antecedent)):
                 options.append(
-                    compare(claim, rival, opposed=opposed, one_speaker=own, chance=chance)
+                    compare(claim, antecedent, opposed=opposed, one_speaker=own, chance=chance)
                 )
-        if rivals and len(claim.tokens) < len(whole) <= _LONGEST_CLAUSE:
-            options.append(reporter(whole, last))
+        if antecedents and len(claim.tokens) < len(whole) <= _MAX_CLAUSE_WORDS:
+            options.append(attribution_contrast(whole, last))
         cues += max(options, key=lambda found: found[0].weight if found else 0, default=[])
         last = whole
-        rivals.append(claim)
+        antecedents.append(claim)
     return cues
 
 
-def _objects(tokens: Span) -> bool:
+def _is_objection(tokens: Span) -> bool:
     """As "That's not true" does, but neither "Not bad" nor "Why not?"."""
     plain = all(t.text in _OPPOSING | _VERDICTS for t in tokens if t.content)
     denies = any(t.text in _OPPOSING or t.negative for t in tokens)
     return plain and denies and "?" not in tokens[-1].gap and tokens[-1].text != "thanks"
 
 
-def _chance(length: int, earlier_length: int, skipped: int) -> float:
-    """Chosen: long sentences and distant clauses give more openings for an accidental likeness."""
-    excess = max(length - _BRIEF, 0) + max(earlier_length - _BRIEF, 0) / 2
+def _chance_parallelism(length: int, earlier_length: int, skipped: int) -> float:
+    """Long sentences and distant clauses are more often parallel by accident."""
+    excess = max(length - _MAX_BRIEF_WORDS, 0) + max(earlier_length - _MAX_BRIEF_WORDS, 0) / 2
     return min(0.08 * excess, 2.0) + 0.3 * skipped
 
 
@@ -123,7 +132,7 @@ def _claims(tokens: Span) -> list[tuple[Claim, Span]]:
     return [(Claim.of(whole, said), whole) for whole in clauses(tokens)]
 
 
-def _settle(cues: Sequence[Cue], tokens: Span) -> list[Cue]:
+def _one_focus_per_clause(cues: Sequence[Cue], tokens: Span) -> list[Cue]:
     """A clause has one main focus. Of equals, the later is the sentence's."""
     clause_of = {token: i for i, clause in enumerate(clauses(tokens)) for token in clause}
     kept: dict[Token, Cue] = {}
@@ -137,11 +146,13 @@ def _settle(cues: Sequence[Cue], tokens: Span) -> list[Cue]:
 
 def _given(tokens: Span, earlier: Span) -> dict[int, str]:
     found, seen = {}, [token for token in earlier if token.content]
-    brief = len(tokens) <= _BRIEF
+    brief = len(tokens) <= _MAX_BRIEF_WORDS
     for token in tokens:
         if token.content:
-            recent = reversed(seen[-_MEMORY // 2 :])
-            source = first(t for t in recent if same(token, t) or (brief and implied(token, t)))
+            recent = reversed(seen[-_MAX_CONTEXT_WORDS // 2 :])
+            source = first(
+                t for t in recent if same_lemma(token, t) or (brief and entailed(token, t))
+            )
             if source is not None:
                 found[token.index] = source.word.text
             seen.append(token)

@@ -1,15 +1,22 @@
-"""When two words mean the same, when they are alternatives, and how two clauses line up."""
+"""Lexical relations for givenness and contrast, by WordNet, and word alignment of two clauses."""
 
-from prosodyfe_plugins.focus.english_rules.tokens import AUXILIARIES, PERSONS, Span, Token, words
+from prosodyfe_plugins.focus.english_rules.tokens import (
+    AUXILIARIES,
+    PRONOUN_LEMMAS,
+    Span,
+    Token,
+    words,
+)
 from prosodyfe_plugins.focus.wordnet import CONCRETE
 
-# Chosen: how well two words serve as alternatives. From RELATED up, they need little other proof.
+# How well two words serve as alternatives, tuned by hand on the development pairs. From RELATED
+# up, they need little other proof.
 UNLIKE, ALIKE, SIMILAR, RELATED, OPPOSED = 0.0, 0.4, 0.8, 1.3, 1.8
 
 Pairs = dict[Token, Token]  # From a word to an earlier one.
 
 # Sets of alternatives that WordNet does not join.
-_SETS = [
+_ALTERNATIVE_SETS = [
     words(text)
     for text in (
         "always often usually sometimes rarely seldom never once twice",
@@ -30,28 +37,32 @@ _SETS = [
         "for against with without",
     )
 ]
-_SET_OF = {w: {i for i, group in enumerate(_SETS) if w in group} for s in _SETS for w in s}
+_SET_OF = {
+    w: {i for i, group in enumerate(_ALTERNATIVE_SETS) if w in group}
+    for s in _ALTERNATIVE_SETS
+    for w in s
+}
 _UNITS = words(
     "o'clock a.m p.m percent degree degrees celsius fahrenheit dollar dollars pound pounds euro "
     "euros the a and"
 )
-_LIGHT = words("get make take have")  # With so many senses, they are every verb's sibling.
+_LIGHT_VERBS = words("get make take have")  # With so many senses, they are every verb's sibling.
 _MODIFIERS = words("adj number quantifier demonstrative")
 
 
-def same(a: Token, b: Token) -> bool:
+def same_lemma(a: Token, b: Token) -> bool:
     """Forms of one word."""
     if a.text == b.text:
         return True
     if a.kind == b.kind == "pronoun":
-        return PERSONS[a.text] == PERSONS[b.text]
+        return PRONOUN_LEMMAS[a.text] == PRONOUN_LEMMAS[b.text]
     if a.kind == b.kind == "aux":
         return AUXILIARIES[a.text] == AUXILIARIES[b.text]
     if "number" in (a.kind, b.kind):
         return _value(a) == _value(b)
     # "Bigger" says more than "big", and "lights" is no form of the adjective "light".
     graded = "adj" in (a.kind, b.kind) and "verb" not in (a.kind, b.kind)
-    return a.content and b.content and not graded and a.among(b.entry.stems)
+    return a.content and b.content and not graded and a.has_stem_in(b.entry.stems)
 
 
 def _value(token: Token) -> list[str]:
@@ -60,8 +71,8 @@ def _value(token: Token) -> list[str]:
     return [word for word in spoken if word not in _UNITS] or spoken
 
 
-def implied(token: Token, earlier: Token) -> bool:
-    """A synonym of the earlier word, or a noun that covers it, as "dog" does "poodle"."""
+def entailed(token: Token, earlier: Token) -> bool:
+    """A synonym of the earlier word, or a hypernym, as "dog" is of "poodle"."""
     kind = "noun" if earlier.kind == "name" else earlier.kind
     if token.kind != kind or kind not in ("noun", "verb", "adj", "adv"):
         return False
@@ -69,13 +80,13 @@ def implied(token: Token, earlier: Token) -> bool:
     if b.supersense in CONCRETE:
         return not a.senses.isdisjoint(b.common) or not a.common.isdisjoint(b.senses | b.ancestors)
     # Abstract words have so many senses and such vague hypernyms that most links are accidents.
-    return not a.common.isdisjoint(b.common | b.near if kind == "noun" else b.common)
+    return not a.common.isdisjoint(b.common | b.near_hypernyms if kind == "noun" else b.common)
 
 
-def likeness(a: Token, b: Token) -> float:
+def similarity(a: Token, b: Token) -> float:
     """How well two different words could fill one slot as alternatives."""
     x, y = a.entry, b.entry
-    if x.opposites & (y.senses | y.parents) or y.opposites & (x.senses | x.parents):
+    if x.antonyms & (y.senses | y.hypernyms) or y.antonyms & (x.senses | x.hypernyms):
         return OPPOSED
     if a.text in _SET_OF and not _SET_OF[a.text].isdisjoint(_SET_OF.get(b.text, ())):
         return RELATED
@@ -84,14 +95,18 @@ def likeness(a: Token, b: Token) -> float:
         if kinds <= {"noun", "name", "pronoun"}:
             return ALIKE if a.possessive == b.possessive else UNLIKE
         modifiers = kinds & _MODIFIERS and kinds <= _MODIFIERS | {"noun", "name", "adv"}
-        return ALIKE if modifiers else ALIKE / 2 if a.content and b.content else UNLIKE
-    if a.kind in ("number", "quantifier") or (x.parents & y.parents and not a.among(_LIGHT)):
+        if modifiers:
+            return ALIKE
+        return ALIKE / 2 if a.content and b.content else UNLIKE
+    if a.kind in ("number", "quantifier") or (
+        x.hypernyms & y.hypernyms and not a.has_stem_in(_LIGHT_VERBS)
+    ):
         return RELATED
     if a.kind == "pronoun" and a.possessive != b.possessive:
         return ALIKE / 2
     if a.kind == "name":
         return RELATED if x.supersense == y.supersense else SIMILAR
-    if a.kind == "noun" and x.near & y.near:
+    if a.kind == "noun" and x.near_hypernyms & y.near_hypernyms:
         return (RELATED + SIMILAR) / 2
     return SIMILAR if a.kind in ("noun", "verb") and x.supersense == y.supersense else ALIKE * 1.5
 
@@ -100,7 +115,7 @@ def align(tokens: Span, earlier: Span) -> Pairs:
     """Pair words in order, for the most repeats and the best alternatives (Needleman-Wunsch)."""
 
     def score(a: Token, b: Token) -> float:
-        return (3.0 if a.content else 1.0) if same(a, b) else likeness(a, b) - 0.01
+        return (3.0 if a.content else 1.0) if same_lemma(a, b) else similarity(a, b) - 0.01
 
     best = [[0.0] * (len(earlier) + 1) for _ in range(len(tokens) + 1)]
     for i, a in enumerate(tokens):
@@ -120,10 +135,10 @@ def align(tokens: Span, earlier: Span) -> Pairs:
 
 
 def repeated(token: Token, earlier: Span) -> bool:
-    return any(same(token, other) for other in earlier)
+    return any(same_lemma(token, other) for other in earlier)
 
 
-def fresh(tokens: Span, earlier: Span) -> list[Token]:
+def new_words(tokens: Span, earlier: Span) -> list[Token]:
     """The content words that are not given. If all are, those that at least are not repeats."""
     unsaid = [token for token in tokens if token.content and not repeated(token, earlier)]
-    return [t for t in unsaid if not any(implied(t, other) for other in earlier)] or unsaid
+    return [t for t in unsaid if not any(entailed(t, other) for other in earlier)] or unsaid

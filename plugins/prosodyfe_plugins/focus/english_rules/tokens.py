@@ -23,7 +23,7 @@ def _groups(text: str) -> dict[str, str]:
 
 
 # Each form of a pronoun or an auxiliary, to the first of its group.
-PERSONS = _groups(
+PRONOUN_LEMMAS = _groups(
     "i me my mine myself, you your yours yourself yourselves, he him his himself, "
     "she her hers herself, it its itself, we us our ours ourselves, "
     "they them their theirs themselves"
@@ -36,7 +36,7 @@ SPEAKERS = ("i", "you", "we")
 POSSESSIVES = words("my your his her its our their")
 DEMONSTRATIVES = words("this that these those")
 NEGATIVES = words("not never no nobody nothing none nowhere neither nor cannot hardly")
-SAYING = words(
+REPORTING_VERBS = words(
     "think believe say tell hear guess suppose reckon hope know mean expect assume suspect gather "
     "afraid sure seem claim report remember recall imagine bet insist admit reply answer ask "
     "explain cry whisper understand feel doubt wish wonder promise swear"
@@ -61,7 +61,7 @@ _CLASSES = {
     "meanwhile later afterwards finally eventually absolutely simply especially",
 }
 _KINDS = {word: kind for kind, text in _CLASSES.items() for word in text.split()}
-_ASIDES = re.compile(
+_PARENTHETICALS = re.compile(
     r"\b(in fact|of course|on the contrary|as well|after all|at all|in the end|as far as i know|"
     r"as a matter of fact|to be honest|by the way|at the moment|on the other hand|by contrast|"
     r"in contrast|for the most part|thank you|as usual|as always|these days|right now|"
@@ -69,7 +69,7 @@ _ASIDES = re.compile(
 )
 _CLITIC = re.compile(r"(.+?)(n't|(?<=can)not|'(?:s|m|re|ve|ll|d))?")
 _CONTENT = words("noun name verb adj adv number quantifier")
-_LINKS = words("and or so if unless because although though while when yet than but whereas")
+_CONJUNCTIONS = words("and or so if unless because although though while when yet than but whereas")
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,11 +107,11 @@ class Token:
         return contracted or AUXILIARIES.get(self.text) == "be"
 
     @property
-    def thing(self) -> bool:
+    def is_argument(self) -> bool:
         """It can stand as a subject or an object."""
         return (self.nominal or self.kind == "pronoun") and not self.possessive
 
-    def among(self, stems: frozenset[str]) -> bool:
+    def has_stem_in(self, stems: frozenset[str]) -> bool:
         return not self.entry.stems.isdisjoint(stems)
 
 
@@ -128,7 +128,7 @@ class Cue:
     reason: str
 
 
-# Chosen: the weights, which rank a sentence's cues.
+# Set by hand: the weights, which rank a sentence's cues.
 HINT, SECOND, LIKELY, CLEAR, CERTAIN = 0.5, 1.0, 2.0, 3.0, 4.0
 
 
@@ -136,16 +136,16 @@ def tokenise(sentence: Sentence) -> list[Token]:
     texts = [word.text.lower().replace("’", "'") for word in sentence.words]
     gaps = [gap.strip() for gap in sentence.gaps]
     line = " ".join(texts)
-    asides = {
+    parentheticals = {
         line.count(" ", 0, found.start()) + i
-        for found in _ASIDES.finditer(line)
+        for found in _PARENTHETICALS.finditer(line)
         for i in range(found[0].count(" ") + 1)
     }
     tokens = []
     for i, word in enumerate(sentence.words):
         text, clitic = _CLITIC.fullmatch(texts[i]).groups("")  # type: ignore[union-attr]
         after = None if gaps[i] or i + 1 == len(texts) else sentence.words[i + 1]
-        kind = "filler" if i in asides else _kind(word, text, after)
+        kind = "filler" if i in parentheticals else _kind(word, text, after)
         modifies = after is not None and after.pos in ("NOUN", "PROPN", "ADJ", "NUM")
         possessive = (text in POSSESSIVES and (modifies or text != "her")) or (
             clitic == "'s" and kind in ("noun", "name") and (modifies or after is None)
@@ -157,7 +157,9 @@ def tokenise(sentence: Sentence) -> list[Token]:
 
 
 def _kind(word: Word, text: str, after: Word | None) -> str:
-    if text in PERSONS and not (word.text.isupper() and len(text) > 1 and word.pos == "PROPN"):
+    if text in PRONOUN_LEMMAS and not (
+        word.text.isupper() and len(text) > 1 and word.pos == "PROPN"
+    ):
         return "pronoun"
     if AUXILIARIES.get(text) == "have" and after and after.pos in ("DET", "NUM", "NOUN", "ADJ"):
         return "verb" if word.pos == "VERB" else "aux"
@@ -189,7 +191,7 @@ def phrases(tokens: Span) -> list[list[Token]]:
     """Cut at each pause, and before each conjunction."""
     found: list[list[Token]] = [[]]
     for token in tokens:
-        if found[-1] and (pauses(found[-1][-1]) or token.text in _LINKS):
+        if found[-1] and (pauses(found[-1][-1]) or token.text in _CONJUNCTIONS):
             found.append([])
         found[-1].append(token)
     return found
@@ -199,7 +201,7 @@ def clauses(tokens: Span) -> list[list[Token]]:
     """Join phrases again, unless both have a verb or the second is opposed to the first."""
     found: list[list[Token]] = []
     for phrase in phrases(tokens):
-        verbs = found and _predicates(found[-1]) and _predicates(phrase)
+        verbs = found and _has_predicate(found[-1]) and _has_predicate(phrase)
         opposed = found and (
             phrase[0].text in ("but", "whereas") or any(mark in found[-1][-1].gap for mark in ";:")
         )
@@ -212,7 +214,7 @@ def clauses(tokens: Span) -> list[list[Token]]:
     return found
 
 
-def _predicates(tokens: Span) -> bool:
+def _has_predicate(tokens: Span) -> bool:
     """It has a verb, or ends in one that the tagger took for a noun, as in "the north wins"."""
     plural = len(tokens) > 2 and tokens[-1].word.tag == "NNS" and tokens[-2].nominal
     return any(t.verbal for t in tokens) or (
@@ -230,12 +232,19 @@ def asserted(tokens: Span) -> list[Token]:
         if kept and part[0].kind == "aux" and len(part) <= 3 and "?" in part[-1].gap:
             continue  # ", isn't it?"
         for i, token in enumerate(part[:5]):
-            if token.content and token.among(SAYING) and token.kind in ("verb", "adj"):
+            if (
+                token.content
+                and token.has_stem_in(REPORTING_VERBS)
+                and token.kind in ("verb", "adj")
+            ):
                 rest = part[i + 1 :]
                 subject = next((t for t in rest if t.kind not in ("conj", "filler")), token)
                 embeds = subject.kind not in ("prep", "wh") and any(t.verbal for t in rest[:7])
                 tag = 0 < len(part) - 1 <= 3 and len(parts) > 1 and (not rest or i == 0 < len(kept))
-                part = rest if embeds else [] if tag else part
+                if embeds:
+                    part = rest
+                elif tag:
+                    part = []
                 break
         if not (len(part) == 1 < len(kept) and part[0].word.dep == "vocative"):
             kept += part
@@ -247,7 +256,7 @@ def first(items: Iterable[T]) -> T | None:
 
 
 def nucleus(tokens: Span) -> Token:
-    """Where a phrase's main accent falls: its last content word, but a compound's first noun."""
+    """Where a phrase's nuclear accent falls: its last content word, but a compound's first noun."""
     content = [token for token in tokens if token.content] or list(tokens)
     last = content[-1]
     if len(content) > 1 and (before := content[-2]).index + 1 == last.index and not before.gap:

@@ -1,10 +1,10 @@
-"""The shape of a conversation's turns: openers, and questions that a recogniser left unmarked."""
+"""Dialogue turns: acknowledgements, and questions that a speech recogniser left unpunctuated."""
 
 from dataclasses import replace
 
 from prosodyfe_plugins.focus.english_rules.tokens import Span, Token, words
 
-MAX_OPENER_WORDS = 8
+MAX_OPENER_WORDS = 8  # Set by hand: a longer turn has something to say.
 _OPENER_WORDS = words(
     "sure thing right alright got gotcha understood noted certainly course problem worries glad "
     "happy help great good nice excellent interesting fun easy question one moment second sec "

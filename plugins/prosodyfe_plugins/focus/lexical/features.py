@@ -1,4 +1,4 @@
-"""Each word's lexical features: Table 2 of the focus paper, and some that measured well."""
+"""Hashed lexical features: Table 2 of Hovy et al. (2013), and some more that measured well."""
 
 import re
 from collections import Counter
@@ -15,7 +15,7 @@ from prosodyfe_plugins.focus.wordnet import look_up
 Hashes = NDArray[np.uint32]
 
 WORDNET_POS = {"NOUN": "noun", "PROPN": "noun", "VERB": "verb", "ADJ": "adj", "ADV": "adv"}
-OWN = 24  # The first columns describe the word alone; the rest pair it with its neighbours.
+WORD_COLUMNS = 24  # These describe the word alone; the rest pair it with its neighbours.
 
 _PAUSE = re.compile(r"[,;:.?!—–(]|--")
 
@@ -52,19 +52,19 @@ def features(sentence: Sentence) -> Hashes:
             word.pos,
             tag,
             word.dep,
-            (head, _scale(abs(word.head - i)), word.head > i),
+            (head, _log_bucket(abs(word.head - i)), word.head > i),
             (min(dependents[i], 4), i in listed),
             entry.supersense,
-            min(entry.near, default=-1),
+            min(entry.near_hypernyms, default=-1),
             (entry.count.bit_length(), entry.supersense < 0, word.is_content),
-            (word.is_content, bool(entry.opposites)),
+            (word.is_content, bool(entry.antonyms)),
             (pauses[i], sentence.type),
             pause_before,
-            (_scale(n), word.is_content),
+            (_log_bucket(n), word.is_content),
             5 * i // n,
-            (_scale(since[i]), _scale(until[i])),
-            (_scale(content[i]), word.is_content),
-            (_scale(content[-1] - content[i]), word.is_content),
+            (_log_bucket(since[i]), _log_bucket(until[i])),
+            (_log_bucket(content[i]), word.is_content),
+            (_log_bucket(content[-1] - content[i]), word.is_content),
             (word.pos, first[word.pos] == i),
             (word.is_content, seen[word.lemma] > 0, total[word.lemma] > seen[word.lemma] + 1),
         )
@@ -93,6 +93,6 @@ def _run_lengths(starts: Sequence[bool]) -> list[int]:
     return list(accumulate(starts, lambda length, start: 0 if start else length + 1, initial=0))[1:]
 
 
-def _scale(count: int) -> int:
+def _log_bucket(count: int) -> int:
     """Small counts as they are, and larger ones by octave."""
     return count if count < 4 else min(count.bit_length() + 1, 7)

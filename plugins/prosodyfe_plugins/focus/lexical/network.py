@@ -1,4 +1,4 @@
-"""A small convolutional network over a sentence's features, trained and run with NumPy."""
+"""A dilated 1-D convolutional network (CNN) over summed feature embeddings, in NumPy."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,9 +12,9 @@ from prosodyfe import learning
 Array = NDArray[Any]
 Weights = dict[str, Array]
 
-# Chosen on development data.
+# Tuned on development data.
 WIDTH = 64
-LAYERS = tuple(learning.Layer((-reach, 0, reach), dropout=0.25) for reach in (1, 2, 1, 4))
+LAYERS = tuple(learning.Layer((-dilation, 0, dilation), dropout=0.25) for dilation in (1, 2, 1, 4))
 FEATURE_DROPOUT = 0.25
 LEARNING_RATE = 0.003
 BATCH_WORDS = 600
@@ -56,14 +56,14 @@ def _matrices(weights: Weights) -> list[Array]:
 
 
 def probabilities(logits: Array, starts: Array) -> Array:
-    """The focus is shared among the words of each sentence; they begin at `starts`."""
+    """Sigmoids for the accents; for the focus, a softmax over each sentence, from `starts`."""
     lengths = np.diff(starts, append=len(logits))
     odds = np.exp(logits[:, 2] - np.maximum.reduceat(logits[:, 2], starts).repeat(lengths))
     shares = odds / np.add.reduceat(odds, starts).repeat(lengths)
     return np.column_stack([0.5 + 0.5 * np.tanh(logits[:, :2] / 2), shares])
 
 
-def errors(logits: Array, targets: Array, starts: Array) -> Array:
+def logit_gradients(logits: Array, targets: Array, starts: Array) -> Array:
     """The gradient of the cross-entropy with respect to the logits."""
     return np.nan_to_num(probabilities(logits, starts) - targets)
 
@@ -71,7 +71,7 @@ def errors(logits: Array, targets: Array, starts: Array) -> Array:
 def fit(
     weights: Weights, data: Sequence[Labelled], epochs: int, rate: float, rng: np.random.Generator
 ) -> Weights:
-    """Adam, with a learning rate that falls from `rate` to zero."""
+    """Adam, with a warm-up and then linear decay of the learning rate from `rate` to zero."""
     weights = {name: value.astype(np.float32) for name, value in weights.items()}
     adams = {name: learning.Adam(w, eps=0.03, bias_correction=False) for name, w in weights.items()}
     count = min(len(data), sum(len(item.rows) for item in data) // BATCH_WORDS + 1)
@@ -99,9 +99,9 @@ def gradients(
     vectors = np.concatenate([item.vectors for item in batch])
     vectors = vectors * learning.dropout(vectors.shape, FEATURE_DROPOUT, rng)
     state = inputs @ weights["embeddings"][used] + vectors @ weights["projection"]
-    owners = np.arange(len(batch)).repeat(lengths)
-    logits, backward = learning.forward(LAYERS, _matrices(weights), state, owners, rng)
+    sentence_ids = np.arange(len(batch)).repeat(lengths)
+    logits, backward = learning.forward(LAYERS, _matrices(weights), state, sentence_ids, rng)
     targets = np.concatenate([item.targets for item in batch])
-    (*layers, out), error = backward(errors(logits, targets, np.cumsum(lengths) - lengths))
+    (*layers, out), error = backward(logit_gradients(logits, targets, np.cumsum(lengths) - lengths))
     whole = zip(NAMES[1:], (vectors.T @ error, *layers, out[:-1]), strict=True)
     return [("embeddings", used, inputs.T @ error), *((name, slice(None), g) for name, g in whole)]

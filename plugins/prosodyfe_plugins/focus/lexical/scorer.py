@@ -1,4 +1,4 @@
-"""The fitted part: linear SVMs and small networks, blended into calibrated probabilities."""
+"""A stacked ensemble of linear SVMs and CNNs that gives calibrated probabilities, and its file."""
 
 from dataclasses import dataclass
 from os import PathLike
@@ -7,7 +7,7 @@ import numpy as np
 
 from prosodyfe import Model, ProsodyError
 from prosodyfe_plugins.focus.lexical import network
-from prosodyfe_plugins.focus.lexical.features import OWN, Hashes
+from prosodyfe_plugins.focus.lexical.features import WORD_COLUMNS, Hashes
 from prosodyfe_plugins.focus.lexical.network import Array, Weights
 from prosodyfe_plugins.focus.lexical.vectors import DIMENSIONS
 
@@ -23,7 +23,7 @@ class Scorer:
     svm: Array
     network_keys: Hashes
     networks: tuple[Weights, ...]  # Their mean is steadier than any one of them.
-    blend: Array  # (7, 3): from the SVMs' margins, the network's logits and a constant.
+    blend: Array  # The stacker, (7, 3): from the SVMs' margins, the CNNs' logits and a constant.
     overruled: bool = True  # By the evidence that the rules find within the sentence itself.
 
     @property
@@ -33,7 +33,7 @@ class Scorer:
 
     def inputs(self, hashes: Hashes, vectors: Array) -> Array:
         margins = self.svm[rows_of(self.svm_keys, hashes)].sum(axis=1, dtype=np.float32)
-        rows = rows_of(self.network_keys, hashes[:, :OWN])
+        rows = rows_of(self.network_keys, hashes[:, :WORD_COLUMNS])
         logits = np.mean([network.run(w, rows, vectors) for w in self.networks], axis=0)
         return np.column_stack([margins, logits, np.ones(len(hashes))])
 
@@ -46,7 +46,7 @@ class Scorer:
         names = [name for name in network.NAMES if self.networks[0][name].size]
         tables = {name: np.stack([w[name] for w in self.networks]) for name in names}
         for name, table in (tables | {"svm": self.svm}).items():
-            step = float(np.abs(table).max()) / 127 or 1.0  # A byte a weight costs no accuracy.
+            step = float(np.abs(table).max()) / 127 or 1.0  # int8 quantisation costs no accuracy.
             data |= {name: np.rint(table / step).astype(np.int8), f"{name}_step": step}
         return Model("focus", "svm", trained_on, {"features": FEATURES_VERSION, **data})
 
@@ -70,7 +70,7 @@ class Scorer:
                 np.asarray(data["blend"], np.float64),
                 bool(data["overruled"]),
             )
-            last = np.resize([scorer.svm_keys[-1], scorer.network_keys[-1]], (1, OWN))
+            last = np.resize([scorer.svm_keys[-1], scorer.network_keys[-1]], (1, WORD_COLUMNS))
             vectors = np.ones((1, min(scorer.dimensions, DIMENSIONS)))
             if not np.isfinite(scorer.probabilities(last, vectors)).all():
                 raise ValueError("its weights are not finite")

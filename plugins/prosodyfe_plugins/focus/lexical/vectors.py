@@ -1,4 +1,4 @@
-"""Pretrained word vectors, which carry what a few labels teach over to similar words."""
+"""Pretrained WordPiece embeddings, which carry what a few labels teach over to similar words."""
 
 import re
 import unicodedata
@@ -12,9 +12,9 @@ from prosodyfe_plugins.focus.lexical.network import Array
 
 BUNDLED = Path(__file__).with_name("vectors.npz")
 
-DIMENSIONS = 128  # Chosen on development data.
-STEP = 0.125  # What 1 in the table is worth. Coarse steps keep the file small.
-LONGEST = 18  # Letters in a piece.
+DIMENSIONS = 128  # Tuned on development data.
+QUANTISATION_STEP = 0.125  # Coarse steps keep the file small.
+MAX_PIECE_LETTERS = 18
 
 
 def vectors(sentence: Sentence, dimensions: int) -> Array:
@@ -39,9 +39,9 @@ def _vector(text: str) -> Array:
     for run in re.findall("[a-z0-9]+", plain.encode("ascii", "ignore").decode()):
         prefix, start = "", 0
         while start < len(run):
-            ends = range(min(start + LONGEST, len(run)), start, -1)
+            ends = range(min(start + MAX_PIECE_LETTERS, len(run)), start, -1)
             end = next(end for end in ends if prefix + run[start:end] in pieces)
             rows.append(pieces[prefix + run[start:end]])
             prefix, start = "##", end
     total: Array = table[rows].sum(axis=0, dtype=np.float32)
-    return total * np.float32(STEP / max(len(rows), 1))
+    return total * np.float32(QUANTISATION_STEP / max(len(rows), 1))

@@ -1,4 +1,4 @@
-"""Pinyin and Jyutping: their syllables, how they are typed, and their nearest ARPAbet phones."""
+"""Pinyin and Jyutping: syllable inventories, parsers, and the nearest ARPAbet phones."""
 
 import re
 import unicodedata
@@ -13,7 +13,7 @@ def _table(text: str) -> dict[str, tuple[str, ...]]:
     return {key: tuple(phones.split()) for key, phones in pairs(text).items()}
 
 
-# Chosen. English voiced stops are the nearest to Chinese unaspirated ones.
+# Set by hand. English voiced stops are the nearest to Chinese unaspirated ones.
 _PINYIN_INITIALS = _table(
     "b B, p P, m M, f F, d D, t T, n N, l L, g G, k K, h HH, j JH, q T CH, x S Y, zh JH,"
     "ch T CH, sh SH, r R, z D Z, c T S, s S"
@@ -29,7 +29,7 @@ _PINYIN_FINALS = _table(
 _OPEN = "a e ai ei ao ou an en ang eng"
 _ROUND = "ong u ua uo uai ui uan un uang"
 _FRONT = "i ia ie iao iu ian in iang ing"
-_PINYIN_PAIRS = {
+_PINYIN_PHONOTACTICS = {
     "b p m": f"{_OPEN} {_FRONT} o u",
     "f": "a o ei ou an en ang eng u iao",
     "d t": f"{_OPEN} {_ROUND} {_FRONT}",
@@ -38,7 +38,7 @@ _PINYIN_PAIRS = {
     "zh ch sh r z c s": f"{_OPEN} {_ROUND} i",
     "j q x": f"{_FRONT} iong v ve van vn",
 }
-_PINYIN_ALONE = {
+_PINYIN_ZERO_INITIAL = {
     **{final: final for final in f"{_OPEN} o er".split()},
     **{"y" + f[1:]: f for f in "ia io ie iao ian iang iong".split()},  # noqa: SIM905
     **{"w" + f[1:]: f for f in "ua uo uai uan uang ueng".split()},  # noqa: SIM905
@@ -65,7 +65,7 @@ _JYUTPING_FINALS = _table(
     "uk UH K, oe ER, oeng ER NG, oet ER T, oek ER K, eoi OY, eon UH N, eot UH T, yu UW,"
     "yun UW N, yut UW T"
 )
-_HUMS = _table("m M, n N, ng NG, hm HH M, hng HH NG")
+_SYLLABIC_NASALS = _table("m M, n N, ng NG, hm HH M, hng HH NG")
 _TONE_MARKS = {"\u0304": "1", "\u0301": "2", "\u030c": "3", "\u0306": "3", "\u0300": "4"}
 
 
@@ -79,24 +79,26 @@ def _pinyin_phones(initial: str, final: str) -> tuple[str, ...]:
         rhyme = _PINYIN_FINALS["uo"]
     elif not initial and final in ("i", "in", "ing", "u"):
         rhyme = ("W" if final == "u" else "Y", *rhyme)
-    return _PINYIN_INITIALS.get(initial, ()) + rhyme[initial == "x" and rhyme[0] == "Y" :]
+    if initial == "x" and rhyme[0] == "Y":  # The initial's phones end in that glide already.
+        rhyme = rhyme[1:]
+    return _PINYIN_INITIALS.get(initial, ()) + rhyme
 
 
 @cache
 def pinyin_syllables() -> Mapping[str, tuple[str, ...]]:
     """The phones of each toneless syllable. The letter ü is v after n and l, and else u."""
-    found = {text: _pinyin_phones("", final) for text, final in _PINYIN_ALONE.items()}
-    for initials, finals in _PINYIN_PAIRS.items():
+    found = {text: _pinyin_phones("", final) for text, final in _PINYIN_ZERO_INITIAL.items()}
+    for initials, finals in _PINYIN_PHONOTACTICS.items():
         for initial in initials.split():
             for final in finals.split():
                 text = initial + (final if initial in "nl" else final.replace("v", "u"))
                 found[text] = _pinyin_phones(initial, final)
-    return found | _HUMS
+    return found | _SYLLABIC_NASALS
 
 
 @cache
 def jyutping_syllables() -> Mapping[str, tuple[str, ...]]:
-    return _HUMS | {
+    return _SYLLABIC_NASALS | {
         initial + final: onset + rhyme
         for initial, onset in {"": (), **_JYUTPING_INITIALS}.items()
         for final, rhyme in _JYUTPING_FINALS.items()
@@ -104,7 +106,7 @@ def jyutping_syllables() -> Mapping[str, tuple[str, ...]]:
 
 
 def syllable(reading: str, phones: Mapping[str, tuple[str, ...]]) -> Syllable:
-    """From a reading such as "hao3". A final r that is not in `phones` is Mandarin's 儿."""
+    """From a reading such as "hao3". A final r that is not in `phones` is Mandarin erhua."""
     base = reading[:-1]
     found = phones.get(base) or (*(p for p in phones[base[:-1]] if p != "NG"), "R")
     if base not in phones and found[-2:] == ("N", "R"):
@@ -132,15 +134,15 @@ def parse_pinyin(word: str) -> list[str]:
                 tones[len(letters) - 1] = _TONE_MARKS.get(char, char.replace("0", "5"))
             else:
                 letters += char
-        found = _cut_pinyin(letters, tones)
+        found = _syllabify_pinyin(letters, tones)
         if not found:
             return []
         readings += found
     return readings
 
 
-def _cut_pinyin(letters: str, tones: Mapping[int, str]) -> list[str]:
-    """The cut with fewest syllables, avoiding inner ones that open with a vowel (fǎn'gǎn)."""
+def _syllabify_pinyin(letters: str, tones: Mapping[int, str]) -> list[str]:
+    """The parse with fewest syllables, avoiding inner ones that open with a vowel (fǎn'gǎn)."""
     known = pinyin_syllables()
     best: dict[int, tuple[int, list[str]]] = {0: (0, [])}
     for end in range(1, len(letters) + 1):
@@ -148,8 +150,8 @@ def _cut_pinyin(letters: str, tones: Mapping[int, str]) -> list[str]:
         for start in range(max(0, end - 7), end):
             text = letters[start:end]
             marks = [tones[i] for i in range(start, end) if i in tones]
-            plain = text in known and (text not in _HUMS or text == letters)
-            erhua = text.endswith("r") and text[:-1] in known and text[:-1] not in _HUMS
+            plain = text in known and (text not in _SYLLABIC_NASALS or text == letters)
+            erhua = text.endswith("r") and text[:-1] in known and text[:-1] not in _SYLLABIC_NASALS
             if start in best and len(marks) < 2 and (plain or erhua):
                 cost = best[start][0] + 2 + 3 * (start > 0 and text[0] in "aeo") + (not plain)
                 options.append((cost, [*best[start][1], text + (marks[0] if marks else "5")]))

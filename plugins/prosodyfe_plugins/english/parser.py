@@ -1,4 +1,4 @@
-"""Parts of speech, lemmas and dependencies for written words, by spaCy."""
+"""POS tagging, lemmatisation and dependency parsing by spaCy, in Universal Dependencies (UD)."""
 
 import re
 import threading
@@ -33,7 +33,7 @@ class Analysis(NamedTuple):
     head: int
 
 
-class Grammar:
+class Parser:
     """A spaCy pipeline, loaded on first use. It takes one thread at a time."""
 
     def __init__(self, pipeline: str | None) -> None:
@@ -81,7 +81,7 @@ def _padded(gap: str) -> str:
     return gap if " " in gap else f" {gap} ".replace("  ", " ")
 
 
-def _tree(doc: Any) -> tuple[list[int], list[str]]:
+def _ud_tree(doc: Any) -> tuple[list[int], list[str]]:
     """Each token's head and UD label. In UD, content words head prepositions and copulas."""
     heads, labels = [token.head.i for token in doc], [token.dep_ for token in doc]
     for token in doc:
@@ -99,7 +99,7 @@ def _tree(doc: Any) -> tuple[list[int], list[str]]:
 
 
 def _by_word(doc: Any, spans: list[tuple[int, int]]) -> list[Analysis]:
-    heads, labels = _tree(doc)
+    heads, labels = _ud_tree(doc)
 
     def ancestors(i: int) -> list[int]:
         found = []

@@ -1,4 +1,4 @@
-"""Numbers, dates, times, money and units, read out in simplified characters."""
+"""Chinese text normalisation: numbers, dates, times, money and units, in simplified script."""
 
 import re
 import unicodedata
@@ -18,8 +18,8 @@ SIGNS = pairs(
 )
 _CURRENCIES = pairs("HK$ 港元, US$ 美元, NT$ 新台币, ¥ 元, € 欧元, £ 英镑")
 _SHARES = {"%": "百分之", "‰": "千分之"}
-# Before these, a lone 2 counts things, and is 两.
-COUNTED = re.compile(
+# Classifiers and measure words. Before these, a lone 2 is 两.
+CLASSIFIER = re.compile(
     "[个位只条张本件次天年周岁点块元毛角倍种名家辆台部把杯瓶碗双对份场间座篇首句颗棵片支枝头匹斤"
     "米吨克秒人口套节门项千万亿百蚊架啲粒勺袋盒包箱根顿趟遍轮款类所封幅枚晚升餐碟步声]"
     "|小时|分钟|公[里斤]|星期|[美港欧]元|[厘毫]米"
@@ -110,7 +110,9 @@ def read_number(match: re.Match[str], before: str, after: str, dollar: str, one:
     text = match[0]
     if match["date"]:
         return date(*text.split(match["cut"]))
-    score = _SCORE_AFTER.match(after) or (_SCORE_BEFORE.search(before) and not COUNTED.match(after))
+    score = _SCORE_AFTER.match(after) or (
+        _SCORE_BEFORE.search(before) and not CLASSIFIER.match(after)
+    )
     if match["time"] and not score:
         return _time(text)
     if match["time"] or match["ratio"] or (score and re.fullmatch(r"\d+-\d+", text)):
@@ -120,19 +122,19 @@ def read_number(match: re.Match[str], before: str, after: str, dollar: str, one:
     if match["numeral"]:
         return cardinal(str(int(unicodedata.numeric(text))))
     if match["phone"]:
-        return "加" * text.startswith("+") + digits(text, one)
+        return ("加" if text.startswith("+") else "") + digits(text, one)
     if match["dotted"]:
         return "点".join(map(cardinal if text.count(".") < 3 else digits, text.split(".")))
     if match["fraction"]:
-        top, bottom = re.split("[/⁄]", unicodedata.normalize("NFKC", text))
-        if float(top) >= float(bottom):  # "120/80" and "50/50" are no fractions.
-            return f"{cardinal(top)}比{cardinal(bottom)}"
-        return f"{cardinal(bottom)}分之{cardinal(top)}"
+        numerator, denominator = re.split("[/⁄]", unicodedata.normalize("NFKC", text))
+        if float(numerator) >= float(denominator):  # "120/80" and "50/50" are no fractions.
+            return f"{cardinal(numerator)}比{cardinal(denominator)}"
+        return f"{cardinal(denominator)}分之{cardinal(numerator)}"
     if re.fullmatch(r"[05-9]0", text) and re.match("后", after):
         return digits(text)  # A generation.
     if text.isdecimal() and len(text) > 2:
         named = len(text) >= 11 or _CODE_BEFORE.search(before)
-        if _CODE_AFTER.match(after) or (named and not COUNTED.match(after)):
+        if _CODE_AFTER.match(after) or (named and not CLASSIFIER.match(after)):
             return digits(text, one)
     unit = _UNITS.get(match["unit"], "")
     values = [value for value in (match["value"], match["to"]) if value]
@@ -156,7 +158,7 @@ def _amount(value: str, before: str, after: str) -> str:
         return digits(value)
     if re.match("[月日号点时]", after) and re.fullmatch(r"0\d", value):
         value = value[1]
-    counts = COUNTED.match(after) and not _ORDERED.match(after) and not before.endswith("第")
+    counts = CLASSIFIER.match(after) and not _ORDERED.match(after) and not before.endswith("第")
     return "两" if value == "2" and counts else cardinal(value)
 
 
@@ -168,9 +170,11 @@ def say_as(text: str, interpret_as: str, format: str | None, one: str) -> str | 
             spelt = re.sub(r"[A-Za-z]", lambda letter: f" {letter[0].upper()} ", text)
             return " ".join(re.sub(r"\d", lambda digit: digits(digit[0]), spelt).split())
         case "telephone" if numbers:
-            return "加" * text.startswith("+") + "，".join(digits(part, one) for part in numbers)
+            return ("加" if text.startswith("+") else "") + "，".join(
+                digits(part, one) for part in numbers
+            )
         case "cardinal" | "number" | "ordinal" if re.fullmatch(f"[-−]?{_VALUE}", text):
-            spoken = "负" * (text[0] in "-−") + cardinal(text.lstrip("-−"))
+            spoken = ("负" if text[0] in "-−" else "") + cardinal(text.lstrip("-−"))
             return "第" + spoken if interpret_as == "ordinal" else spoken
         case "date" if numbers and max(map(len, numbers)) <= 4:
             order = format or {1: "y", 2: "ym" if len(numbers[0]) == 4 else "md"}.get(len(numbers))

@@ -1,4 +1,8 @@
-"""The dictionary readings of Mandarin words, with polyphones chosen from their context."""
+"""Mandarin citation readings: lexicon lookup, polyphone disambiguation and the neutral tone.
+
+Polyphones are disambiguated by rules on the neighbouring words and their POS tags. The rules were
+written on the first 4,000 sentences of the Baker corpus.
+"""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +17,7 @@ _DEGREE = "(?:很|太|真|最|更|好|挺|多|较|越|么|常|不|变|超|特别
 _SUBJECT = "(?:[我你您他她咱们]|还|就|也|都|总|可|必须|先)"
 # For a word of one character: its reading where the text before, and the tag and text of the
 # word after, match. The first rule that matches wins.
-_RULES: dict[str, list[tuple[str, str, str]]] = {
+_POLYPHONE_RULES: dict[str, list[tuple[str, str, str]]] = {
     "得": [
         ("dei3", _SUBJECT, "[vdpa]"),
         ("de2", "", "u|m|$"),
@@ -74,12 +78,12 @@ _FULL_ZI = re.compile(
     "[男女父母长次独天太王公君学赤弟才孔孟荀墨电原分离粒质中量因精卵孢莲松棋之爱幼养游浪甲]子"
 )
 _SUFFIX_TOU = re.compile("[石木骨舌枕拳馒念苗兴来甜苦看想盼里外上前后丫指罐锄斧跟码]头")
-# A verb and its result, as in 跑得快 and 看不见.
+# Potential and degree complements, as in 跑得快 and 看不见.
 _COMPLEMENT = re.compile(
     "[^不获取赢所]得[^了]|[^从绝决并也还都就再永]不[见到了起懂动完住清出着开上下来去及]"
 )
-_DOUBLED_NOUNS = frozenset("爸妈哥姐弟妹爷奶叔婶舅姑伯姥公婆太娃宝星猩嫂")
-_DOUBLED_VERBS = frozenset("看想试说听走聊谈问坐等尝找瞧歇逛谢玩摸笑猜读写算闻查")
+_REDUPLICATED_NOUNS = frozenset("爸妈哥姐弟妹爷奶叔婶舅姑伯姥公婆太娃宝星猩嫂")
+_REDUPLICATED_VERBS = frozenset("看想试说听走聊谈问坐等尝找瞧歇逛谢玩摸笑猜读写算闻查")
 
 
 def _lines(name: str) -> list[list[str]]:
@@ -112,19 +116,19 @@ def neutralised(reading: str) -> str:
     return reading[:-1] + "5"
 
 
-def citation(tokens: Sequence[Token], index: int) -> list[str]:
+def citation_readings(tokens: Sequence[Token], index: int) -> list[str]:
     """The readings of one token before sandhi, one for each character."""
     token = tokens[index]
-    word = token.simple
+    word = token.simplified
     found = lookup(word)
-    if word in _RULES:
+    if word in _POLYPHONE_RULES:
         before = ""
         for other in reversed(tokens[max(0, index - 5) : index]):
             if other.pause:
                 break
-            before = (other.simple or other.text) + before
-        after = "" if token.pause else f"{tokens[index + 1].tag} {tokens[index + 1].simple}"
-        for reading, left, right in _RULES[word]:
+            before = (other.simplified or other.text) + before
+        after = "" if token.pause else f"{tokens[index + 1].tag} {tokens[index + 1].simplified}"
+        for reading, left, right in _POLYPHONE_RULES[word]:
             if re.search(f"(?:{left})$", before) and re.match(right, after):
                 found = [reading]
                 break
@@ -137,19 +141,19 @@ def citation(tokens: Sequence[Token], index: int) -> list[str]:
 
 
 def _ending(word: str, tag: str, found: list[str]) -> list[str]:
-    """Settle a word's last syllable: suffixes and echoes are neutral."""
+    """Settle a word's last syllable: suffixes and reduplications take the neutral tone."""
     end = word[-2:]
     *start, last = found
     if len(word) > 1 and word[-1] == "子":
         last = "zi3" if _FULL_ZI.fullmatch(end) or (tag == "nr" and len(word) > 2) else "zi5"
     elif len(word) > 1 and word[-1] == "为" and end != "因为":
         last = "wei2"
-    elif word == word[0] * 2 and word[0] in _DOUBLED_VERBS:
+    elif word == word[0] * 2 and word[0] in _REDUPLICATED_VERBS:
         start, last = [start[0].replace("3", "2")], neutralised(last)
     elif (
         (word[-1] == "个" and word != "整个")
         or _SUFFIX_TOU.fullmatch(end)
-        or (end[0] in _DOUBLED_NOUNS and end == end[0] * 2)
+        or (end[0] in _REDUPLICATED_NOUNS and end == end[0] * 2)
     ):
         last = neutralised(last)
     return [*start, last]

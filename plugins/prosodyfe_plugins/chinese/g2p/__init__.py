@@ -1,0 +1,1 @@
+"""Grapheme-to-phoneme conversion (G2P): romanisation, polyphone disambiguation, tone sandhi."""
