@@ -23,14 +23,14 @@ BLOCK = 5  # Neighbouring sentences are resampled together, since they are not i
 
 def without(examples: Sequence[Example], speaker: str) -> Ridge:
     ridge = Ridge()
-    ridge.reader = fitting.fit([example for example in examples if example.speaker != speaker])
+    ridge.stats_model = fitting.fit([example for example in examples if example.speaker != speaker])
     return ridge
 
 
 def prediction(examples: Sequence[Example]) -> None:
     used, stats = fitting.measured(examples)
     means_st = np.array([example.utterance.track.stats().mean_st for example in used]) - stats[:, 0]
-    readers = {name: without(examples, name).reader for name in {e.speaker for e in used}}
+    readers = {name: without(examples, name).stats_model for name in {e.speaker for e in used}}
     dropped = {
         "the reader's habits alone": ("text", "previous"),
         "with the text": ("previous",),

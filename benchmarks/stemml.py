@@ -56,7 +56,7 @@ def cantonese() -> None:
         row(
             examples[0].speaker,
             sum(block.words for block in blocks),
-            sum(len(block.score.phrases) for block in blocks),
+            sum(len(block.features.phrases) for block in blocks),
             sum(len(block.frames) for block in blocks),
             rms(ours),
             rms(fits[-1].errors_st()),
@@ -79,7 +79,7 @@ def analyse(fits: Sequence[Fit]) -> None:
         words = [word for block in found.blocks for word in block.sentence.words]
         values = np.concatenate(found.log_strengths())
         values += [metres.get(len(word.syllables), 0.0) for word in words]
-        places = [features for block in found.blocks for features in block.score.word_features]
+        places = [place for block in found.blocks for place in block.features.word_features]
         for word, features, value in zip(
             words, places, (values - values.mean()) / values.std(), strict=True
         ):
@@ -115,7 +115,7 @@ def mandarin() -> None:
     # The published fit had 737 syllables, which is about 35 of these sentences.
     for count, contexts in ((300, True), (300, False), (35, True), (35, False)):
         found = free_fit(blocks[:count], start, contexts)
-        sizes = np.sum([(len(block.score.word), block.words) for block in found.blocks], axis=0)
+        sizes = np.sum([(len(block.features.word), block.words) for block in found.blocks], axis=0)
         name = "ours" if contexts else "one template a tone"
         row(count, name, *sizes, *explained(found), rms(found.errors_st()))
 
@@ -124,11 +124,11 @@ def mean_contours(blocks: Sequence[Block]) -> Callable[[Block], Floats]:
     """The baseline: each tone's, or accent's, mean pitch in each tenth of the syllable."""
 
     def cells(block: Block) -> list[tuple[str, int]]:
-        times_s, spans_s = block.frames * FRAME_S, block.score.timing.syllables_s
+        times_s, spans_s = block.frames * FRAME_S, block.features.timing.syllables_s
         rows = np.maximum(np.searchsorted(spans_s[:, 0], times_s + FRAME_S / 2) - 1, 0)
         places = (times_s - spans_s[rows, 0]) / np.maximum(np.diff(spans_s)[rows, 0], FRAME_S)
         bins = np.clip(places * BINS, 0, BINS - 1).astype(int)
-        return [(block.score.templates[i], j) for i, j in zip(rows, bins, strict=True)]
+        return [(block.features.templates[i], j) for i, j in zip(rows, bins, strict=True)]
 
     seen = defaultdict(list)
     for block in blocks:

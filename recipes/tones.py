@@ -18,8 +18,8 @@ from benchmarks.tone_contours import simulate
 from prosodyfe import Audio, Example, Frontend, Language, Model, Track, Utterance
 from prosodyfe.audiofile import read_audio
 from prosodyfe.frontend import pipeline_of
-from prosodyfe_plugins.chinese.spelling import pinyin_syllables
-from prosodyfe_plugins.tones.best import Best
+from prosodyfe_plugins.chinese.g2p.romanisation import pinyin_syllables
+from prosodyfe_plugins.tones.cnn import ToneCnn
 from prosodyfe_plugins.tones.svm import FocusSvm
 from prosodyfe_plugins.tones.tree import Tree
 
@@ -75,7 +75,7 @@ def fit(
     few = [*speech, *speech, *made[: len(made) // 4]]
     # Simulated contours have no voicing level either.
     models = [
-        Best(language, epochs=7, spelling="syllables", fresh=True).train(
+        ToneCnn(language, epochs=7, spelling="syllables", fresh=True).train(
             [*speech * REPEATS[language.code], *lists, *made]
         ),
         Tree(language, features="left,right,tones,phones").train(few),

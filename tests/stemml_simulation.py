@@ -23,7 +23,7 @@ from prosodyfe import (
 from prosodyfe_plugins.stemml.fitting.fit import FREE, Fit, fit, usable
 from prosodyfe_plugins.stemml.fitting.parameters import GLOBALS
 from prosodyfe_plugins.stemml.solve import STEP_S, solve, warp_st
-from prosodyfe_plugins.stemml.tags import Score
+from prosodyfe_plugins.stemml.tags import SentenceFeatures
 
 TRUTH = Intonation(
     {
@@ -73,15 +73,17 @@ def simulate(
     rng, made = np.random.default_rng(seed), []
     for index in range(count):
         sentence, timing = script(rng, 10)
-        score = Score(sentence, timing)
+        features = SentenceFeatures(sentence, timing)
         extra = rng.normal(0, 0.35, len(sentence.words))
         extra -= extra.mean()
-        lines_st = score.lines_st(TRUTH) + rng.normal(0, 1, (len(score.phrases), 2))
+        lines_st = features.lines_st(TRUTH) + rng.normal(0, 1, (len(features.phrases), 2))
         times_s = frame_times_s(frame_count(timing.words_s[-1, 1] + 0.1))
         steps_s = np.arange(int(times_s[-1] / STEP_S) + 2) * STEP_S
-        tags = score.syllable_tags(TRUTH, extra)
+        tags = features.syllable_tags(TRUTH, extra)
         curve_st = solve(tags, len(steps_s), smooth_s=TRUTH.smooth_s, adroop_hz=TRUTH.adroop_hz)
-        curve_st = np.interp(times_s, steps_s, curve_st + score.phrase_curve_st(lines_st, steps_s))
+        curve_st = np.interp(
+            times_s, steps_s, curve_st + features.phrase_curve_st(lines_st, steps_s)
+        )
         voiced = np.zeros(len(times_s), bool)
         for span_s in timing.syllables_s:
             voiced[frame_slice(*span_s)] = True

@@ -1,8 +1,8 @@
-"""Focus detectors: which word a recording stresses."""
+"""Acoustic focus detectors: which word of a recording is emphasised."""
 
 from prosodyfe import hookimpl
 
 
 @hookimpl
 def prosodyfe_detector() -> dict[str, str]:
-    return {"network": f"{__name__}.detectors:Network", "cart": f"{__name__}.detectors:Cart"}
+    return {"network": f"{__name__}.detectors:MlpEnsemble", "cart": f"{__name__}.detectors:Cart"}

@@ -1,4 +1,7 @@
-"""The detector stages. Their probabilities sum to less than 1 where no word stands out."""
+"""Focus detectors: an MLP ensemble, and the regression tree (CART) of Hovy et al. (2013).
+
+Their probabilities sum to less than 1 where no word stands out.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -9,26 +12,28 @@ from typing import Any
 import numpy as np
 
 from prosodyfe import Example, Floats, Model, Utterance, learning
-from prosodyfe_plugins.detector import network, norms
-from prosodyfe_plugins.detector.cases import FOLDS, Case, Cases, gather
+from prosodyfe_plugins.detector import mlp, norms
 from prosodyfe_plugins.detector.features import COLUMNS, LEXICAL, TONED, features
-from prosodyfe_plugins.detector.reading import read
+from prosodyfe_plugins.detector.syllable_prosody import measure
+from prosodyfe_plugins.detector.training_set import FOLDS, Sample, TrainingSet, build_training_set
 
 Data = Mapping[str, Any]
 
-# Chosen. The host takes a probability of CLEAR for a deliberate accent, so it is kept rare.
+# The host takes a probability of CLEAR for a deliberate accent, so it is kept rare. The calibration
+# was tuned by hand on two of the four voices of EmphAssess, and on plain LibriSpeech, Piper and
+# Baker speech.
 CLEAR = 0.7
-CLEAR_IN_PLAIN = 0.04
-LEAST_PLAIN = 25
+MAX_FALSE_POSITIVE_RATE = 0.04
+MIN_PLAIN_SENTENCES = 25
 USUAL_WORDS = 8
 EPOCHS = 8
-UNKNOWN_TONES = 0.5  # To a model that has not met it, a high tone sounds like an accent.
+UNKNOWN_TONES_WEIGHT = 0.5  # To a model that has not met it, a high tone sounds like an accent.
 
 
 class _Detector(ABC):
     """`model` is a trained file. The other options are for training.
 
-    It carries on from that model, or the bundled one, unless `fresh`. It makes `copies` simulated
+    It fine-tunes that model, or the bundled one, unless `fresh`. It makes `copies` simulated
     sentences of each plain one.
     """
 
@@ -48,23 +53,32 @@ class _Detector(ABC):
 
     def detect(self, utterance: Utterance) -> Floats:
         table = self.data["norms"]
-        found = self._probabilities(features(read(utterance), table), self.data)
+        found = self._probabilities(features(measure(utterance), table), self.data)
         found *= np.diff(utterance.timing.words_s).ravel() > 0
-        return found if norms.knows_tones(utterance.sentence, table) else UNKNOWN_TONES * found
+        return (
+            found if norms.knows_tones(utterance.sentence, table) else UNKNOWN_TONES_WEIGHT * found
+        )
 
     def train(self, examples: Sequence[Example]) -> Model:
-        cases = gather(examples, {} if self.fresh else self.data["norms"], self.copies)
-        return Model("detector", self.name, str(cases), {"norms": cases.norms, **self._fit(cases)})
+        training_set = build_training_set(
+            examples, {} if self.fresh else self.data["norms"], self.copies
+        )
+        return Model(
+            "detector",
+            self.name,
+            str(training_set),
+            {"norms": training_set.norms, **self._fit(training_set)},
+        )
 
     @abstractmethod
     def _probabilities(self, rows: Floats, data: Data) -> Floats: ...
 
     @abstractmethod
-    def _fit(self, cases: Cases) -> Data: ...
+    def _fit(self, training_set: TrainingSet) -> Data: ...
 
 
 class Cart(_Detector):
-    """The focus paper's regression tree. Without `acoustic` it is fitted on the text alone."""
+    """The paper's regression tree. Without `acoustic` it is fitted on the text alone."""
 
     name = "cart"
 
@@ -83,35 +97,39 @@ class Cart(_Detector):
         found = np.asarray(data["value"])[nodes]
         return found / max(found.sum(), 1)
 
-    def _fit(self, cases: Cases) -> Data:
+    def _fit(self, training_set: TrainingSet) -> Data:
         from sklearn.tree import DecisionTreeRegressor
 
-        rows, targets = map(np.concatenate, zip(*(case[:2] for case in cases.mixed()), strict=True))
-        least = max(3, round(len(rows) ** 0.5 / 4))  # Chosen: words in a leaf.
-        tree = DecisionTreeRegressor(min_samples_leaf=least, max_depth=14, random_state=0)
+        rows, targets = map(
+            np.concatenate, zip(*(sample[:2] for sample in training_set.mixed()), strict=True)
+        )
+        min_leaf_words = max(3, round(len(rows) ** 0.5 / 4))  # Set by hand, to grow with the data.
+        tree = DecisionTreeRegressor(min_samples_leaf=min_leaf_words, max_depth=14, random_state=0)
         tree.fit(rows if self.acoustic else rows[:, :LEXICAL], targets)
         arrays = dict(zip(("children", "column", "limit"), learning.export_tree(tree), strict=True))
         return arrays | {"value": tree.tree_.value[:, 0, 0]}
 
 
-class Network(_Detector):
-    """The mean score of three small networks, each fitted without a third of the speakers."""
+class MlpEnsemble(_Detector):
+    """The mean score of three small MLPs, each fitted without a third of the speakers."""
 
     name = "network"
 
     def _probabilities(self, rows: Floats, data: Data) -> Floats:
         logits = _logits(_members(data), rows) + data["biases"][_is_toned(rows)]
-        return network.probabilities(logits, [len(rows)])
+        return mlp.probabilities(logits, [len(rows)])
 
-    def _fit(self, cases: Cases) -> Data:
-        rng, mixed = np.random.default_rng(0), cases.mixed()
+    def _fit(self, training_set: TrainingSet) -> Data:
+        rng, mixed = np.random.default_rng(0), training_set.mixed()
         if self.fresh:
-            before, rate = [network.initial(COLUMNS, rng) for _ in range(FOLDS)], 0.01
+            before, rate = [mlp.initial(COLUMNS, rng) for _ in range(FOLDS)], 0.01
         else:
             before, rate = _members(self.data), 0.002
-        steps = min(EPOCHS * len(mixed) // network.BATCH + 30, 2000)
+        steps = min(EPOCHS * len(mixed) // mlp.BATCH + 30, 2000)
         after = [
-            network.fit(layers, [case[:2] for case in mixed if case.fold != fold], steps, rate, rng)
+            mlp.fit(
+                layers, [sample[:2] for sample in mixed if sample.fold != fold], steps, rate, rng
+            )
             for fold, layers in enumerate(before)
         ]
         biases = np.zeros(2)
@@ -119,37 +137,37 @@ class Network(_Detector):
             drift = [_logits(before, c.rows).max() - _logits(after, c.rows).max() for c in mixed]
             biases += np.add(self.data["biases"], min(np.mean(drift), 0))
         for toned in (0, 1):
-            plain = [case for case in cases.plain if _is_toned(case.rows) == toned]
-            if len(plain) >= LEAST_PLAIN:
-                biases[toned] = _cautious_bias(after, plain)
+            plain = [sample for sample in training_set.plain if _is_toned(sample.rows) == toned]
+            if len(plain) >= MIN_PLAIN_SENTENCES:
+                biases[toned] = _calibrated_bias(after, plain)
         layers = {f"layer{at}": np.stack(own) for at, own in enumerate(zip(*after, strict=True))}
         return {"biases": biases.round(3).tolist(), **layers}
 
 
-def _members(data: Data) -> list[network.Layers]:
-    stacks = (np.asarray(data[f"layer{at}"], np.float32) for at in range(len(network.HIDDEN) + 1))
+def _members(data: Data) -> list[mlp.Layers]:
+    stacks = (np.asarray(data[f"layer{at}"], np.float32) for at in range(len(mlp.HIDDEN) + 1))
     return [list(layers) for layers in zip(*stacks, strict=True)]
 
 
-def _logits(members: Sequence[network.Layers], rows: Floats) -> Floats:
+def _logits(members: Sequence[mlp.Layers], rows: Floats) -> Floats:
     # Most long sentences have a lively word somewhere, so it takes more for one to be the focus.
     length = np.log(max(len(rows) / USUAL_WORDS, 1))
-    return np.mean([network.scores(layers, rows) for layers in members], axis=0) - length
+    return np.mean([mlp.scores(layers, rows) for layers in members], axis=0) - length
 
 
 def _is_toned(rows: Floats) -> int:
     return int(rows[:, TONED].any())
 
 
-def _cautious_bias(members: Sequence[network.Layers], plain: Sequence[Case]) -> float:
-    """Lower all words' odds until few plain sentences seem clear to the member that never met them.
+def _calibrated_bias(members: Sequence[mlp.Layers], plain: Sequence[Sample]) -> float:
+    """Lower all words' odds until few held-out plain sentences are false positives.
 
     No ranking changes, and "none" gains what the words lose.
     """
-    logits = np.concatenate([_logits([members[case.fold]], case.rows) for case in plain])
-    sizes = [len(case.rows) for case in plain]
+    logits = np.concatenate([_logits([members[sample.fold]], sample.rows) for sample in plain])
+    sizes = [len(sample.rows) for sample in plain]
     for bias in np.arange(0, -8, -0.1):
-        clear = np.sum(network.probabilities(logits + bias, sizes) >= CLEAR)
-        if clear <= CLEAR_IN_PLAIN * len(plain):
+        clear = np.sum(mlp.probabilities(logits + bias, sizes) >= CLEAR)
+        if clear <= MAX_FALSE_POSITIVE_RATE * len(plain):
             break
     return float(bias)

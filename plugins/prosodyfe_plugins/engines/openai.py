@@ -17,7 +17,8 @@ from prosodyfe_plugins.engines.common import text_for
 
 # Not OPENAI_API_KEY, which is not for other people's servers.
 KEY_VARIABLE = "PROSODYFE_ENGINE_KEY"
-BUSY, WAITS_S = (429, 502, 503, 504), (0.5, 2.0, 8.0)  # Answers that are worth another try.
+RETRY_STATUSES = (429, 502, 503, 504)
+BACKOFF_S = (0.5, 2.0, 8.0)
 MAX_BYTES = 64 * 2**20  # For one sentence.
 
 
@@ -49,7 +50,10 @@ class OpenAi:
                 "the openai engine needs the option engine.url, such as http://localhost:8880/v1, "
                 f"with any key in {KEY_VARIABLE}"
             )
-        base = parts.path.rstrip("/").removesuffix("/audio/speech") + "/v1" * (parts.path in "/")
+        if parts.path in ("", "/"):
+            base = "/v1"
+        else:
+            base = parts.path.rstrip("/").removesuffix("/audio/speech")
         self.target = parts._replace(path=f"{base}/audio/speech").geturl()
         self.url = self.target.partition("?")[0]  # For messages: a query may hold a key.
         self.language, self.timeout_s = language, timeout_s
@@ -66,7 +70,7 @@ class OpenAi:
             headers["Authorization"] = f"Bearer {key}"
         request = urllib.request.Request(self.target, json.dumps(body).encode(), headers)
         try:
-            content = self._patiently(request)
+            content = self._fetch_with_retries(request)
         except urllib.error.HTTPError as error:
             with error:
                 said = error.read(2**14).decode(errors="replace")
@@ -95,12 +99,12 @@ class OpenAi:
                     f"{self.url} did not return audio that can be read ({start[:80]!r}): {cause}"
                 ) from error
 
-    def _patiently(self, request: urllib.request.Request) -> bytes:
-        for wait_s in WAITS_S:
+    def _fetch_with_retries(self, request: urllib.request.Request) -> bytes:
+        for wait_s in BACKOFF_S:
             try:
                 return self._fetch(request)
             except urllib.error.HTTPError as error:
-                if error.code not in BUSY:
+                if error.code not in RETRY_STATUSES:
                     raise
                 with error:
                     asked_s = error.headers.get("Retry-After", "")

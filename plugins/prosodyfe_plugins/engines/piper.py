@@ -11,7 +11,7 @@ import numpy as np
 from prosodyfe import Audio, Language, ProsodyError, Sentence, Timing, require
 from prosodyfe_plugins.engines.common import check_range, default_voice, text_for
 from prosodyfe_plugins.engines.phonemes import match_phonemes
-from prosodyfe_plugins.engines.piper_model import NOISE_LENGTH, Network, cache_folder
+from prosodyfe_plugins.engines.piper_model import NOISE_LENGTH, VitsModel, cache_folder
 
 REPOSITORY = "rhasspy/piper-voices"
 
@@ -41,7 +41,7 @@ class Piper:
         except ProsodyError:
             raise
         except Exception as error:  # The errors of JSON, protobuf and the runtime share no root.
-            if _own_file(voice):
+            if _local_file(voice):
                 raise ProsodyError(f"cannot load the Piper voice {model}: {error!r}") from error
             # What we downloaded has been damaged since.
             config, self.network = _load(piper, *voice_files(voice, afresh=True))
@@ -88,17 +88,17 @@ class Piper:
         return audio, match_phonemes(sentence.words, phonemes, edges_s)
 
 
-def _load(piper: Any, model: Path, settings: Path) -> tuple[Any, Network]:
-    return piper.PiperConfig.from_dict(json.loads(settings.read_bytes())), Network(model)
+def _load(piper: Any, model: Path, settings: Path) -> tuple[Any, VitsModel]:
+    return piper.PiperConfig.from_dict(json.loads(settings.read_bytes())), VitsModel(model)
 
 
-def _own_file(voice: str) -> Path | None:
+def _local_file(voice: str) -> Path | None:
     return next(filter(Path.is_file, map(Path, (voice, f"{voice}.onnx"))), None)
 
 
 def voice_files(voice: str, afresh: bool = False) -> tuple[Path, Path]:
     """A voice's model and configuration; a named one is downloaded once, with progress shown."""
-    if model := _own_file(voice):
+    if model := _local_file(voice):
         config = Path(f"{model}.json")
         if not config.is_file():
             raise ProsodyError(f"the Piper voice {model} needs {config.name} beside it")

@@ -1,4 +1,4 @@
-"""A Piper voice's network, made to give its phoneme durations and to take its noise as an input.
+"""A Piper voice's VITS model, patched to give phoneme durations and take its noise as input.
 
 With noise of our own, a text always gives the same samples, so a stopped job can resume. The
 changed network is optimised once and kept in the user's cache, from where it loads six times as
@@ -21,8 +21,8 @@ from prosodyfe import Floats, require
 
 NOISE_LENGTH = 131_071  # A prime, so that a long sentence reuses it out of step with any channel.
 # The vocoder takes 23 MB for each second of speech, so it gets this many frames at once. No sample
-# depends on a frame beyond the reach, so the result is the same.
-BLOCK, REACH = 320, 14
+# depends on a frame beyond its receptive field, so the result is the same.
+BLOCK, RECEPTIVE_FRAMES = 320, 14
 PROVIDERS = ["CPUExecutionProvider"]
 CHECKSUMS = "checksums.json"  # One for each half in the cache.
 
@@ -31,8 +31,8 @@ def cache_folder() -> Path:
     return require("platformdirs", extra="piper").user_cache_path("prosodyfe")
 
 
-class Network:
-    """In two halves: phoneme ids to frames, and the vocoder, which makes samples of them."""
+class VitsModel:
+    """In two halves: phoneme ids to latent frames, and the HiFi-GAN vocoder."""
 
     def __init__(self, model: Path) -> None:
         runtime = require("onnxruntime", extra="piper")
@@ -43,12 +43,12 @@ class Network:
         stat = model.stat()
         key = repr((str(model.resolve()), stat.st_size, stat.st_mtime_ns, runtime.__version__))
         cached = cache_folder() / f"{model.stem}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
-        halves: list[Any] = _whole(cached)
+        halves: list[Any] = _cached_halves(cached)
         if not halves:
             halves = _halves(_patched(model))
             with suppress(Exception):  # A full or read-only disk, in the runtime's own types.
                 _save_optimised(runtime, halves, cached)
-            halves = _whole(cached) or halves
+            halves = _cached_halves(cached) or halves
         if isinstance(halves[0], Path):
             options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
         self._halves = [runtime.InferenceSession(half, options, PROVIDERS) for half in halves]
@@ -60,14 +60,18 @@ class Network:
             frames, *rest = (wanted.name for wanted in vocoder.get_inputs())
             blocks = []
             for start in range(0, made.shape[2], BLOCK):
-                block = made[:, :, max(0, start - REACH) : start + BLOCK + REACH]
+                block = made[
+                    :, :, max(0, start - RECEPTIVE_FRAMES) : start + BLOCK + RECEPTIVE_FRAMES
+                ]
                 (samples,) = vocoder.run(None, {frames: block} | {n: inputs[n] for n in rest})
-                blocks.append(samples.reshape(block.shape[2], -1)[min(start, REACH) :][:BLOCK])
+                blocks.append(
+                    samples.reshape(block.shape[2], -1)[min(start, RECEPTIVE_FRAMES) :][:BLOCK]
+                )
             made = np.concatenate(blocks)
         return made.ravel(), np.ravel(durations[:1])
 
 
-def _whole(folder: Path) -> list[Path]:
+def _cached_halves(folder: Path) -> list[Path]:
     """The cached halves, or none if any is missing or damaged."""
     with suppress(OSError, ValueError, TypeError):
         sums = json.loads((folder / CHECKSUMS).read_bytes())
@@ -111,10 +115,8 @@ def _halves(model: Any) -> list[bytes]:
     )
     inputs, (samples, *durations) = ([v.name for v in side] for side in (graph.input, graph.output))
     extract = onnx.utils.Extractor(model).extract_model
-    halves = (
-        extract(inputs, frames + durations),
-        extract(frames + ["sid"] * ("sid" in inputs), [samples]),
-    )
+    speaker = ["sid"] if "sid" in inputs else []
+    halves = extract(inputs, frames + durations), extract(frames + speaker, [samples])
     return [half.SerializeToString() for half in halves]
 
 

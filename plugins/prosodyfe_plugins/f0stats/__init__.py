@@ -1,4 +1,4 @@
-"""F0 statistics regressors: how each sentence is pitched against those around it."""
+"""Sentence-level F0 statistics, predicted in context by ridge regression (Hovy et al. 2013)."""
 
 from prosodyfe import hookimpl
 

@@ -1,4 +1,4 @@
-"""What a sentence's text says about its pitch."""
+"""Text features for predicting a sentence's F0 statistics."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Fit a `Reader` to recorded sentences."""
+"""Fits an `F0StatsModel` by ridge regression, with cross-validated shrinkage."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,19 +8,19 @@ import numpy as np
 
 from prosodyfe import Example, Floats, FocusStyle, ProsodyError
 from prosodyfe_plugins.f0stats.features import HEADINGS, NAMES, features
-from prosodyfe_plugins.f0stats.model import Reader
-from prosodyfe_plugins.f0stats.voices import OFFSET, REACH_ST, as_rows, habits
+from prosodyfe_plugins.f0stats.model import F0StatsModel
+from prosodyfe_plugins.f0stats.speakers import MAX_DISTANCE_ST, OFFSET, as_rows, speaker_baseline
 
 MIN_SENTENCES = 3
 MIN_STEPS = 30
 FOLDS = 5
-# Chosen: each is the number of sentences at which the data count as much as what they start from.
+# Set by hand: each is the number of sentences at which the data count as much as the prior.
 TEXT_RIDGE = 8.0
 PREVIOUS_RIDGE = 50.0
 PRIOR_SENTENCES = 5.0
 
 
-def fit(examples: Sequence[Example], start: Reader | None = None) -> Reader:
+def fit(examples: Sequence[Example], start: F0StatsModel | None = None) -> F0StatsModel:
     """Ridge regression on the text, towards `start`; then on the previous sentence, towards 0."""
     used, stats = measured(examples)
     if len(used) < MIN_SENTENCES:
@@ -28,29 +28,36 @@ def fit(examples: Sequence[Example], start: Reader | None = None) -> Reader:
             f"a regressor needs at least {MIN_SENTENCES} sentences by one speaker, not {len(used)}"
         )
     trust = start.trust(used[0].sentence) if start else 0.0
-    general = _mean(stats, start.general if start else stats.mean(axis=0))
+    general = _shrunk_mean(stats, start.general if start else stats.mean(axis=0))
     earlier = (as_rows([p.rendered for p in example.context.pitched]) for example in used)
-    usual, departures = map(np.array, zip(*(habits(own, general) for own in earlier), strict=True))
+    usual, departures = map(
+        np.array, zip(*(speaker_baseline(own, general) for own in earlier), strict=True)
+    )
     rows = np.array([features(example.sentence, example.context) for example in used])
     text = trust * start.text if start else _expected_text()
-    text += _validated(rows - rows.mean(axis=0), stats - usual - rows @ text, TEXT_RIDGE, doubt=0)
-    departures = _tamed(departures)
+    text += _cross_validated_ridge(
+        rows - rows.mean(axis=0), stats - usual - rows @ text, TEXT_RIDGE, standard_errors=0
+    )
+    departures = _winsorised(departures)
     strength = PREVIOUS_RIDGE * departures.var(axis=0) + 1e-6
-    previous = _validated(departures, stats - usual - rows @ text, strength, doubt=2)
+    # On the LibriSpeech chapters these weights do not hold on held-out passages, and shrink to 0.
+    previous = _cross_validated_ridge(
+        departures, stats - usual - rows @ text, strength, standard_errors=2
+    )
 
     steps, opens = _steps(used, stats)
-    reset = _mean(steps[opens], trust * start.reset if start else np.zeros(len(OFFSET)))
-    quoted = _tamed(stats - general)[[example.sentence.quoted for example in used]]
-    quotation = _mean(quoted, trust * start.quotation if start else np.zeros(len(OFFSET)))
+    reset = _shrunk_mean(steps[opens], trust * start.reset if start else np.zeros(len(OFFSET)))
+    quoted = _winsorised(stats - general)[[example.sentence.quoted for example in used]]
+    quotation = _shrunk_mean(quoted, trust * start.quotation if start else np.zeros(len(OFFSET)))
     if len(steps) >= MIN_STEPS:
-        height = _steadiest(steps)
+        height = _register_weights(steps)
         steps_st = np.abs([steps @ height, steps[:, 1]]).mean(axis=1)
     elif start:
         height, steps_st = start.height, start.steps_st
     else:
         raise ProsodyError(f"a fresh regressor needs over {MIN_STEPS} consecutive sentences")
     lang = used[0].sentence.lang
-    return Reader(lang, general, text, previous, reset, quotation, height, steps_st)
+    return F0StatsModel(lang, general, text, previous, reset, quotation, height, steps_st)
 
 
 def _expected_text() -> Floats:
@@ -69,7 +76,7 @@ def measured(examples: Sequence[Example]) -> tuple[list[Example], Floats]:
         by_speaker[example.speaker].append(index)
     for rows in by_speaker.values():
         means_st = stats[rows, 0]
-        near = np.abs(means_st - np.median(means_st)) < REACH_ST
+        near = np.abs(means_st - np.median(means_st)) < MAX_DISTANCE_ST
         if near.sum() >= MIN_SENTENCES:
             stats[rows] -= OFFSET * means_st[near].mean()
             kept[rows] = near
@@ -86,12 +93,12 @@ def _steps(used: Sequence[Example], stats: Floats) -> tuple[Floats, np.ndarray]:
     return np.diff(stats, axis=0)[kept], opens[kept]
 
 
-def _mean(values: Floats, prior: Floats) -> Floats:
+def _shrunk_mean(values: Floats, prior: Floats) -> Floats:
     return (values.sum(axis=0) + PRIOR_SENTENCES * prior) / (len(values) + PRIOR_SENTENCES)
 
 
-def _tamed(values: Floats) -> Floats:
-    """One shout, or one slip of the tracker, is not to set a weight."""
+def _winsorised(values: Floats) -> Floats:
+    """Clip outliers, so that one shout or one tracking error does not set a weight."""
     limit = 2.5 * np.sqrt(np.mean(values**2, axis=0))
     return np.clip(values, -limit, limit)
 
@@ -100,24 +107,26 @@ def _ridge(rows: Floats, targets: Floats, strength: float | Floats) -> Floats:
     return np.linalg.solve(rows.T @ rows + strength * np.eye(rows.shape[1]), rows.T @ targets)
 
 
-def _validated(rows: Floats, targets: Floats, strength: float | Floats, doubt: float) -> Floats:
+def _cross_validated_ridge(
+    rows: Floats, targets: Floats, strength: float | Floats, standard_errors: float
+) -> Floats:
     """Each statistic's weights, kept only as far as they hold on passages that they did not see.
 
-    That share is lowered by `doubt` standard errors.
+    That share is lowered by so many `standard_errors`.
     """
-    targets = _tamed(targets - targets.mean(axis=0))
-    held = np.zeros_like(targets)
+    targets = _winsorised(targets - targets.mean(axis=0))
+    held_out = np.zeros_like(targets)
     for fold in np.array_split(np.arange(len(targets)), FOLDS):
         rest = np.delete(rows, fold, axis=0), np.delete(targets, fold, axis=0)
-        held[fold] = rows[fold] @ _ridge(*rest, strength)
-    power = np.sum(held**2, axis=0) + 1e-9
-    slope, error = np.sum(held * targets, axis=0) / power, targets.std(axis=0) / np.sqrt(power)
-    return _ridge(rows, targets, strength) * np.clip(slope - doubt * error, 0, 1)
+        held_out[fold] = rows[fold] @ _ridge(*rest, strength)
+    power = np.sum(held_out**2, axis=0) + 1e-9
+    slope, error = np.sum(held_out * targets, axis=0) / power, targets.std(axis=0) / np.sqrt(power)
+    return _ridge(rows, targets, strength) * np.clip(slope - standard_errors * error, 0, 1)
 
 
-def _steadiest(steps: Floats) -> Floats:
+def _register_weights(steps: Floats) -> Floats:
     """Generalised least squares: of the blends that follow an offset, the one that varies least."""
-    tamed = _tamed(steps)
-    covariance = tamed.T @ tamed / len(steps)
+    winsorised = _winsorised(steps)
+    covariance = winsorised.T @ winsorised / len(steps)
     weights = np.linalg.solve(covariance + np.diag(0.05 * np.diag(covariance) + 1e-6), OFFSET)
     return weights / (weights @ OFFSET)

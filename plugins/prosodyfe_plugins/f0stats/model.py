@@ -1,4 +1,4 @@
-"""The fitted model. Its statistics are in the order of `F0Stats`."""
+"""A linear model of a sentence's F0 statistics, which are in the order of `F0Stats`."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,9 +7,10 @@ import numpy as np
 
 from prosodyfe import Context, Floats, Model, Sentence
 from prosodyfe_plugins.f0stats.features import NAMES, features
-from prosodyfe_plugins.f0stats.voices import OFFSET, as_rows, habits
+from prosodyfe_plugins.f0stats.speakers import OFFSET, as_rows, speaker_baseline
 
-OTHER_LANGUAGE = 0.6  # Chosen: how much of what was fitted in one language is trusted in another.
+# Set by hand, for want of data: the weight in one language of what was fitted in another.
+OTHER_LANGUAGE = 0.6
 _COUNT = len(OFFSET)
 _SHAPES = {
     "general": (_COUNT,),
@@ -23,8 +24,8 @@ _SHAPES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Reader:
-    """How people pitch their sentences."""
+class F0StatsModel:
+    """A running speaker mean, plus terms for the text and for the previous sentence."""
 
     lang: str
     general: Floats  # The usual statistics about a speaker's mean.
@@ -32,8 +33,8 @@ class Reader:
     previous: Floats  # What the previous sentence's departure from the usual adds.
     reset: Floats  # The step into a new paragraph.
     quotation: Floats  # How far quoted speech is from the narration.
-    # The blend of statistics that is steadiest in a person and still follows an offset. A person
-    # raises the top of the range and keeps the bottom, so this is about where the bottom is.
+    # Weights that estimate register: the blend that is steadiest in a person and still follows an
+    # offset. A person raises the topline and keeps the baseline, so this is about the baseline.
     height: Floats
     steps_st: Floats  # The mean size of a step between sentences, in that height and in range.
 
@@ -41,7 +42,9 @@ class Reader:
         return 1.0 if sentence.lang in ("", self.lang) else OTHER_LANGUAGE
 
     def predict(self, sentence: Sentence, context: Context) -> Floats:
-        usual, departure = habits(as_rows([p.rendered for p in context.pitched]), self.general)
+        usual, departure = speaker_baseline(
+            as_rows([p.rendered for p in context.pitched]), self.general
+        )
         from_text = self.trust(sentence) * features(sentence, context) @ self.text
         return usual + from_text + departure @ self.previous
 
@@ -51,7 +54,7 @@ class Reader:
         return Model("regressor", "ridge", trained_on, data | arrays)
 
     @staticmethod
-    def load(path: Path) -> "Reader":
+    def load(path: Path) -> "F0StatsModel":
         with Model.opened(path, "regressor", "ridge") as data:
             arrays = {k: np.asarray_chkfinite(data[k], float).reshape(_SHAPES[k]) for k in _SHAPES}
-            return Reader(data["lang"], **arrays)
+            return F0StatsModel(data["lang"], **arrays)

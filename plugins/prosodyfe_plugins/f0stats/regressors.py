@@ -8,12 +8,12 @@ import numpy as np
 
 from prosodyfe import Context, Example, F0Stats, Model, Sentence
 from prosodyfe_plugins.f0stats import correction, fitting
-from prosodyfe_plugins.f0stats.model import Reader
-from prosodyfe_plugins.f0stats.voices import OFFSET, as_rows
+from prosodyfe_plugins.f0stats.model import F0StatsModel
+from prosodyfe_plugins.f0stats.speakers import OFFSET, as_rows
 
 BUNDLED = Path(__file__).with_name("ridge.json")
-LEAST_CHANGE_ST = 0.3  # Chosen: nobody hears less, and what is not changed is not touched.
-LEAST_EDIT_ST = 0.45  # Chosen: a plan made in another context may differ by less.
+MIN_CHANGE_ST = 0.3  # Set by hand: nobody hears less, and what is not changed is not touched.
+MIN_EDIT_ST = 0.45  # Set by hand: a plan made in another context may differ by less.
 
 
 class Unchanged:
@@ -27,30 +27,30 @@ class Unchanged:
 
 
 class Ridge:
-    """`model` is a trained file, which training carries on from unless it is to be `fresh`."""
+    """`model` is a trained file, which training fine-tunes unless `fresh`."""
 
     def __init__(self, model: Path = BUNDLED, fresh: bool = False) -> None:
         self.path, self.fresh = model, fresh
 
     @cached_property
-    def reader(self) -> Reader:
-        return Reader.load(self.path)
+    def stats_model(self) -> F0StatsModel:
+        return F0StatsModel.load(self.path)
 
     def predict(self, sentence: Sentence, context: Context) -> F0Stats:
-        return _stats(self.reader.predict(sentence, context))
+        return _stats(self.stats_model.predict(sentence, context))
 
     def correct(self, sentence: Sentence, heard: F0Stats, context: Context) -> F0Stats:
         own = as_rows([heard])[0]
-        change = correction.change(self.reader, sentence, own, context)
+        change = correction.change(self.stats_model, sentence, own, context)
         # A plan's mean that is not the one we would give has been edited. No range means no plan.
         edited_st = sentence.f0.mean_st - self.predict(sentence, context).mean_st
-        if sentence.f0.range_st and abs(edited_st) >= LEAST_EDIT_ST:
+        if sentence.f0.range_st and abs(edited_st) >= MIN_EDIT_ST:
             change += OFFSET * edited_st
-        return heard if np.abs(change).max() < LEAST_CHANGE_ST else _stats(own + change)
+        return heard if np.abs(change).max() < MIN_CHANGE_ST else _stats(own + change)
 
     def train(self, examples: Sequence[Example]) -> Model:
-        reader = fitting.fit(examples, None if self.fresh else self.reader)
-        return reader.to_model(f"{len(examples):,} recorded sentences")
+        stats_model = fitting.fit(examples, None if self.fresh else self.stats_model)
+        return stats_model.to_model(f"{len(examples):,} recorded sentences")
 
 
 def _stats(values: np.ndarray) -> F0Stats:

@@ -1,4 +1,8 @@
-"""The "pocketsphinx" aligner, for any language that spells its syllables in ARPAbet."""
+"""The "pocketsphinx" aligner: HMM-GMM forced alignment on MFCCs, by Viterbi search.
+
+It uses pocketsphinx's acoustic model and none of its code, and serves any language that spells its
+syllables in ARPAbet.
+"""
 
 from prosodyfe import hookimpl
 

@@ -1,6 +1,7 @@
-"""pocketsphinx's US English model, read from its wheel.
+"""The HMM-GMM acoustic model: pocketsphinx's US English one, read from its wheel.
 
-A phone in context has three states, each a senone. A senone mixes the 128 Gaussians of its phone,
+Each triphone is a three-state left-to-right HMM, whose tied states are senones. The mixtures are
+phonetically tied (PTM): a senone weights the 128 diagonal Gaussians of its base phone's codebook,
 separately in each of three feature streams.
 """
 
@@ -32,12 +33,12 @@ CHECKSUMS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Acoustics:
-    phones: dict[str, int]  # Phone `p` out of context has senones `3 * p` to `3 * p + 2`.
+class AcousticModel:
+    phones: dict[str, int]  # Monophone `p` has senones `3 * p` to `3 * p + 2`.
     triphones: Ints  # [position in word, phone, left, right] to a row of `senones`.
     senones: Ints  # (rows, STATES)
-    owners: Ints  # The phone of each senone.
-    transitions: Floats  # (phones, STATES, 2): log probabilities of staying and of leaving.
+    base_phones: Ints  # The base phone of each senone.
+    transitions: Floats  # (phones, STATES, 2): log probabilities of the self-loop and the exit.
     gaussians: Floats  # (phones, STREAMS, GAUSSIANS, 27): log2 density from (x², x, 1).
     weights: NDArray[np.uint8]  # (STREAMS, senones, GAUSSIANS), as quantised negative logs.
 
@@ -49,37 +50,44 @@ class Acoustics:
 
     def score(self, features: Floats, senones: Ints) -> Floats:
         """Log likelihoods of shape (frames, senones), up to a constant."""
-        owners = self.owners[senones]
-        groups = (np.flatnonzero(owners == phone) for phone in range(len(self.phones)))
-        # The senones of each phone go in fours, with repeats to fill the last.
-        fours = np.concatenate([np.resize(group, (-(-len(group) // 4), 4)) for group in groups])
-        weights = np.exp(self.weights.take(senones[fours], 1) * np.float32(-1024 * np.log(1.0001)))
+        base_phones = self.base_phones[senones]
+        groups = (np.flatnonzero(base_phones == phone) for phone in range(len(self.phones)))
+        # The senones of each phone go in batches of four, with repeats to fill the last.
+        batches = np.concatenate([np.resize(group, (-(-len(group) // 4), 4)) for group in groups])
+        weights = np.exp(
+            self.weights.take(senones[batches], 1) * np.float32(-1024 * np.log(1.0001))
+        )
         scores = np.empty((features.shape[1], len(senones)), np.float32)
-        _score(features, self.gaussians, owners[fours[:, 0]], weights, fours, scores)
+        _score_gmms(features, self.gaussians, base_phones[batches[:, 0]], weights, batches, scores)
         return scores
 
 
 @compiled
-def _score(
-    features: Floats, gaussians: Floats, phones: Ints, weights: Floats, fours: Ints, scores: Floats
+def _score_gmms(
+    features: Floats,
+    gaussians: Floats,
+    phones: Ints,
+    weights: Floats,
+    batches: Ints,
+    scores: Floats,
 ) -> None:
-    """Fill `scores`. Every inner loop runs along a block of frames, in vector instructions.
+    """GMM log likelihoods, into `scores`. Inner loops run along a block of frames, for SIMD.
 
     Matrix products take three times as long, and far longer when BLAS's threads lack a free core.
     A float's bits are nearly its log2, so powers and logs are read from them, to within 0.001.
     """
     f, one = np.float32, np.float32(1)
-    x, logs = np.empty((CEPSTRA, BLOCK), f), np.empty((len(fours), 4, BLOCK), f)
+    x, logs = np.empty((CEPSTRA, BLOCK), f), np.empty((len(batches), 4, BLOCK), f)
     density, sums = np.empty((GAUSSIANS, BLOCK), f), np.empty((4, BLOCK), f)
     for start in range(0, len(scores), BLOCK):
         for stream in range(STREAMS):
             for d in range(CEPSTRA):
                 for t in range(BLOCK):
                     x[d, t] = features[stream, min(start + t, len(scores) - 1), d]
-            for four in range(len(fours)):
-                if four == 0 or phones[four] != phones[four - 1]:
+            for batch in range(len(batches)):
+                if batch == 0 or phones[batch] != phones[batch - 1]:
                     for g in range(GAUSSIANS):
-                        terms = gaussians[phones[four], stream, g]
+                        terms = gaussians[phones[batch], stream, g]
                         for t in range(BLOCK):
                             y = terms[2 * CEPSTRA]
                             for d in range(CEPSTRA):
@@ -88,7 +96,7 @@ def _score(
                             part = y - np.floor(y)
                             y -= part * (one - part) * (f(0.3044) + f(0.0783) * part)
                             density[g, t] = np.int32((y + f(127)) * f(2**23)).view(np.float32)
-                mix = weights[stream, four]
+                mix = weights[stream, batch]
                 for first in range(0, GAUSSIANS, 8):
                     for t in range(BLOCK):
                         for row in range(4):
@@ -102,15 +110,15 @@ def _score(
                         y = f(f(sums[row, t]).view(np.int32)) * f(2**-23) - f(127)
                         part = y - np.floor(y)
                         y += part * (one - part) * (f(0.4229) - f(0.1564) * part)
-                        logs[four, row, t] = y + logs[four, row, t] if stream else y
+                        logs[batch, row, t] = y + logs[batch, row, t] if stream else y
         for t in range(min(BLOCK, len(scores) - start)):
-            for four in range(len(fours)):
+            for batch in range(len(batches)):
                 for row in range(4):
-                    scores[start + t, fours[four, row]] = logs[four, row, t] * f(np.log(2))
+                    scores[start + t, batches[batch, row]] = logs[batch, row, t] * f(np.log(2))
 
 
 @cache
-def load() -> Acoustics:
+def load() -> AcousticModel:
     # Only the package's data is needed, so its native library is never loaded.
     spec = importlib.util.find_spec("pocketsphinx")
     if spec is None or spec.origin is None:
@@ -118,13 +126,13 @@ def load() -> Acoustics:
     return read_model(Path(spec.origin).parent / "model" / "en-us" / "en-us")
 
 
-def read_model(folder: Path) -> Acoustics:
-    phones, triphones, senones, owners = _definitions(_checked(folder / "mdef"))
+def read_model(folder: Path) -> AcousticModel:
+    phones, triphones, senones, base_phones = _read_mdef(_read_verified(folder / "mdef"))
 
     def floats(name: str, *shape: int) -> Floats:
         """These files end with their array and a checksum."""
         count = len(phones) * int(np.prod(shape))
-        content = _checked(folder / name)[-4 * count - 4 : -4]
+        content = _read_verified(folder / name)[-4 * count - 4 : -4]
         return np.frombuffer(content, "<f4").reshape(-1, *shape)
 
     means, variances = (
@@ -139,14 +147,14 @@ def read_model(folder: Path) -> Acoustics:
     counts = floats("transition_matrices", STATES, STATES + 1)
     moves = np.stack([counts.diagonal(0, 1, 2), counts.diagonal(1, 1, 2)], axis=2)
     transitions = np.log(moves / moves.sum(axis=2, keepdims=True))
-    weights = np.frombuffer(_checked(folder / "sendump"), np.uint8)[
-        -STREAMS * GAUSSIANS * len(owners) :
+    weights = np.frombuffer(_read_verified(folder / "sendump"), np.uint8)[
+        -STREAMS * GAUSSIANS * len(base_phones) :
     ]
     weights = weights.reshape(STREAMS, GAUSSIANS, -1).transpose(0, 2, 1).copy()
-    return Acoustics(phones, triphones, senones, owners, transitions, gaussians, weights)
+    return AcousticModel(phones, triphones, senones, base_phones, transitions, gaussians, weights)
 
 
-def _checked(path: Path) -> bytes:
+def _read_verified(path: Path) -> bytes:
     if path.is_file() and zlib.crc32(content := path.read_bytes()) == CHECKSUMS[path.name]:
         return content
     raise PluginError(
@@ -155,7 +163,7 @@ def _checked(path: Path) -> bytes:
     )
 
 
-def _definitions(content: bytes) -> tuple[dict[str, int], Ints, Ints, Ints]:
+def _read_mdef(content: bytes) -> tuple[dict[str, int], Ints, Ints, Ints]:
     """Read a binary mdef file, whose header describes its layout."""
     at = 12 + int.from_bytes(content[8:12], "little")
     bases, count, _, _, tied, _, rows, _, tree, _ = np.frombuffer(content, "<i4", 10, at).tolist()
@@ -166,13 +174,13 @@ def _definitions(content: bytes) -> tuple[dict[str, int], Ints, Ints, Ints]:
     senones = senones.reshape(rows, STATES)
     position, phone, left, right = entries["key"][bases:].T
     found = entries["row"][bases:]
-    # An unseen triphone falls back on another position in the word, then on the bare phone.
+    # An unseen triphone backs off to another position in the word, then to the monophone.
     triphones = np.empty((4, bases, bases, bases), np.int32)
     triphones[:] = np.arange(bases)[:, None, None]
     for other in (3, 2, 1, 0):
         here = position == other
         triphones[:, phone[here], left[here], right[here]] = found[here]
     triphones[position, phone, left, right] = found
-    owners = np.arange(tied) // STATES
-    owners[senones[found]] = phone[:, None]
-    return {name.decode(): i for i, name in enumerate(names)}, triphones, senones, owners
+    base_phones = np.arange(tied) // STATES
+    base_phones[senones[found]] = phone[:, None]
+    return {name.decode(): i for i, name in enumerate(names)}, triphones, senones, base_phones

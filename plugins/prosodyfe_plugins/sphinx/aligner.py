@@ -1,4 +1,8 @@
-"""The aligner: times a sentence, finds a text in a chapter, or hears syllables with no text."""
+"""An HMM-GMM forced aligner, with partial alignment and syllable recognition.
+
+Audio becomes MFCCs (`mfcc`) and text a graph of triphone HMMs (`graph`). The `decoder` scores one
+against the other with the `acoustic_model`, and finds the best path by `viterbi` search.
+"""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -8,77 +12,92 @@ import numpy as np
 from prosodyfe import Audio, Floats, MismatchError, ProsodyError, Syllable, Timing, Word
 from prosodyfe_plugins.sphinx import acoustic_model
 from prosodyfe_plugins.sphinx.acoustic_model import STATES, Ints
-from prosodyfe_plugins.sphinx.decoder import LENIENT, Match, Path
-from prosodyfe_plugins.sphinx.graph import FORCED_COST, LEAVE_COST, loop_network, text_network
-from prosodyfe_plugins.sphinx.mfcc import RATE_HZ, STEP_S, band_power, features
-from prosodyfe_plugins.sphinx.spotting import SKIM_PHONES, skim, spot
+from prosodyfe_plugins.sphinx.decoder import GARBAGE_LENIENT, Decoder, Path
+from prosodyfe_plugins.sphinx.graph import (
+    FORCED_COST,
+    LEAVE_COST,
+    alignment_graph,
+    syllable_loop_graph,
+)
+from prosodyfe_plugins.sphinx.mfcc import RATE_HZ, STEP_S, mel_power, mfcc_with_deltas
+from prosodyfe_plugins.sphinx.partial_alignment import (
+    COARSE_SEARCH_PHONES,
+    align_partial,
+    coarse_search,
+)
 
 # The search takes time and memory in proportion to audio times text. One long figure, which the
 # host cannot cut, takes an engine minutes.
 MAX_S = 300.0
 
-# All chosen. Per frame, a wrong text scores about -0.5, right Mandarin 2 and right English 4.
-LEAST_SCORE, LEAST_TONAL_SCORE = 0.7, 0.55  # Tone languages fit the English model less well.
-MOST_ASTRAY = 0.2  # The share of the text, or of the speech, that may lack its counterpart.
+# Thresholds for utterance verification, tuned by hand on right and wrong texts, among them one
+# AISHELL speaker's. Per frame, a wrong text scores about -0.5, right Mandarin 2 and right English
+# 4.
+MIN_SCORE, MIN_TONAL_SCORE = 0.7, 0.55  # Tone languages fit the English model less well.
+MAX_UNALIGNED_SHARE = 0.2  # Of the text, or of the speech.
 
 
 class SphinxAligner:
-    """pocketsphinx's English acoustic model, under a search that allows for a faulty text."""
+    """Forced alignment that tolerates unread words and untranscribed speech."""
 
     def __init__(self) -> None:
         self._model = acoustic_model.load()
 
     def align(self, audio: Audio, words: Sequence[Word]) -> Timing:
-        path, timing = self._follow(audio, words, LEAVE_COST)
-        if fault := _fault(path, words, timing):
-            raise MismatchError(f"the audio does not say the text: {fault}")
+        path, timing = self._forced_alignment(audio, words, LEAVE_COST)
+        if mismatch := _mismatch(path, words, timing):
+            raise MismatchError(f"the audio does not say the text: {mismatch}")
         return timing
 
     def force(self, audio: Audio, words: Sequence[Word]) -> Timing:
         """Time words that the audio is known to say, however unlike the model's they sound."""
-        return self._follow(audio, words, FORCED_COST)[1]
+        return self._forced_alignment(audio, words, FORCED_COST)[1]
 
-    def _follow(self, audio: Audio, words: Sequence[Word], cost: float) -> tuple[Path, Timing]:
-        heard, text = _listen(audio), self._phones(words)
+    def _forced_alignment(
+        self, audio: Audio, words: Sequence[Word], cost: float
+    ) -> tuple[Path, Timing]:
+        features, text = _mfcc(audio), self._phones(words)
         if not text:
             raise ProsodyError("the text is empty: it has no words to align")
         if sum(map(len, text)) * STATES * STEP_S > 1.5 * audio.duration_s:
             raise MismatchError(
                 f"the audio does not say the text: {audio.duration_s:.2f} s is too short for it"
             )
-        network = text_network(self._model, text, cost, leave_cost=cost)
-        path = Match(self._model, heard, network).path(LENIENT)
+        graph = alignment_graph(self._model, text, cost, leave_cost=cost)
+        path = Decoder(self._model, features, graph).path(GARBAGE_LENIENT)
         return path, _timing(words, path.labels, path.phones_s, audio)
 
     def spot(self, audio: Audio, words: Sequence[Word]) -> Timing:
         """Time those of the words that the audio says, in order, whatever else it holds."""
         text = self._phones(words)
         try:
-            heard = _listen(audio)
+            features = _mfcc(audio)
         except MismatchError:
             return _timing(words, np.zeros(0, int), np.zeros((0, 2)), audio)
-        return _timing(words, *spot(self._model, heard, text), audio)
+        return _timing(words, *align_partial(self._model, features, text), audio)
 
     def skim(self, audio: Audio, sentences: Sequence[Sequence[str]]) -> int:
         """The sentence of a book, each given as its phones, that the audio is likeliest at."""
         text = np.fromiter(map(self._model.phones.get, chain(*sentences)), np.uint8)
         try:
-            ends = skim(self._model, _listen(audio), text)
+            ends = coarse_search(self._model, _mfcc(audio), text)
         except MismatchError:
             return 0
-        votes = (np.abs(ends[:, None] - ends) < SKIM_PHONES).sum(axis=1)
+        votes = (np.abs(ends[:, None] - ends) < COARSE_SEARCH_PHONES).sum(axis=1)
         end = ends[votes.argmax()] if len(ends) else 0
         return int(np.searchsorted(np.cumsum(list(map(len, sentences))), end, "right"))
 
     def find_syllables(
         self, audio: Audio, inventory: Sequence[Syllable]
     ) -> tuple[list[Syllable], Timing]:
-        """Hear any run of the inventory's syllables, and time each as a word."""
+        """Recognise syllables with a loop grammar over the inventory, and time each as a word."""
         # Of syllables that share their phones, the first stands for all.
         distinct = {syllable.phones: syllable for syllable in reversed(inventory)}.values()
         choices = [Word(syllable.text, 0, syllable.text, (syllable,)) for syllable in distinct]
         text = self._phones(choices)
-        path = Match(self._model, _listen(audio), loop_network(self._model, text)).path(LENIENT)
+        path = Decoder(self._model, _mfcc(audio), syllable_loop_graph(self._model, text)).path(
+            GARBAGE_LENIENT
+        )
         firsts = dict(zip(np.cumsum([0, *map(len, text)]).tolist(), choices, strict=False))
         words = [firsts[label] for label in path.labels.tolist() if label in firsts]
         if not words:
@@ -94,7 +113,8 @@ class SphinxAligner:
             raise ProsodyError(f"cannot align the phone {error}: it is not ARPAbet") from error
 
 
-def _listen(audio: Audio) -> Floats:
+def _mfcc(audio: Audio) -> Floats:
+    """The features of audio that may hold speech; any other is refused."""
     if audio.duration_s > MAX_S:
         raise ProsodyError(f"the audio is over the aligner's limit of {MAX_S:.0f} s at once")
     if not np.isfinite(audio.samples).all():
@@ -103,34 +123,38 @@ def _listen(audio: Audio) -> Floats:
         raise MismatchError(f"the audio is too short to hold speech: {audio.duration_s:.3f} s")
     if not np.ptp(audio.samples, axis=0).any():
         raise MismatchError("the audio is silent")
-    power = band_power(audio.mono(RATE_HZ))
+    power = mel_power(audio.mono(RATE_HZ))
     # Speech rises and falls, over 50 ms, by far more than hiss or hum does, and outlasts a click.
     level = np.convolve(power[2:-2].sum(axis=1), np.ones(5), "valid")
     if len(level) > 30 and np.sort(level)[-12] <= 2 * level.min():
         raise MismatchError("the audio holds no speech: only silence, a click or a steady sound")
-    return features(power)
+    return mfcc_with_deltas(power)
 
 
-def _timing(words: Sequence[Word], labels: Ints, heard_s: Floats, audio: Audio) -> Timing:
-    """Each phone that was not heard gets no length, at the end of the one before."""
+def _timing(words: Sequence[Word], labels: Ints, aligned_s: Floats, audio: Audio) -> Timing:
+    """Each phone that was not aligned gets no length, at the end of the one before."""
     phones_s = np.zeros((sum(len(part.phones) for word in words for part in word.syllables), 2))
-    phones_s[labels] = np.minimum(heard_s, audio.duration_s)
+    phones_s[labels] = np.minimum(aligned_s, audio.duration_s)
     return Timing.from_phones(words, np.maximum.accumulate(phones_s.ravel()))
 
 
-def _fault(path: Path, words: Sequence[Word], timing: Timing) -> str:
+def _mismatch(path: Path, words: Sequence[Word], timing: Timing) -> str:
+    """Utterance verification: why the audio does not say the words, or "" if it does."""
     phones = sum(len(syllable.phones) for word in words for syllable in word.syllables)
-    heard_s = float(np.diff(path.phones_s).sum())
-    unsaid, extra = 1 - len(path.labels) / phones, path.other_s / (path.other_s + heard_s + 0.5)
+    aligned_s = float(np.diff(path.phones_s).sum())
+    unsaid, extra = (
+        1 - len(path.labels) / phones,
+        path.garbage_s / (path.garbage_s + aligned_s + 0.5),
+    )
     tonal = any(syllable.tone for word in words for syllable in word.syllables)
-    least_score = LEAST_TONAL_SCORE if tonal else LEAST_SCORE
-    # Under a second is too little to learn the voice from, so right text scores less there.
-    least_score -= min(5.0, 0.5 / max(heard_s, STEP_S) ** 2)
-    if path.score < least_score or min(unsaid, extra) > MOST_ASTRAY / 2:
+    min_score = MIN_TONAL_SCORE if tonal else MIN_SCORE
+    # Under a second gives a poor cepstral mean, so a right text scores less there.
+    min_score -= min(5.0, 0.5 / max(aligned_s, STEP_S) ** 2)
+    if path.score < min_score or min(unsaid, extra) > MAX_UNALIGNED_SHARE / 2:
         return "it sounds like other words, or another language"
-    if unsaid > MOST_ASTRAY:
+    if unsaid > MAX_UNALIGNED_SHARE:
         missing = [w.text for w, (a, b) in zip(words, timing.words_s, strict=True) if a == b]
         return f"{len(missing)} of {len(words)} words are missing, from {missing[0]!r} on"
-    if extra > MOST_ASTRAY:
-        return f"it has {path.other_s:.1f} s of other speech"
+    if extra > MAX_UNALIGNED_SHARE:
+        return f"it has {path.garbage_s:.1f} s of other speech"
     return ""

@@ -1,92 +1,109 @@
-"""Scores a network against the audio, and times the best path through it."""
+"""The decoder: acoustic scores for a graph, its best path, and the phone boundaries.
+
+A garbage model absorbs untranscribed speech. Boundaries are refined by forward-backward.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from prosodyfe import Floats, compiled
-from prosodyfe_plugins.sphinx.acoustic_model import STATES, Acoustics, Ints
-from prosodyfe_plugins.sphinx.graph import OTHER, PAUSE
-from prosodyfe_plugins.sphinx.mfcc import STEP_S, change
-from prosodyfe_plugins.sphinx.viterbi import Network, expected_frames
+from prosodyfe_plugins.sphinx.acoustic_model import STATES, AcousticModel, Ints
+from prosodyfe_plugins.sphinx.graph import GARBAGE, PAUSE
+from prosodyfe_plugins.sphinx.mfcc import STEP_S, spectral_flux
+from prosodyfe_plugins.sphinx.viterbi import DecodingGraph, expected_frames
 
-# Scores are log likelihoods above the mean of each frame's best few bare states. That is about
-# what a wrong text scores, whatever the voice, the language or the noise. All are chosen.
-BEST_FEW = 22
-FLOOR = -7.0  # One odd frame, such as a click, must not outweigh a word.
-LENIENT, STRICT = -2.0, 0.8  # For speech outside the text: with the text trusted, or in doubt.
-BARE_COST = 3.0  # A phone may be heard out of its context, as it is in other languages.
-NOISE_COST = 2.0
-LOUD_COST = 6.0
-CHANGE_POWER = 2  # How strongly a boundary is drawn to a sudden change in the spectrum.
+# Scores are log likelihood ratios against the mean of each frame's top N monophone states. That is
+# about what a wrong text scores, whatever the voice, the language or the noise. These constants
+# were tuned by hand on four TIMIT speakers and a seventh of the AISHELL sample.
+NORM_TOP_N = 22
+MIN_FRAME_SCORE = -7.0  # One odd frame, such as a click, must not outweigh a word.
+# The garbage model's score for a frame: with the text trusted, or in doubt.
+GARBAGE_LENIENT, GARBAGE_STRICT = -2.0, 0.8
+MONOPHONE_BACKOFF_COST = 3.0  # English triphones fit other languages poorly.
+NOISE_COST = 2.0  # For taking noise as a pause.
+LOUD_COST = 6.0  # For taking a loud frame as a pause.
+FLUX_POWER = 2  # How strongly a boundary is drawn to a sudden change in the spectrum.
 SMEAR_S = 0.03  # The features' reach in time makes speech spill this far into a pause.
 
 
 @dataclass(frozen=True, eq=False)
 class Path:
-    labels: Ints  # Of the phones that were heard, in order.
+    labels: Ints  # Of the phones that were aligned, in order.
     phones_s: Floats  # Their starts and ends.
-    gains: Floats  # What each scores in all, beyond what other speech would.
-    other_s: float  # How much speech lay outside them.
+    gains: Floats  # Each one's total log likelihood ratio against the garbage model.
+    garbage_s: float  # How much speech lay outside them.
     score: float  # The mean score of the rest of the speech, a frame.
 
 
-class Match:
-    """One network, scored against one stretch of audio."""
+class Decoder:
+    """One decoding graph, scored against one stretch of audio."""
 
-    def __init__(self, model: Acoustics, features: Floats, network: Network) -> None:
-        models = np.array(network.models)
-        senones, bare = model.senones[np.maximum(models, 0)], STATES * len(model.phones)
-        needed, columns = np.unique(np.append(np.arange(bare), senones), return_inverse=True)
-        # Two spare columns come last, for OTHER and PAUSE.
+    def __init__(self, model: AcousticModel, features: Floats, graph: DecodingGraph) -> None:
+        models = np.array(graph.models)
+        senones, monophones = model.senones[np.maximum(models, 0)], STATES * len(model.phones)
+        needed, columns = np.unique(np.append(np.arange(monophones), senones), return_inverse=True)
+        # Two spare columns come last, for GARBAGE and PAUSE.
         scores = model.score(features, np.append(needed, [0, 0]))
-        phones, quiet = normalise(model, scores, features)
-        _back_off(scores, np.maximum(phones - np.float32(BARE_COST), FLOOR), model.owners[needed])
-        scores[:, -1] = np.maximum(quiet, FLOOR)
-        self._network, self._scores = network, scores
-        self._onsets = (change(features) + 0.1) ** CHANGE_POWER
-        self._columns = columns[bare:].reshape(-1, STATES)
-        self._columns[models == OTHER] = len(needed)
+        phones, pause_scores = normalise(model, scores, features)
+        _back_off(
+            scores,
+            np.maximum(phones - np.float32(MONOPHONE_BACKOFF_COST), MIN_FRAME_SCORE),
+            model.base_phones[needed],
+        )
+        scores[:, -1] = np.maximum(pause_scores, MIN_FRAME_SCORE)
+        self._graph, self._scores = graph, scores
+        self._onsets = (spectral_flux(features) + 0.1) ** FLUX_POWER
+        self._columns = columns[monophones:].reshape(-1, STATES)
+        self._columns[models == GARBAGE] = len(needed)
         self._columns[models == PAUSE] = len(needed) + 1
-        self._transitions = model.transitions[model.owners[senones[:, 0]]]
+        self._transitions = model.transitions[model.base_phones[senones[:, 0]]]
         self._transitions[models < 0] = (-0.3, -1.0)
 
-    def path(self, other_score: float | Floats) -> Path:
-        """The best path, if speech outside the text scores `other_score` a frame."""
-        scores, quiet = self._scores, self._scores[:, -1]
-        scores[:, -2] = np.maximum(quiet, other_score)
-        nodes, states = self._network.best_path(scores, self._columns, self._transitions)
-        labels, columns = np.array(self._network.labels)[nodes], self._columns[nodes, states]
-        other_s = np.count_nonzero((labels == OTHER) & (quiet < 0)) * STEP_S
-        heard = np.flatnonzero((labels != OTHER) & (quiet < 0))
-        if not len(heard) or labels.max() < 0:
-            return Path(heard[:0], np.zeros((0, 2)), np.zeros(0), other_s, FLOOR)
+    def path(self, garbage_score: float | Floats) -> Path:
+        """The best path, if the garbage model scores `garbage_score` a frame."""
+        scores, pause_scores = self._scores, self._scores[:, -1]
+        scores[:, -2] = np.maximum(pause_scores, garbage_score)
+        nodes, states = self._graph.best_path(scores, self._columns, self._transitions)
+        labels, columns = np.array(self._graph.labels)[nodes], self._columns[nodes, states]
+        garbage_s = np.count_nonzero((labels == GARBAGE) & (pause_scores < 0)) * STEP_S
+        speech_frames = np.flatnonzero((labels != GARBAGE) & (pause_scores < 0))
+        if not len(speech_frames) or labels.max() < 0:
+            return Path(
+                speech_frames[:0], np.zeros((0, 2)), np.zeros(0), garbage_s, MIN_FRAME_SCORE
+            )
         moved = np.diff(states, prepend=-1) != 0
-        lasts = expected_frames(scores, columns[moved], np.cumsum(moved) - 1, self._onsets)
-        edges_s = np.append(0, np.cumsum(lasts))[::STATES] * STEP_S
+        state_frames = expected_frames(scores, columns[moved], np.cumsum(moved) - 1, self._onsets)
+        edges_s = np.append(0, np.cumsum(state_frames))[::STATES] * STEP_S
         units = labels[moved][::STATES]
         phones_s = np.column_stack([edges_s[:-1], edges_s[1:]])[units >= 0]
         pauses_s = np.append(phones_s[:, 0], edges_s[-1]) - np.append(0, phones_s[:, 1])
-        trims_s, most_s = np.minimum(0.3 * pauses_s, SMEAR_S), 0.45 * np.diff(phones_s)[:, 0]
-        phones_s[:, 0] += np.minimum(trims_s[:-1], most_s)
-        phones_s[:, 1] -= np.minimum(trims_s[1:], most_s)
-        fit = scores[np.arange(len(scores)), columns]
-        gains = np.add.reduceat(fit - scores[:, -2], np.flatnonzero(moved)[::STATES])[units >= 0]
-        return Path(units[units >= 0], phones_s, gains, other_s, float(fit[heard].mean()))
+        trims_s, max_trims_s = np.minimum(0.3 * pauses_s, SMEAR_S), 0.45 * np.diff(phones_s)[:, 0]
+        phones_s[:, 0] += np.minimum(trims_s[:-1], max_trims_s)
+        phones_s[:, 1] -= np.minimum(trims_s[1:], max_trims_s)
+        path_scores = scores[np.arange(len(scores)), columns]
+        gains = np.add.reduceat(path_scores - scores[:, -2], np.flatnonzero(moved)[::STATES])[
+            units >= 0
+        ]
+        return Path(
+            units[units >= 0], phones_s, gains, garbage_s, float(path_scores[speech_frames].mean())
+        )
 
 
 @compiled
-def _back_off(scores: Floats, least: Floats, owners: Ints) -> None:
+def _back_off(scores: Floats, backoff_scores: Floats, base_phones: Ints) -> None:
     for frame in range(len(scores)):
-        for column, phone in enumerate(owners):
-            scores[frame, column] = max(scores[frame, column], least[frame, np.uint8(phone)])
+        for column, phone in enumerate(base_phones):
+            scores[frame, column] = max(
+                scores[frame, column], backoff_scores[frame, np.uint8(phone)]
+            )
 
 
-def normalise(model: Acoustics, scores: Floats, features: Floats) -> tuple[Floats, Floats]:
-    """Rescale `scores` in place, and return those of the bare phones and of a pause."""
-    bare = scores[:, : STATES * len(model.phones)]
-    scores -= np.sort(bare, axis=1)[:, -BEST_FEW:].mean(axis=1, keepdims=True)
-    phones = np.maximum.reduce([bare[:, state::STATES] for state in range(STATES)])
+def normalise(model: AcousticModel, scores: Floats, features: Floats) -> tuple[Floats, Floats]:
+    """Rescale `scores` in place, and return those of the monophones and of a pause."""
+    monophones = scores[:, : STATES * len(model.phones)]
+    scores -= np.sort(monophones, axis=1)[:, -NORM_TOP_N:].mean(axis=1, keepdims=True)
+    phones = np.maximum.reduce([monophones[:, state::STATES] for state in range(STATES)])
     silence, noise = phones[:, model.phones["SIL"]], phones[:, model.phones["+NSN+"]]
     # The model's pauses are loose enough to swallow a loud syllable of another language.
     level = features[0, :, 0]  # In about decibels.

@@ -1,4 +1,7 @@
-"""Contours after Stem-ML (Kochanski and Shih): soft templates, and effort against error."""
+"""F0 contours by Stem-ML: soft templates, and articulatory effort against error.
+
+The model is Kochanski and Shih's (2003), fitted as by Lee, Kochanski, Shih and Li (2002).
+"""
 
 from prosodyfe import hookimpl
 

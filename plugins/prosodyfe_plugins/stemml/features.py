@@ -1,4 +1,4 @@
-"""What is known of each phrase, word and syllable before its pitch: the names a model may weigh."""
+"""Linguistic features of each phrase, word and syllable, by the names that a model weights."""
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def of_word(sentence: Sentence, phrase: range, index: int) -> Features:
 def of_syllables(sentence: Sentence, phrase: range, syllables_s: Floats) -> list[Features]:
     """For each syllable of a phrase: its neighbours, its place, and its own sounds.
 
-    Consonants push the pitch beside them up or down, and high vowels are higher than low ones.
+    The sounds account for microprosody: consonantal F0 perturbation and intrinsic vowel F0.
     """
     words = sentence.words[phrase.start : phrase.stop]
     places = [(word, at) for word in words for at in range(len(word.syllables))]

@@ -1,12 +1,13 @@
-"""What focus and questions do to the templates of a sentence's syllables.
+"""The F0 of focus and questions: on-focus expansion, post-focus compression and final rises.
 
-Templates are rows of `POINTS` values, in semitones about the sentence's median.
+Each acts on the syllables' templates, which are rows of `POINTS` values in semitones about the
+sentence's median.
 """
 
 import numpy as np
 
 from prosodyfe import FRAME_S, Floats, FocusStyle, Sentence, Track, frame_slice
-from prosodyfe_plugins.stemml.focus_zones import Layout
+from prosodyfe_plugins.stemml.focus_zones import FocusZones
 from prosodyfe_plugins.stemml.solve import MAX_TAG_S
 
 POINTS = 5
@@ -15,30 +16,31 @@ FULL_PITCH_SIZE = 0.65
 REDUCED_SHARE, LOWERED_SHARE = 0.8, 0.4
 CEILING_ST = 11.0  # A focus lifts no peak past this: people stay within an octave of their median.
 
-# Chosen: the share of the focus's rise that each point gets, by its syllable's place in the word.
+# The share of the focus's rise that each point gets, by its syllable's place in the word. Set by
+# hand, to the shape of a pitch accent that peaks on the stressed syllable.
 LEAD_IN = np.array([0.55, 0.55, 0.6, 0.6, 0.6])
 PEAK = np.array([0.65, 0.85, 1.0, 1.0, 1.0])
 PEAK_AND_FALL = np.array([0.65, 0.9, 1.0, 0.95, 0.6])  # The stress is on the word's last syllable.
 TAIL = (0.95, 0.5)  # From the end of the stressed syllable to the end of the word.
 
 
-def exact_st(track: Track) -> Floats:
-    """The voice's pitch about its median."""
+def centred_st(track: Track) -> Floats:
+    """The voice's F0 about its median."""
     pitch_st = track.pitch_st()
     return pitch_st - np.median(pitch_st[track.f0_hz > 0])
 
 
-def steady_st(track: Track) -> Floats:
-    """The voice's melody: without jitter, and with creak held at a floor."""
-    pitch_st = np.clip(exact_st(track), -8, 16)
+def smoothed_st(track: Track) -> Floats:
+    """The voice's F0 contour, without jitter and with creak held at a floor."""
+    pitch_st = np.clip(centred_st(track), -8, 16)
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(pitch_st, 3, mode="edge"), 7)
     return windows.mean(axis=1)
 
 
-def voiced_spans_s(layout: Layout, track: Track) -> Floats:
+def voiced_spans_s(zones: FocusZones, track: Track) -> Floats:
     """Each syllable from its first voiced frame to its last; of no length if it has none."""
-    spans_s = np.repeat(layout.timing.vowels_s[:, :1], 2, axis=1)
-    for row, syllable_s in enumerate(layout.timing.syllables_s):
+    spans_s = np.repeat(zones.timing.vowels_s[:, :1], 2, axis=1)
+    for row, syllable_s in enumerate(zones.timing.syllables_s):
         frames = frame_slice(*syllable_s)
         voiced = np.flatnonzero(track.f0_hz[frames]) + frames.start
         if len(voiced) > 2:
@@ -47,58 +49,60 @@ def voiced_spans_s(layout: Layout, track: Track) -> Floats:
     return spans_s
 
 
-def planned_st(neutral_st: Floats, layout: Layout, sentence: Sentence, style: FocusStyle) -> Floats:
+def planned_st(
+    neutral_st: Floats, zones: FocusZones, sentence: Sentence, style: FocusStyle
+) -> Floats:
     question = sentence.type == "yes_no_question"
-    points_st = _compressed(neutral_st, layout, style, question)
-    for index in np.flatnonzero(layout.size):
-        rows = layout.word == index
-        if layout.tonal[rows].any():
-            points_st[rows] = _expanded(neutral_st[rows], layout.size[index], style)
+    points_st = _compressed(neutral_st, zones, style, question)
+    for index in np.flatnonzero(zones.size):
+        rows = zones.word == index
+        if zones.tonal[rows].any():
+            points_st[rows] = _expanded(neutral_st[rows], zones.size[index], style)
         else:
-            size, effort = layout.size[index], layout.effort[index]
-            from_stress = layout.from_stress[rows]
-            points_st[rows] = _accented(
+            size, effort = zones.size[index], zones.effort[index]
+            from_stress = zones.from_stress[rows]
+            points_st[rows] = _pitch_accent(
                 neutral_st[rows], from_stress, size, effort, style, question
             )
     return points_st
 
 
 def rise_st(
-    points_st: Floats, spans_s: Floats, layout: Layout, sentence: Sentence, style: FocusStyle
+    points_st: Floats, spans_s: Floats, zones: FocusZones, sentence: Sentence, style: FocusStyle
 ) -> tuple[np.ndarray, Floats] | None:
     """The syllables of a question's final rise, and their templates; None if it needs none."""
     voiced = np.flatnonzero(spans_s[:, 1] > spans_s[:, 0])
     goes_on = sentence.gaps[-1].strip() in (",", "，")
     # A question particle with a tone of its own does the asking.
-    particle = sentence.words[-1].pos == "PART" and layout.tonal[-1]
+    particle = sentence.words[-1].pos == "PART" and zones.tonal[-1]
     asks = sentence.type == "yes_no_question" and not (goes_on or particle)
     if not (asks and len(voiced) and style.question_rise_st):
         return None
-    last, least_st = voiced[-1], style.question_rise_st
-    if layout.tonal[last]:  # The tone keeps its shape, on a rising line.
-        lacking_st = min(least_st - points_st[last, -1], least_st)
+    last, min_rise_st = voiced[-1], style.question_rise_st
+    if zones.tonal[last]:  # The tone keeps its shape, on a rising line.
+        lacking_st = min(min_rise_st - points_st[last, -1], min_rise_st)
         raised_st = points_st[[last]] + lacking_st * np.linspace(0.4, 1, POINTS)
         return (voiced[-1:], raised_st) if lacking_st > 0 else None
     # The rise runs from the last word's stressed syllable, over at most three syllables.
-    rows = voiced[voiced >= last - min(max(layout.from_stress[last], 0), 2)]
+    rows = voiced[voiced >= last - min(max(zones.from_stress[last], 0), 2)]
     own_st = points_st[rows].ravel()
     end_st = own_st[-1]
     lowest_st = points_st[voiced[voiced >= rows[0] - 1]].min()
-    if end_st - lowest_st >= least_st and end_st >= max(own_st.max() - 1.5, 1.0):
+    if end_st - lowest_st >= min_rise_st and end_st >= max(own_st.max() - 1.5, 1.0):
         return None
-    start_st = np.clip(own_st[:2].mean(), -5, 4 + 3 * layout.size[layout.word[last]])
-    top_st = max(start_st + 1.25 * least_st, end_st, 1.5)
+    start_st = np.clip(own_st[:2].mean(), -5, 4 + 3 * zones.size[zones.word[last]])
+    top_st = max(start_st + 1.25 * min_rise_st, end_st, 1.5)
     rise = np.interp(np.linspace(0, 1, len(own_st)), [0, 0.25, 0.85, 1], [0, 0.05, 0.9, 1])
     return rows, (start_st + (top_st - start_st) * rise).reshape(-1, POINTS)
 
 
-def _compressed(neutral_st: Floats, layout: Layout, style: FocusStyle, question: bool) -> Floats:
-    """Narrow the range after a focus and on reduced words, and lower it unless it is a question."""
-    after = layout.after[layout.word, None]
-    reduction = layout.reduction[layout.word, None]
+def _compressed(neutral_st: Floats, zones: FocusZones, style: FocusStyle, question: bool) -> Floats:
+    """Post-focus compression, also of reduced words: a narrower range, lower in a statement."""
+    after = zones.after[zones.word, None]
+    reduction = zones.reduction[zones.word, None]
     weight = np.maximum(after, REDUCED_SHARE * reduction)
-    # Accents shrink towards the voice's low line. Tones shrink about the middle, to stay apart.
-    tonal = layout.tonal[:, None]
+    # Accents shrink towards the voice's baseline. Tones shrink about the middle, to stay apart.
+    tonal = zones.tonal[:, None]
     accents_st = np.maximum(neutral_st - np.percentile(neutral_st, 30), 0)
     excursion_st = np.where(tonal, neutral_st, accents_st)
     if question:  # After the focus the voice stays up, on a plateau.
@@ -117,7 +121,7 @@ def _expanded(tones_st: Floats, size: float, style: FocusStyle) -> Floats:
     return tones_st * (1 + growth) + size * style.raise_st
 
 
-def _accented(
+def _pitch_accent(
     word_st: Floats,
     from_stress: np.ndarray,
     size: float,
@@ -129,10 +133,10 @@ def _accented(
     stressed = int(np.flatnonzero(from_stress == 0)[0])
     level_st = np.median(word_st[stressed, 1:])
     # Pitch is the first cue to reach its full size; length goes on growing with the emphasis.
-    least_st = style.raise_st * min(size / FULL_PITCH_SIZE, 1)
+    min_rise_st = style.raise_st * min(size / FULL_PITCH_SIZE, 1)
     # A syllable that the voice left low is lifted further, and one near the ceiling less.
-    rise_st = max(effort * style.raise_st, least_st + size * np.clip(1 - level_st, 0, 2.5))
-    rise_st = min(rise_st, max(CEILING_ST - level_st, 0.75 * least_st))
+    rise_st = max(effort * style.raise_st, min_rise_st + size * np.clip(1 - level_st, 0, 2.5))
+    rise_st = min(rise_st, max(CEILING_ST - level_st, 0.75 * min_rise_st))
     following = len(word_st) - stressed - 1
     shares = [
         *[LEAD_IN] * stressed,

@@ -1,4 +1,4 @@
-"""Where a plan's emphasis falls: each word's and syllable's part in the three zones of focus."""
+"""Each word's and syllable's place in the pre-focus, on-focus and post-focus zones (Xu 1999)."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,10 @@ from numpy.typing import NDArray
 
 from prosodyfe import MAX_GUESS, MODERATE, Floats, Timing, Utterance, frame_slice
 
-# Chosen: the share of a strong focus's effects that each strength gets. The lightest emphasis
+# Tuned by hand on the tuning split of `benchmarks.emphasis`. There a fixed boost made the marked
+# word the most prominent in 53% of cases; extra effort and reduced rivals made it 80%.
+#
+# The share of a strong focus's effects that each strength gets. The lightest emphasis
 # is just over a guess, which is never rendered.
 STRENGTHS = (0.0, MAX_GUESS, MODERATE, 1.0)
 SIZES = (0.0, 0.15, 0.65, 1.0)
@@ -19,7 +22,7 @@ CLAUSE_ENDS = set(",;:—–()，；：、")
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class FocusZones:
     timing: Timing
     # One value for each word, from 0 to 1:
     size: Floats  # How far it is emphasised,
@@ -32,8 +35,8 @@ class Layout:
     tonal: NDArray[np.bool_]
 
 
-def lay_out(utterance: Utterance, pitch_st: Floats) -> Layout:
-    """`pitch_st` is the melody that the focus will be laid on."""
+def find_zones(utterance: Utterance, pitch_st: Floats) -> FocusZones:
+    """`pitch_st` is the F0 contour that the focus will be laid on."""
     sentence = utterance.sentence
     spoken = np.diff(utterance.timing.words_s).ravel() > 0
     emphasis = np.array(sentence.emphasis) * spoken
@@ -55,7 +58,7 @@ def lay_out(utterance: Utterance, pitch_st: Floats) -> Layout:
         near = np.maximum(_spread(size, ends), _spread(size[::-1], [*ends[-2::-1], False])[::-1])
         ahead = salience - salience[size == size.max()].max()
         rivalry = near * np.clip((ahead + RIVAL_MARGIN) / 0.5, 0, 1)
-        # An accent can be given up, but a tone is part of its word.
+        # A word can be deaccented, but a tone is part of its word.
         rivalry *= [word.syllables[0].tone is None for word in sentence.words]
     word, from_stress = [], []
     for index, member in enumerate(sentence.words):
@@ -63,7 +66,7 @@ def lay_out(utterance: Utterance, pitch_st: Floats) -> Layout:
         main = stresses.index(min(stresses))
         word += [index] * len(stresses)
         from_stress += [0 if s.tone else i - main for i, s in enumerate(member.syllables)]
-    return Layout(
+    return FocusZones(
         utterance.timing,
         size,
         np.maximum(-emphasis, rivalry),

@@ -20,15 +20,15 @@ from prosodyfe import (
     Utterance,
 )
 from prosodyfe_plugins.stemml import focus_duration, focus_f0
-from prosodyfe_plugins.stemml.focus_zones import lay_out
+from prosodyfe_plugins.stemml.focus_zones import find_zones
 from prosodyfe_plugins.stemml.solve import STEP_S, Tag, solve, warp_st
-from prosodyfe_plugins.stemml.tags import Score
+from prosodyfe_plugins.stemml.tags import SentenceFeatures
 
-# A plan's changes are followed closely, with the quickest movements that a larynx makes.
+# Set by hand, so that a plan's changes are followed as closely as a larynx could.
 CHANGE_STRENGTH = 8.0
 CHANGE_SMOOTH_S = 0.02
-LEAST_SHIFT_ST = 0.1  # Nobody hears less, and a frame that is not shifted is not touched.
-MOST_SHIFT_ST = 12.0
+MIN_SHIFT_ST = 0.1  # Nobody hears less, and a frame that is not shifted is not touched.
+MAX_CONTOUR_SHIFT_ST = 12.0
 RISE_LEAD_S = 0.08
 
 
@@ -47,31 +47,31 @@ class StemMl:
     def generate(self, utterance: Utterance) -> Edit:
         track, style = utterance.track, self.language.focus_style
         if not track.f0_hz.any():
-            return focus_duration.edit(lay_out(utterance, track.f0_hz), track, style)
-        own_st = focus_f0.steady_st(track)
-        # In `blend` the voice's own melody stands for the neutral one, so an accent or a rise
+            return focus_duration.edit(find_zones(utterance, track.f0_hz), track, style)
+        own_st = focus_f0.smoothed_st(track)
+        # In `blend` the voice's own contour stands for the neutral one, so an accent or a rise
         # that it already has is built on, not doubled.
         neutral_st = own_st if self.mode == "blend" else self.neutral_st(utterance)
-        layout = lay_out(utterance, neutral_st)
-        edit = focus_duration.edit(layout, track, style)
-        spans_s = focus_f0.voiced_spans_s(layout, track)
+        zones = find_zones(utterance, neutral_st)
+        edit = focus_duration.edit(zones, track, style)
+        spans_s = focus_f0.voiced_spans_s(zones, track)
         points_s = np.linspace(spans_s[:, 0], spans_s[:, 1], focus_f0.POINTS, axis=1)
         before_st = np.interp(points_s, track.times_s, neutral_st)
-        after_st = focus_f0.planned_st(before_st, layout, utterance.sentence, style)
+        after_st = focus_f0.planned_st(before_st, zones, utterance.sentence, style)
         shift_st = neutral_st - own_st + self._change_st(after_st - before_st, spans_s, track)
-        shift_st = np.clip(shift_st, -MOST_SHIFT_ST, MOST_SHIFT_ST)
-        rise = focus_f0.rise_st(after_st, spans_s, layout, utterance.sentence, style)
+        shift_st = np.clip(shift_st, -MAX_CONTOUR_SHIFT_ST, MAX_CONTOUR_SHIFT_ST)
+        rise = focus_f0.rise_st(after_st, spans_s, zones, utterance.sentence, style)
         if rise and not (utterance.keep_ending and self.mode == "blend"):
             # Imposed on the exact pitch: a falling voice often ends in creak an octave down.
             rows, points_st = rise
             target_st = np.interp(track.times_s, points_s[rows].ravel(), points_st.ravel())
             share = np.clip((track.times_s - spans_s[rows[0], 0]) / RISE_LEAD_S + 1, 0, 1)
-            shift_st += share * (target_st - focus_f0.exact_st(track) - shift_st)
-        shift_st *= np.clip(np.abs(shift_st) / LEAST_SHIFT_ST - 1, 0, 1)
+            shift_st += share * (target_st - focus_f0.centred_st(track) - shift_st)
+        shift_st *= np.clip(np.abs(shift_st) / MIN_SHIFT_ST - 1, 0, 1)
         return replace(edit, shift_st=np.clip(shift_st, -MAX_SHIFT_ST, MAX_SHIFT_ST))
 
     def train(self, examples: Sequence[Example], progress: bool = False) -> Model:
-        """Fit the neutral melody to recordings, starting from this stage's own."""
+        """Fit the neutral contour to recordings, starting from this stage's own."""
         from prosodyfe_plugins.stemml.fitting.training import train
 
         return train(examples, self.intonation, progress)
@@ -84,11 +84,13 @@ class StemMl:
 
     def neutral_st(self, utterance: Utterance) -> Floats:
         """The model's curve on the frame grid, about the speaker's median."""
-        score, model = Score(utterance.sentence, utterance.timing), self.intonation
-        tags = score.syllable_tags(model) + score.boundary_tags(model)
+        features, model = SentenceFeatures(utterance.sentence, utterance.timing), self.intonation
+        tags = features.syllable_tags(model) + features.boundary_tags(model)
         times_s = utterance.track.times_s
         curve_st = self._curve_st(tags, times_s, model.smooth_s)
-        return warp_st(curve_st + score.phrase_curve_st(score.lines_st(model), times_s), model.add)
+        return warp_st(
+            curve_st + features.phrase_curve_st(features.lines_st(model), times_s), model.add
+        )
 
     def _change_st(self, change_st: Floats, spans_s: Floats, track: Track) -> Floats:
         """The model is linear in its templates, so the two curves' difference is one solve."""

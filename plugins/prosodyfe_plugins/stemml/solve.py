@@ -1,4 +1,4 @@
-"""The Stem-ML model: the curve that minimises effort plus strength-weighted error.
+"""Stem-ML (Kochanski and Shih 2003): the curve that minimises effort plus weighted error.
 
     effort = sum of e'^2 + (pi smooth / 2)^2 e''^2 + adroop^2 e^2
     error  = sum over tags of s^2 [cos(type pi/2) shape error^2 + sin(type pi/2) height error^2]
@@ -18,7 +18,7 @@ from scipy.linalg import cho_solve_banded, cholesky_banded
 from prosodyfe import Floats
 
 STEP_S = 0.01
-# Chosen: with derivatives per second, this makes a strength of 1 a compromise, as published.
+# Set by hand: with derivatives per second, this makes a strength of 1 a compromise, as published.
 STRENGTH_HZ = 10.0
 MAX_TAG_S = 0.8  # The longest tag sets the width of the band.
 WARP_FLOOR = -0.95  # Values that add in hertz could otherwise reach no pitch at all.

@@ -1,4 +1,4 @@
-"""A sentence's neutral melody: its phrases, and a tag for each syllable, from the text alone."""
+"""Stem-ML tags and phrase curves (declination lines) for a sentence's neutral F0 contour."""
 
 from functools import cache
 
@@ -8,15 +8,15 @@ from prosodyfe import Floats, Intonation, Sentence, Template, Timing
 from prosodyfe_plugins.stemml import features
 from prosodyfe_plugins.stemml.solve import Tag
 
-PHRASE_PAUSE_S = 0.095  # A pause that is heard, which is what ends a phrase in the Cantonese paper.
-# Chosen: a boundary tone's length, and its strength over that of an ordinary syllable.
+PHRASE_PAUSE_S = 0.095  # A pause that is heard, which ends a phrase in Lee et al. (2002).
+# Set by hand: a boundary tone lasts about a syllable, and is stronger than an ordinary one.
 BOUNDARY_S = 0.2
 BOUNDARY_STRENGTH = 2.0
 CONTEXT_TERMS = 4
 _ABSENT = Template((0.0,))
 
 
-class Score:
+class SentenceFeatures:
     """What the text and the timing fix, whatever the model: the generator's and the fit's input."""
 
     def __init__(self, sentence: Sentence, timing: Timing) -> None:
@@ -107,7 +107,7 @@ def phrases(sentence: Sentence, timing: Timing) -> list[range]:
 
 @cache
 def context_shapes(points: int) -> Floats:
-    """Legendre's shapes (a height, a tilt, a bend and a twist) at each of a template's points."""
+    """Legendre polynomials 0 to 3 at each of a template's points."""
     return np.polynomial.legendre.legvander(np.linspace(-1, 1, points), CONTEXT_TERMS - 1)
 
 

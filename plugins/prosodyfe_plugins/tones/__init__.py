@@ -1,4 +1,4 @@
-"""Tone recognisers: two after published papers, and a neural network."""
+"""Lexical tone recognisers: a convolutional network, SVMs and a decision tree."""
 
 from prosodyfe import hookimpl
 
@@ -6,7 +6,7 @@ from prosodyfe import hookimpl
 @hookimpl
 def prosodyfe_tones() -> dict[str, str]:
     return {
-        "best": f"{__name__}.best:Best",
+        "best": f"{__name__}.cnn:ToneCnn",
         "focus-svm": f"{__name__}.svm:FocusSvm",
         "tree": f"{__name__}.tree:Tree",
     }

@@ -1,4 +1,4 @@
-"""What the recognisers share: their model files, their labels, and the pitch of each syllable."""
+"""What the recognisers share: model files, labels, and z-scored F0 contours of syllables."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -30,10 +30,10 @@ from prosodyfe import (
 Data = Mapping[str, Any]
 Labels = NDArray[np.intp]  # One for each syllable: its tone less 1, or -1 if it has none.
 
-# Chosen: a short utterance shows little of a voice's range, so it is taken to be near the usual.
+# Set by hand: a short utterance shows little of a voice's range, so it is shrunk to the usual.
 USUAL_SPREAD_ST = 3.0
 USUAL_SPREAD_WEIGHT_S = 0.3
-MAX_STEP_ST, MIN_RUN_S = 0.8, 0.025  # Chosen.
+MAX_STEP_ST, MIN_RUN_S = 0.8, 0.025  # Set by hand: a larynx moves no faster between frames.
 SONORANTS = frozenset(("M", "N", "NG", "L", "R", "W", "Y", *VOWELS))
 
 
@@ -95,10 +95,10 @@ def tones(utterance: Utterance) -> Labels:
 
 
 @dataclass(frozen=True, eq=False)
-class Melody:
-    """The part of a pitch track that carries tones."""
+class ToneContour:
+    """Z-scored F0 over the tone-bearing part of each syllable."""
 
-    pitch: Floats  # In standard deviations from the mean, joined across untrusted frames.
+    pitch: Floats  # In standard deviations from the mean, interpolated across untrusted frames.
     spread_st: float
     trusted: NDArray[np.bool_]
     spans_s: Floats  # Each syllable from its first trusted frame to its last; else all of it.
@@ -107,24 +107,24 @@ class Melody:
         return sample(self.pitch, self.spans_s, count)
 
 
-def melody(utterance: Utterance) -> Melody:
+def tone_contour(utterance: Utterance) -> ToneContour:
     pitch_st, spans_s = utterance.track.pitch_st(), utterance.timing.syllables_s
     trusted = _steady(pitch_st, utterance.track.f0_hz > 0) & _in_rhymes(utterance)
     frames = np.flatnonzero(trusted)
     if not len(frames):
-        return Melody(np.zeros(len(pitch_st)), USUAL_SPREAD_ST, trusted, spans_s)
+        return ToneContour(np.zeros(len(pitch_st)), USUAL_SPREAD_ST, trusted, spans_s)
     # Creak and octave errors would swamp the spread.
     median_st = np.median(pitch_st[frames])
-    heard_st = np.clip(pitch_st[frames], median_st - 9, median_st + 9)
+    clipped_st = np.clip(pitch_st[frames], median_st - 9, median_st + 9)
     share = len(frames) / (len(frames) + USUAL_SPREAD_WEIGHT_S / FRAME_S)
-    spread_st = max(heard_st.std(), 0.7) ** share * USUAL_SPREAD_ST ** (1 - share)
-    joined_st = np.interp(np.arange(len(pitch_st)), frames, pitch_st[frames])
+    spread_st = max(clipped_st.std(), 0.7) ** share * USUAL_SPREAD_ST ** (1 - share)
+    interpolated_st = np.interp(np.arange(len(pitch_st)), frames, pitch_st[frames])
 
     times_s = np.append(frames * FRAME_S, np.inf)
     first, stop = np.searchsorted(times_s, spans_s).T
     found_s = np.column_stack([times_s[first], times_s[stop - 1]])
-    return Melody(
-        np.clip((joined_st - heard_st.mean()) / spread_st, -4, 4),
+    return ToneContour(
+        np.clip((interpolated_st - clipped_st.mean()) / spread_st, -4, 4),
         spread_st,
         trusted,
         np.where((stop - first > 3)[:, None], found_s, spans_s),
@@ -133,8 +133,8 @@ def melody(utterance: Utterance) -> Melody:
 
 def _steady(pitch_st: Floats, voiced: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """The frames of runs that last, and that move no faster than a larynx does."""
-    carries_on = voiced[1:] & voiced[:-1] & (np.abs(np.diff(pitch_st)) < MAX_STEP_ST)
-    runs = np.cumsum(np.append(True, ~carries_on))
+    continues = voiced[1:] & voiced[:-1] & (np.abs(np.diff(pitch_st)) < MAX_STEP_ST)
+    runs = np.cumsum(np.append(True, ~continues))
     return voiced & (np.bincount(runs)[runs] * FRAME_S >= MIN_RUN_S)
 
 

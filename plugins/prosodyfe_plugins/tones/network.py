@@ -1,6 +1,6 @@
-"""A small residual network over a row of syllables.
+"""The layers and training loop of the tone CNN.
 
-Each syllable is encoded alone, then each block mixes it with its two neighbours.
+Two dense layers encode each syllable; residual convolutions of width 3 then add its neighbours.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,7 +11,7 @@ from scipy.special import softmax
 from prosodyfe import Floats, learning
 from prosodyfe_plugins.tones.common import Labels
 
-# All chosen.
+# Set by hand, to be small enough to train on a CPU.
 WIDTH = 128
 BLOCKS = 3
 LAYERS = (
@@ -20,7 +20,7 @@ LAYERS = (
     *[learning.Layer((0, -1, 1), 0.2)] * BLOCKS,
 )
 _BATCH = 256  # Syllables.
-RATE, _DECAY, _SMOOTHING = 4e-3, 0.2, 0.02
+RATE, _WEIGHT_DECAY, _LABEL_SMOOTHING = 4e-3, 0.2, 0.02
 
 Weights = list[Floats]
 
@@ -36,25 +36,28 @@ def fit(
     sentences: Sequence[Floats],
     labels: Sequence[Labels],
     epochs: int,
-    top_rate: float,
-    vary: Callable[[Floats, learning.Indices, np.random.Generator], Floats],
+    peak_rate: float,
+    augment: Callable[[Floats, learning.Indices, np.random.Generator], Floats],
     rng: np.random.Generator,
 ) -> None:
-    """AdamW on the cross-entropy, in place. `vary(rows, owners, rng)` augments a batch."""
+    """AdamW on the label-smoothed cross-entropy, in place, with warm-up and linear decay."""
     from tqdm import tqdm
 
-    adams, count = [learning.Adam(matrix, _DECAY) for matrix in weights], weights[-1].shape[1]
+    adams, count = (
+        [learning.Adam(matrix, _WEIGHT_DECAY) for matrix in weights],
+        weights[-1].shape[1],
+    )
     batches = int(np.clip(sum(map(len, labels)) // _BATCH, 1, len(labels)))
     orders = (np.array_split(rng.permutation(len(labels)), batches) for _ in range(epochs))
     steps = (batch for order in orders for batch in order)
     total = epochs * batches
-    targets = (np.eye(count) * (1 - _SMOOTHING) + _SMOOTHING / count).astype(np.float32)
+    targets = (np.eye(count) * (1 - _LABEL_SMOOTHING) + _LABEL_SMOOTHING / count).astype(np.float32)
     for step, batch in enumerate(tqdm(steps, "tones", total, leave=False, disable=None), 1):
-        owners = np.repeat(np.arange(len(batch)), [len(labels[i]) for i in batch])
+        sentence_ids = np.repeat(np.arange(len(batch)), [len(labels[i]) for i in batch])
         y = np.concatenate([labels[i] for i in batch])
-        rows = vary(np.concatenate([sentences[i] for i in batch]), owners, rng)
-        scores, backward = learning.forward(LAYERS, weights, rows, owners, rng)
+        rows = augment(np.concatenate([sentences[i] for i in batch]), sentence_ids, rng)
+        scores, backward = learning.forward(LAYERS, weights, rows, sentence_ids, rng)
         error = (softmax(scores, axis=1) - targets[y]) * (y >= 0)[:, None] / np.float32(len(y))
-        rate = top_rate * min(step / (0.05 * total), (total - step + 1) / (0.95 * total), 1)
+        rate = peak_rate * min(step / (0.05 * total), (total - step + 1) / (0.95 * total), 1)
         for adam, gradient in zip(adams, backward(error)[0], strict=True):
             adam.step(gradient, rate)

@@ -1,7 +1,7 @@
 """Linear SVMs conditioned on focus, after Surendran, Levow and Xu (2005).
 
 We depart from the paper in three ways. Pitch is normalised by the utterance, since a recogniser
-hears one at a time; each SVM is one-against-the-rest; and the acoustic focus classifier scores
+hears one at a time; each SVM is one-vs-rest; and the acoustic focus classifier scores
 words, so that a sentence may have any number of them.
 """
 
@@ -18,8 +18,8 @@ from prosodyfe_plugins.tones.common import (
     Labels,
     Recogniser,
     labelled,
-    melody,
     sample,
+    tone_contour,
 )
 
 POINTS = 20  # Published.
@@ -50,11 +50,11 @@ class FocusSvm(Recogniser):
         if setting == "none":
             return plain
         if setting == "known":
-            word = _planned(utterance)
+            word = _planned_focus(utterance)
         elif setting == "acoustic":
             word = int(np.argmax(_word_cues(utterance) @ data["detector"][:, 1]))
         else:
-            word = _clearest(utterance, plain)
+            word = _most_confident_word(utterance, plain)
         return softmax(np.einsum("sp,spt->st", rows, data["zoned"][_zones(utterance, word)]), 1)
 
     def train(self, examples: Sequence[Example]) -> Model:
@@ -69,11 +69,11 @@ class FocusSvm(Recogniser):
             folds = np.repeat(np.arange(len(rows)) % _FOLDS, list(map(len, rows)))
             unseen = [_fit(x, np.where(folds == k, -1, y), count, plain) for k in range(_FOLDS)]
             words = [
-                _clearest(utterance, softmax(rows[i] @ unseen[i % _FOLDS], axis=1))
+                _most_confident_word(utterance, softmax(rows[i] @ unseen[i % _FOLDS], axis=1))
                 for i, utterance in enumerate(utterances)
             ]
         else:
-            words = [_given(example) for example in examples if example.utterance]
+            words = [_labelled_focus(example) for example in examples if example.utterance]
             if words == [len(utterance.sentence.words) for utterance in utterances]:
                 raise ProsodyError(f"focus={self._setting} needs sentences whose focus is marked")
         if self._setting == "acoustic":
@@ -86,35 +86,35 @@ class FocusSvm(Recogniser):
 
 
 def _points(utterance: Utterance) -> Floats:
-    points = melody(utterance).points(POINTS)
+    points = tone_contour(utterance).points(POINTS)
     return np.column_stack([points, np.ones(len(points))])
 
 
-def _owners(utterance: Utterance) -> Labels:
+def _word_ids(utterance: Utterance) -> Labels:
     words = utterance.sentence.words
     return np.repeat(np.arange(len(words)), [len(word.syllables) for word in words])
 
 
 def _zones(utterance: Utterance, word: int) -> Labels:
-    return np.sign(_owners(utterance) - word) + IN
+    return np.sign(_word_ids(utterance) - word) + IN
 
 
-def _planned(utterance: Utterance) -> int:
+def _planned_focus(utterance: Utterance) -> int:
     """The focused word; with none, the index after the last."""
     return int(np.argmax([*(word.focus for word in utterance.sentence.words), MAX_GUESS + 1e-6]))
 
 
-def _given(example: Example) -> int:
+def _labelled_focus(example: Example) -> int:
     if 2 in example.labels:
         return example.labels.index(2)
-    return _planned(example.utterance) if example.utterance else 0
+    return _planned_focus(example.utterance) if example.utterance else 0
 
 
 def _by_word(utterance: Utterance, values: Floats) -> Floats:
-    return np.bincount(_owners(utterance), values) / np.bincount(_owners(utterance))
+    return np.bincount(_word_ids(utterance), values) / np.bincount(_word_ids(utterance))
 
 
-def _clearest(utterance: Utterance, probabilities: Floats) -> int:
+def _most_confident_word(utterance: Utterance, probabilities: Floats) -> int:
     # Rounded, or words without pitch would tie and be ranked by arithmetic noise.
     return int(np.argmax(_by_word(utterance, probabilities.max(axis=1)).round(6)))
 
@@ -150,7 +150,7 @@ def _fit(x: Floats, y: Labels, count: int, otherwise: Floats | None = None) -> F
         return otherwise
     x, y = x[y >= 0], y[y >= 0]
     margins = LinearSVC(dual=False, fit_intercept=False, tol=1e-3).fit(x, y).coef_.T
-    # Platt's scaling, for many classes. It is linear, so it folds into the weights.
+    # Platt scaling, for many classes. It is linear, so it folds into the weights.
     scaling = LogisticRegression(max_iter=300).fit(x @ margins, y)
     weights = np.zeros((x.shape[1], count))
     weights[-1] = -99

@@ -13,10 +13,10 @@ from prosodyfe.frontend import pipeline_of
 from prosodyfe.pipeline.focus_override import CLEAR_ACCENT
 from prosodyfe.tasks.detect import detect
 from prosodyfe.training import train
-from prosodyfe_plugins.detector import detectors, network
+from prosodyfe_plugins.detector import detectors, mlp
 
 SAID = "Daniel watered the yellow roses on Monday."
-NETWORK = detectors.Network()
+NETWORK = detectors.MlpEnsemble()
 
 
 @pytest.fixture(scope="module")
@@ -88,10 +88,8 @@ def test_the_network_learns_to_pick_a_word_or_none():
     rows = rng.normal(size=(300, 4, 3)).astype(np.float32)
     targets = np.eye(5)[rng.integers(5, size=300), :4]
     rows[:, :, 0] += 6 * targets
-    layers = network.fit(
-        network.initial(3, rng), list(zip(rows, targets, strict=True)), 100, 0.01, rng
-    )
-    found = network.probabilities(network.scores(layers, rows.reshape(-1, 3)), [4] * 300)
+    layers = mlp.fit(mlp.initial(3, rng), list(zip(rows, targets, strict=True)), 100, 0.01, rng)
+    found = mlp.probabilities(mlp.scores(layers, rows.reshape(-1, 3)), [4] * 300)
     assert np.abs(found - targets.ravel()).mean() < 0.02
 
 

@@ -74,9 +74,9 @@ def test_a_damaged_cache_is_rebuilt(piper, tmp_path, monkeypatch):
     for damage in (flip_a_weight, Path.unlink):
         damage(folder / "1.onnx")
         assert np.array_equal(Piper(piper.language).speak(sentence)[0].samples, right)
-        assert len(piper_model._whole(folder)) == 2
+        assert len(piper_model._cached_halves(folder)) == 2
     (folder / "checksums.json").write_text("[1")
-    assert not piper_model._whole(folder)
+    assert not piper_model._cached_halves(folder)
 
 
 def test_a_damaged_download_is_fetched_again_but_a_users_file_is_named(

@@ -18,8 +18,8 @@ from prosodyfe.pipeline.long_alignment import locate
 from prosodyfe.testing.builders import RECORDING
 from prosodyfe_plugins.sphinx import acoustic_model
 from prosodyfe_plugins.sphinx.aligner import SphinxAligner
-from prosodyfe_plugins.sphinx.mfcc import band_power, features
-from prosodyfe_plugins.sphinx.viterbi import JUNCTION, Network
+from prosodyfe_plugins.sphinx.mfcc import mel_power, mfcc_with_deltas
+from prosodyfe_plugins.sphinx.viterbi import NON_EMITTING, DecodingGraph
 
 FIRST = "The museum closes early on Thursdays in winter."
 SECOND = "Please bring a dozen yellow roses for my grandmother."
@@ -31,9 +31,7 @@ def aligner():
 
 
 @pytest.fixture(scope="module")
-def speak():
-    if not shutil.which("espeak-ng"):
-        pytest.skip("espeak-ng is not installed")
+def speak(espeak):
     frontends = {}
 
     def speak(text, lang="en"):
@@ -192,12 +190,12 @@ def test_any_input_gives_a_valid_timing_or_a_mismatch(
 
 @given(st.integers(0, 1000), st.integers(3, 8))
 def test_the_search_finds_the_best_of_all_paths(seed, frames):
-    network = Network()
-    choices = [network.add(0, [(0, cost)]) for cost in (0.0, 0.5)]
-    network.add(JUNCTION, [(node, 0.0) for node in choices])
+    graph = DecodingGraph()
+    choices = [graph.add(0, [(0, cost)]) for cost in (0.0, 0.5)]
+    graph.add(NON_EMITTING, [(node, 0.0) for node in choices])
     scores = np.random.default_rng(seed).normal(size=(frames, 12))
     columns = np.arange(12).reshape(4, 3)
-    nodes, states = network.best_path(scores, columns, np.zeros((4, 3, 2)))
+    nodes, states = graph.best_path(scores, columns, np.zeros((4, 3, 2)))
     best = max(
         (scores[range(frames), columns[node, list(path)]].sum() - 0.5 * (node - 1), node, path)
         for node in choices
@@ -208,10 +206,12 @@ def test_the_search_finds_the_best_of_all_paths(seed, frames):
 
 
 def test_scores_are_the_models_own_mixtures(speak):
-    model, heard = acoustic_model.load(), features(band_power(speak(FIRST)[0].mono(16000)))
-    senones = np.random.default_rng(0).integers(len(model.owners), size=50)
+    model, heard = acoustic_model.load(), mfcc_with_deltas(mel_power(speak(FIRST)[0].mono(16000)))
+    senones = np.random.default_rng(0).integers(len(model.base_phones), size=50)
     terms = np.concatenate([heard**2, heard, np.ones((*heard.shape[:2], 1))], axis=2)
-    densities = np.exp2(np.einsum("nsgd,std->tnsg", model.gaussians[model.owners[senones]], terms))
+    densities = np.exp2(
+        np.einsum("nsgd,std->tnsg", model.gaussians[model.base_phones[senones]], terms)
+    )
     weights = 1.0001 ** (-1024.0 * model.weights[:, senones])
     expected = np.log(np.einsum("tnsg,sng->tns", densities + np.exp(-60), weights)).sum(axis=2)
     assert model.score(heard, senones) == pytest.approx(expected, abs=0.1)
@@ -238,7 +238,7 @@ def test_features_follow_pocketsphinxs_own(aligner, tmp_path):
     decoder.process_raw((samples * 32767).astype(np.int16).tobytes(), full_utt=True)
     decoder.end_utt()
     theirs = np.fromfile(next(tmp_path.iterdir()), ">f4")[1:].reshape(-1, 13)
-    ours = features(band_power(samples))[0, 1 : len(theirs) + 1]  # Theirs are not centred.
+    ours = mfcc_with_deltas(mel_power(samples))[0, 1 : len(theirs) + 1]  # Theirs are not centred.
     loud = theirs[: len(ours), 0] > np.median(theirs[:, 0])
     for our, their in zip(ours[loud].T, theirs[: len(ours)][loud].T, strict=True):
         assert np.corrcoef(our, their)[0, 1] > 0.9

@@ -1,5 +1,4 @@
 import json
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -13,11 +12,10 @@ from benchmarks.tone_contours import simulate
 from prosodyfe import Audio, Frontend, ProsodyError
 from prosodyfe.cli import main
 from prosodyfe.tasks.tones import hear_tones, tones_in
-from prosodyfe_plugins.tones import pairs
+from prosodyfe_plugins.tones import bigrams
 from prosodyfe_plugins.tones.common import tones
 
 NAMES = ["best", "tree", "focus-svm"]
-needs_espeak = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
 
 
 @pytest.fixture(scope="module")
@@ -114,12 +112,12 @@ def test_the_register_does_not_matter_and_any_voicing_will_do(stages, made, inde
 
 def test_pairs_tell_a_syllables_tone_from_its_neighbour(cmn):
     yao, yi = (cmn.language.analyse(text) for text in ("zhong4 yao4", "zhong1 yi1"))
-    data = pairs.count([yao, yi], [np.array([3, 3]), np.array([0, 0])], 5)
-    assert (pairs.scores(yao, data)[0].argmax(), pairs.scores(yi, data)[0].argmax()) == (3, 0)
-    assert not pairs.scores(cmn.language.analyse("ni3 hao3"), data).any()
+    data = bigrams.count([yao, yi], [np.array([3, 3]), np.array([0, 0])], 5)
+    assert (bigrams.scores(yao, data)[0].argmax(), bigrams.scores(yi, data)[0].argmax()) == (3, 0)
+    assert not bigrams.scores(cmn.language.analyse("ni3 hao3"), data).any()
 
 
-@needs_espeak
+@pytest.mark.usefixtures("espeak")
 def test_the_command_flags_the_tone_that_was_misread(cmn, tmp_path, capsys):
     speech = cmn.say("ta1 ming2 tian1 yao4 mai4 shu1.")
     soundfile.write(path := tmp_path / "a.wav", speech.samples, speech.rate_hz)
@@ -133,7 +131,7 @@ def test_the_command_flags_the_tone_that_was_misread(cmn, tmp_path, capsys):
         assert "--lang" in capsys.readouterr().err
 
 
-@needs_espeak
+@pytest.mark.usefixtures("espeak")
 def test_a_long_recording_without_text(cmn):
     speech = cmn.say("ma1. ma2. ma4.")
     samples = np.tile(np.pad(speech.samples, speech.rate_hz), 6)

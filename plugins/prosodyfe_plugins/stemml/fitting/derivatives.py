@@ -1,4 +1,4 @@
-"""Exact derivatives of a Stem-ML curve.
+"""Exact derivatives of a Stem-ML curve, by implicit differentiation.
 
 The curve solves F(e, p) = A(p) e - pull(p) = 0, so de/dp = -A^-1 dF/dp. Every parameter costs one
 more right-hand side for the factor that the curve has already paid for.

@@ -1,4 +1,4 @@
-"""Fitting Stem-ML to speech, by Levenberg-Marquardt as in the papers, but on its structure.
+"""Fitting Stem-ML to speech by sparse Levenberg-Marquardt, after Lee et al. (2002).
 
 Each sentence's own parameters are eliminated by a Schur complement, which leaves one small system
 in the shared ones. So a step takes time and memory in proportion to the corpus.
@@ -13,26 +13,27 @@ from prosodyfe import Example, Floats, Intonation, ProsodyError
 from prosodyfe_plugins.stemml.fitting.block import Block, Indices
 from prosodyfe_plugins.stemml.fitting.parameters import Parameters
 
-LEAST_NOISE_ST = 0.02
-OUTLIER_NOISES = 5.0  # Chosen: the scale of a Cauchy loss, over the usual error,
-LEAST_OUTLIER_ST = 3.0  # but never so small as to discount real movements.
-LEAST_VOICED_STEPS = 10
-MOST_STEPS = 40
+MIN_NOISE_ST = 0.02
+# Set by hand, so that octave errors count for little.
+OUTLIER_NOISES = 5.0  # The scale of a Cauchy loss, over the usual error,
+MIN_OUTLIER_ST = 3.0  # but never so small as to discount real movements.
+MIN_VOICED_STEPS = 10
+MAX_STEPS = 40
 TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True)
-class Freedom:
-    """How far a word's log strength, and the ends of a phrase's line, may stray from the text's."""
+class SentencePrior:
+    """Gaussian priors on a word's log strength and a phrase's line, about their predictions."""
 
     word_sd: float
     line_sd_st: float
     correlated_steps: float  # So many neighbouring errors amount to one independent one.
 
 
-FREE = Freedom(0.7, 4.0, 5)  # The papers' fit: one free strength a word.
+FREE = SentencePrior(0.7, 4.0, 5)  # The papers' fit: one free strength a word.
 # For generating. Lines keep some freedom, so that a phrase's register does not blur its templates.
-FROM_TEXT = Freedom(1e-6, 0.7, 25)
+FROM_TEXT = SentencePrior(1e-6, 0.7, 25)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,7 @@ class Fit:
 
     def log_strengths(self) -> list[Floats]:
         return [
-            block.score.word_strengths(self.model) + own[: block.words]
+            block.features.word_strengths(self.model) + own[: block.words]
             for block, own in zip(self.blocks, self.own, strict=True)
         ]
 
@@ -61,7 +62,7 @@ class Fit:
 
     def slopes_st_per_s(self) -> Floats:
         """Of every phrase line that lasts long enough to have one."""
-        lengths_s = np.diff(np.vstack([block.score.phrases_s for block in self.blocks]))
+        lengths_s = np.diff(np.vstack([block.features.phrases_s for block in self.blocks]))
         return np.diff(np.vstack(self.lines_st()))[lengths_s > 0.3] / lengths_s[lengths_s > 0.3]
 
 
@@ -71,7 +72,7 @@ def rms(errors: Sequence[Floats]) -> float:
 
 def usable(examples: Iterable[Example]) -> list[Block]:
     recorded = (Block(example.utterance) for example in examples if example.utterance)
-    blocks = [block for block in recorded if len(block.heard) >= LEAST_VOICED_STEPS]
+    blocks = [block for block in recorded if len(block.voiced_steps) >= MIN_VOICED_STEPS]
     if not blocks:
         raise ProsodyError("there is no voiced speech to fit: no sentence has 0.1 s of pitch")
     return blocks
@@ -80,7 +81,7 @@ def usable(examples: Iterable[Example]) -> list[Block]:
 def fit(
     blocks: Sequence[Block],
     start: Intonation,
-    freedom: Freedom = FREE,
+    sentence_prior: SentencePrior = FREE,
     *,
     contexts: bool = True,
     progress: Callable[[float], object] | None = None,
@@ -89,7 +90,7 @@ def fit(
 
     `progress` is given the RMS error after each step.
     """
-    return Problem(blocks, start, freedom, contexts).minimise(MOST_STEPS, progress)
+    return Problem(blocks, start, sentence_prior, contexts).minimise(MAX_STEPS, progress)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,8 +102,8 @@ class State:
 
 
 @dataclass(frozen=True, eq=False)
-class Equations:
-    """Gauss-Newton's, with the gradient as one more column."""
+class NormalEquations:
+    """The Gauss-Newton normal equations, with the gradient as one more column."""
 
     shared: Floats  # (shared, shared + 1)
     # For each sentence, the columns of `shared` that it has, and its rows: (own, own + those).
@@ -113,23 +114,28 @@ class Problem:
     """A robust loss on the errors, plus the priors on the shared and the own parameters."""
 
     def __init__(
-        self, blocks: Sequence[Block], start: Intonation, freedom: Freedom, contexts: bool
+        self,
+        blocks: Sequence[Block],
+        start: Intonation,
+        sentence_prior: SentencePrior,
+        contexts: bool,
     ) -> None:
-        self.blocks, self.freedom = blocks, freedom
-        self.parameters = Parameters(start, [block.score for block in blocks], contexts)
+        self.blocks, self.sentence_prior = blocks, sentence_prior
+        self.parameters = Parameters(start, [block.features for block in blocks], contexts)
         self.precisions = [
-            np.where(np.arange(b.size) < b.words, freedom.word_sd, freedom.line_sd_st) ** -2.0
+            np.where(np.arange(b.size) < b.words, sentence_prior.word_sd, sentence_prior.line_sd_st)
+            ** -2.0
             for b in blocks
         ]
         # Each sentence is damped apart, so that a hard one does not hold the rest back.
         self.dampings = np.full(len(blocks), 3.0)
-        self.weights, self.outlier_st = np.ones(len(blocks)), LEAST_OUTLIER_ST
+        self.weights, self.outlier_st = np.ones(len(blocks)), MIN_OUTLIER_ST
 
-    def minimise(self, most_steps: int, progress: Callable[[float], object] | None = None) -> Fit:
+    def minimise(self, max_steps: int, progress: Callable[[float], object] | None = None) -> Fit:
         state = self.state(self.parameters.start, [np.zeros(block.size) for block in self.blocks])
         damping, slow_steps = 10.0, 0
-        for _ in range(most_steps):
-            self._reweigh(state)
+        for _ in range(max_steps):
+            self._reweight(state)
             equations, cost = self._linearise(state), self._cost(state)
             for _ in range(6):
                 trial = self._advance(state, equations, damping)
@@ -156,12 +162,14 @@ class Problem:
             jacobian[:, block.size :] *= slopes[columns]
             yield columns, jacobian
 
-    def _reweigh(self, state: State) -> None:
+    def _reweight(self, state: State) -> None:
         """A sentence that fits much worse than most, as a misaligned one does, has less say."""
         noise_st = 1.48 * np.array([np.median(np.abs(errors)) for errors in state.errors_st])
-        usual_st = max(float(np.median(noise_st)), LEAST_NOISE_ST)
-        self.weights = np.maximum(usual_st, noise_st / 1.5) ** -2.0 / self.freedom.correlated_steps
-        self.outlier_st = max(OUTLIER_NOISES * usual_st, LEAST_OUTLIER_ST)
+        usual_st = max(float(np.median(noise_st)), MIN_NOISE_ST)
+        self.weights = (
+            np.maximum(usual_st, noise_st / 1.5) ** -2.0 / self.sentence_prior.correlated_steps
+        )
+        self.outlier_st = max(OUTLIER_NOISES * usual_st, MIN_OUTLIER_ST)
 
     def _sentence_cost(self, at: int, own: Floats, errors_st: Floats) -> float:
         loss = self.outlier_st**2 * np.log1p((errors_st / self.outlier_st) ** 2).sum()
@@ -172,9 +180,9 @@ class Problem:
         costs = map(self._sentence_cost, range(len(self.blocks)), state.own, state.errors_st)
         return float(moved @ self.parameters.precision @ moved + sum(costs))
 
-    def _linearise(self, state: State) -> Equations:
+    def _linearise(self, state: State) -> NormalEquations:
         prior = self.parameters.precision
-        equations = Equations(
+        equations = NormalEquations(
             np.column_stack([prior, prior @ (state.shared - self.parameters.start)]), []
         )
         for at, (columns, jacobian) in enumerate(self.jacobians(state)):
@@ -189,7 +197,7 @@ class Problem:
             equations.own.append((places, normal[:cut].copy()))
         return equations
 
-    def _advance(self, state: State, equations: Equations, damping: float) -> State:
+    def _advance(self, state: State, equations: NormalEquations, damping: float) -> State:
         """One damped step. The priors' widths are the units in which it is kept short."""
         reduced = equations.shared.copy()
         reduced[:, :-1] += damping * self.parameters.precision

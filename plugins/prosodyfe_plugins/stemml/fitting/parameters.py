@@ -1,4 +1,4 @@
-"""An `Intonation` as a vector of unbounded numbers, with what is expected of each beforehand."""
+"""An `Intonation` as a vector of unconstrained parameters, with a Gaussian prior on them."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import expit, logit
 
 from prosodyfe import Floats, Intonation, Template
-from prosodyfe_plugins.stemml.tags import CONTEXT_TERMS, Score
+from prosodyfe_plugins.stemml.tags import CONTEXT_TERMS, SentenceFeatures
 
-# Chosen. Left free, these trade against each other far beyond anything that a larynx does.
+# Set by hand. Left free, these trade against each other far beyond anything that a larynx does.
 RANGES = {
     "strength": (0.5, 12.0),
     "smooth_s": (0.01, 0.12),
@@ -25,14 +25,14 @@ RANGES = {
 GLOBALS = [name for name in RANGES if name != "type"]
 GROUPS = {"templates": (0.5, 0.5), "boundaries": (0.0, 1.0)}  # Where on the phrase line each sits.
 
-# Chosen: how far each parameter is expected to move from the starting model's value. A large
+# Set by hand: the prior's standard deviations about the starting model's values. A large
 # corpus overrules these; they keep a small one, or a rare template, sensible.
 POINT_SD_ST, OFFSET_SD_ST, LINE_SD_ST, CONTEXT_SD_ST = 2.0, 3.0, 1.0, 0.8
 BEND_SD_ST = 1.0
 RANGED_SD, METRE_SD, FEATURE_SD, MEAN_STRENGTH_SD = 1.0, 0.2, 0.2, 0.002
-LEAST_CONTEXTS = 10  # A context that has fewer syllables is not weighed.
+MIN_CONTEXTS = 10  # A context that has fewer syllables gets no weight.
 POINTS = 5  # Published: in a template, here for one that the starting model lacks.
-LONGEST_METRE = 4  # Longer words are too rare to have a pattern of their own.
+MAX_METRE_SYLLABLES = 4  # Longer words are too rare to have a pattern of their own.
 
 Row = tuple[Hashable, float, float, tuple[float, float] | None]  # Key, value, deviation, range.
 
@@ -40,8 +40,10 @@ Row = tuple[Hashable, float, float, tuple[float, float] | None]  # Key, value, d
 class Parameters:
     """`index` gives each parameter's place in the vector, and `start` the starting model's."""
 
-    def __init__(self, model: Intonation, scores: Sequence[Score], contexts: bool) -> None:
-        self.model = model = _extended(model, scores, contexts)
+    def __init__(
+        self, model: Intonation, sentences: Sequence[SentenceFeatures], contexts: bool
+    ) -> None:
+        self.model = model = _extended(model, sentences, contexts)
         keys, values, sds, ranges = zip(*_rows(self.model), strict=True)
         self.index = {key: place for place, key in enumerate(keys)}
         self._ranged = np.flatnonzero([bool(limits) for limits in ranges])
@@ -64,17 +66,17 @@ class Parameters:
                 bends.append(np.diff(moves[points], 2, axis=0) / BEND_SD_ST)
         moves = np.vstack([moves / np.array(sds)[:, None], *bends])
         # Stronger syllables and smaller templates give the same curves, so the mean is held still.
-        mean = sum(self.by_syllable(score).sum(axis=0) for score in scores)
-        mean = mean / sum(len(score.word) for score in scores) / MEAN_STRENGTH_SD
+        mean = sum(self.by_syllable(features).sum(axis=0) for features in sentences)
+        mean = mean / sum(len(features.word) for features in sentences) / MEAN_STRENGTH_SD
         self.precision = moves.T @ moves + np.outer(mean, mean)
 
-    def by_syllable(self, score: Score) -> Floats:
+    def by_syllable(self, features: SentenceFeatures) -> Floats:
         """How each syllable's log strength moves with each parameter."""
-        by_word = np.zeros((len(score.word_features), len(self.index)))
-        for row, features in zip(by_word, score.word_features, strict=True):
-            row[[self.index["feature", name] for name in features]] = list(features.values())
-        rows = by_word[score.word]
-        for row, (count, place) in zip(rows, score.metre, strict=True):
+        by_word = np.zeros((len(features.word_features), len(self.index)))
+        for row, values in zip(by_word, features.word_features, strict=True):
+            row[[self.index["feature", name] for name in values]] = list(values.values())
+        rows = by_word[features.word]
+        for row, (count, place) in zip(rows, features.metre, strict=True):
             if count in self.model.metrical_weights:
                 row[self.index["metre", count, place]] = 1
         return rows
@@ -111,18 +113,24 @@ class Parameters:
         )
 
 
-def _extended(model: Intonation, scores: Sequence[Score], contexts: bool) -> Intonation:
-    """The model with a flat template or a neutral weight for everything new in the scores."""
+def _extended(
+    model: Intonation, sentences: Sequence[SentenceFeatures], contexts: bool
+) -> Intonation:
+    """The model with a flat template or a neutral weight for everything new in the sentences."""
     seen: Counter[str] = Counter()
-    for score in scores:
-        counts = np.count_nonzero(score.contexts, axis=0)
-        seen.update(dict(zip(score.context_names, counts, strict=True)))
-    common = sorted(name for name in seen if seen[name] >= LEAST_CONTEXTS)
+    for features in sentences:
+        counts = np.count_nonzero(features.contexts, axis=0)
+        seen.update(dict(zip(features.context_names, counts, strict=True)))
+    common = sorted(name for name in seen if seen[name] >= MIN_CONTEXTS)
     shapes = dict.fromkeys(common, (0.0,) * CONTEXT_TERMS) | dict(model.context_weights)
-    names = sorted({name for score in scores for row in score.word_features for name in row})
-    lengths = sorted({n for score in scores for n, _ in score.metre if 1 < n <= LONGEST_METRE})
-    tones = sorted({name for score in scores for name in score.templates})
-    lines = dict.fromkeys(scores[0].phrase_features[0], (0.0, 0.0))
+    names = sorted(
+        {name for features in sentences for row in features.word_features for name in row}
+    )
+    lengths = sorted(
+        {n for features in sentences for n, _ in features.metre if 1 < n <= MAX_METRE_SYLLABLES}
+    )
+    tones = sorted({name for features in sentences for name in features.templates})
+    lines = dict.fromkeys(sentences[0].phrase_features[0], (0.0, 0.0))
     return replace(
         model,
         templates=dict.fromkeys(tones, Template((0.0,) * POINTS)) | dict(model.templates),

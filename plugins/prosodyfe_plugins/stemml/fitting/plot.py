@@ -43,7 +43,9 @@ def _shapes(axes: Axes, model: Intonation, blocks: Sequence[Block]) -> None:
     shapes: dict[str, list[Floats]] = {}
     for block in blocks:
         curve_st = block.model_st(model, times_s=block.times_s)
-        for name, span_s in zip(block.score.templates, block.score.timing.syllables_s, strict=True):
+        for name, span_s in zip(
+            block.features.templates, block.features.timing.syllables_s, strict=True
+        ):
             times_s = np.interp(PLACES, [0, 1], span_s)
             shapes.setdefault(name, []).append(np.interp(times_s, block.times_s, curve_st))
     for name, rows in sorted(shapes.items()):
@@ -65,10 +67,12 @@ def _slopes(axes: Axes, free: Fit) -> None:
 
 def _sentence(axes: Axes, generating: Intonation, free: Fit, at: int, title: str) -> None:
     block, own = free.blocks[at], free.own[at]
-    words_s = block.score.timing.words_s
+    words_s = block.features.timing.words_s
     spoken = np.searchsorted(words_s.ravel(), block.times_s, "right") % 2 == 1
     fitted_st = np.full(len(block.times_s), np.nan)  # Where there is no F0, nothing holds it.
-    fitted_st[block.heard] = block.model_st(free.model, own, block.times_s[block.heard])
+    fitted_st[block.voiced_steps] = block.model_st(
+        free.model, own, block.times_s[block.voiced_steps]
+    )
     text_st = block.model_st(generating, times_s=block.times_s)
     axes.plot(block.frames * FRAME_S, block.pitch_st, "k.", markersize=3, label="F0")
     axes.plot(block.times_s, fitted_st, "C3", label="free strengths")

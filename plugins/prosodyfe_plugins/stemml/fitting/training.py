@@ -10,20 +10,31 @@ from tqdm import tqdm
 
 from prosodyfe import Example, Floats, Intonation, Model, Template
 from prosodyfe_plugins.stemml.fitting.block import Block
-from prosodyfe_plugins.stemml.fitting.fit import FREE, FROM_TEXT, Fit, Freedom, fit, rms, usable
+from prosodyfe_plugins.stemml.fitting.fit import (
+    FREE,
+    FROM_TEXT,
+    Fit,
+    SentencePrior,
+    fit,
+    rms,
+    usable,
+)
 
-# Chosen. The curve of least error is an average of the ways to say a sentence, and flatter than any
-# of them. So it is widened to this share of the speech's own range, within a limit.
+# Set by hand, against over-smoothing: the least-squares curve averages the ways to say a sentence,
+# and is flatter than any of them. So it is widened to this share of the speech's own range, within
+# a limit.
 RANGE_SHARE = 0.85
-MOST_WIDENING = 1.7
-LEAST_WIDENED = 10  # A template with fewer examples is mostly the starting model's, and is left.
+MAX_WIDENING = 1.7
+MIN_WIDENED_EXAMPLES = (
+    10  # A template with fewer examples is mostly the starting model's, and is left.
+)
 
 
 def train(examples: Sequence[Example], start: Intonation, progress: bool = False) -> Model:
     """The model is fitted as it is used, with strengths from the text. Its "fit" has free ones."""
     blocks = usable(examples)
 
-    def run(name: str, start: Intonation, freedom: Freedom) -> Fit:
+    def run(name: str, start: Intonation, sentence_prior: SentencePrior) -> Fit:
         # The matrices are small, and NumPy's and SciPy's threads would only fight for the cores.
         with threadpool_limits(1), tqdm(desc=name, unit=" steps", disable=not progress) as bar:
 
@@ -31,7 +42,7 @@ def train(examples: Sequence[Example], start: Intonation, progress: bool = False
                 bar.set_postfix_str(f"{error_st:.2f} st RMS", refresh=False)
                 bar.update()
 
-            return fit(blocks, start, freedom, progress=show)
+            return fit(blocks, start, sentence_prior, progress=show)
 
     from_text = run("strengths from the text", start, FROM_TEXT)
     free = run("one free strength a word", from_text.model, FREE)
@@ -65,11 +76,11 @@ def text_errors_st(model: Intonation, blocks: Sequence[Block]) -> list[Floats]:
 
 
 def widened(model: Intonation, blocks: Sequence[Block]) -> Intonation:
-    """The model with its curves scaled about the median. They are linear in what is scaled."""
-    heard_st = sum(np.minimum(np.abs(block.pitch_st), 12).sum() for block in blocks)
-    made_st = sum(np.abs(block.model_st(model)).sum() for block in blocks)
-    gain = float(np.clip(RANGE_SHARE * heard_st / max(made_st, 1e-9), 1, MOST_WIDENING))
-    seen = Counter(name for b in blocks for name in (*b.score.templates, *b.score.boundaries))
+    """Variance scaling: the curves, which are linear in what is scaled, grow about the median."""
+    observed_st = sum(np.minimum(np.abs(block.pitch_st), 12).sum() for block in blocks)
+    predicted_st = sum(np.abs(block.model_st(model)).sum() for block in blocks)
+    gain = float(np.clip(RANGE_SHARE * observed_st / max(predicted_st, 1e-9), 1, MAX_WIDENING))
+    seen = Counter(name for b in blocks for name in (*b.features.templates, *b.features.boundaries))
 
     def scaled(row: Sequence[float]) -> tuple[float, ...]:
         return tuple(gain * value for value in row)
@@ -79,7 +90,7 @@ def widened(model: Intonation, blocks: Sequence[Block]) -> Intonation:
             name: replace(
                 old,
                 points_st=scaled(old.points_st)
-                if seen[name] >= LEAST_WIDENED
+                if seen[name] >= MIN_WIDENED_EXAMPLES
                 else tuple(point + (1 - gain) * line_st for point in old.points_st),
             )
             for name, old in group.items()
@@ -102,8 +113,8 @@ def stored_fit(model: Model, examples: Sequence[Example]) -> Fit:
     free = Intonation.from_data(report["intonation"])
     own = [
         np.append(
-            np.log(np.maximum(row["strengths"], 1e-5)) - block.score.word_strengths(free),
-            row["phrases_st"] - block.score.lines_st(free),
+            np.log(np.maximum(row["strengths"], 1e-5)) - block.features.word_strengths(free),
+            row["phrases_st"] - block.features.lines_st(free),
         )
         for block, row in zip(blocks, report["sentences"], strict=True)
     ]

@@ -1,4 +1,4 @@
-"""A small network that scores each word, fitted by a softmax over a sentence's words and "none"."""
+"""A multilayer perceptron that scores words, under a softmax over a sentence and "none"."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -9,7 +9,7 @@ from prosodyfe import Floats, learning
 
 Layers = list[Floats]  # Each of shape (inputs + 1, outputs); the last row is the bias.
 
-# Chosen.
+# Set by hand, and small because the training speech is scarce.
 HIDDEN = (48, 24)
 _LAYERS = [learning.Layer()] * len(HIDDEN)
 BATCH = 128  # Sentences.
@@ -27,7 +27,7 @@ def scores(layers: Layers, rows: Floats) -> Floats:
 
 
 def probabilities(logits: Floats, sizes: Sequence[int]) -> Floats:
-    """Over each sentence's words. What they leave is the probability that none is stressed."""
+    """Over each sentence's words. What they leave is the probability that none is in focus."""
     odds = np.exp(np.minimum(logits, 60, dtype=float))
     return odds / (1 + np.repeat(np.add.reduceat(odds, np.cumsum([0, *sizes[:-1]])), sizes))
 

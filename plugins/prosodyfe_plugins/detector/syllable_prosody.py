@@ -1,4 +1,4 @@
-"""An utterance reduced to what stress is heard in: a few points of pitch and level a syllable."""
+"""Each syllable's acoustic correlates of prominence: F0, intensity, duration and pause."""
 
 from dataclasses import dataclass
 
@@ -7,14 +7,15 @@ import numpy as np
 from prosodyfe import FRAME_S, Floats, Sentence, Utterance, hz_to_st
 
 POINTS = 5  # Across each vowel.
-# Chosen: frames this far under the loudest, or this far from the median pitch, are not believed.
+# Set by hand, against tracking errors: frames this far under the loudest, or this far from the
+# median pitch, are dropped.
 QUIET_DB = 35.0
 PITCH_LIMITS_ST = (-9.0, 16.0)
-STRAY_ST = 5.0  # Nor are those this far from the median of the 150 ms about them.
+OUTLIER_ST = 5.0  # So are those this far from the median of the 150 ms about them.
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class SyllableProsody:
     """Each array has a row for each syllable."""
 
     sentence: Sentence
@@ -35,7 +36,7 @@ class Reading:
         return self.starts + [flags.index(max(flags)) for flags in stresses]
 
 
-def read(utterance: Utterance) -> Reading:
+def measure(utterance: Utterance) -> SyllableProsody:
     track, timing = utterance.track, utterance.timing
     last = len(track.f0_hz) - 1
     spans_s = np.column_stack([timing.vowels_s, timing.syllables_s[:, 1]])
@@ -46,7 +47,7 @@ def read(utterance: Utterance) -> Reading:
     frames = np.flatnonzero((track.f0_hz > 0) & (track.level_db > level_db.max() - QUIET_DB))
     pitch_st = np.zeros((len(starts), POINTS))
     if len(frames) > 5:
-        frames, curve_st = _believed(frames, hz_to_st(track.f0_hz[frames]))
+        frames, curve_st = _without_outliers(frames, hz_to_st(track.f0_hz[frames]))
         firsts, stops = np.searchsorted(frames, [starts, ends])
         # A consonant disturbs the edges of the voicing, so the points keep clear of them.
         places = firsts[:, None] + np.outer(stops - firsts - 1, np.linspace(0.1, 0.9, POINTS))
@@ -55,13 +56,13 @@ def read(utterance: Utterance) -> Reading:
         pitch_st[stops - firsts < 3] = np.percentile(curve_st, 10)
     pause_s = np.append(timing.syllables_s[1:, 0] - timing.syllables_s[:-1, 1], 0.0)
     duration_s = np.diff(timing.syllables_s).ravel()
-    return Reading(utterance.sentence, pitch_st, level_db, duration_s, pause_s)
+    return SyllableProsody(utterance.sentence, pitch_st, level_db, duration_s, pause_s)
 
 
-def _believed(frames: np.ndarray, pitch_st: Floats) -> tuple[np.ndarray, Floats]:
-    """Without the tracker's slips, and about the median."""
+def _without_outliers(frames: np.ndarray, pitch_st: Floats) -> tuple[np.ndarray, Floats]:
+    """F0 about its median, without tracking errors."""
     pitch_st = pitch_st - np.percentile(pitch_st, 50, method="lower")
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(pitch_st, 15, mode="reflect"), 31)
-    steady = np.abs(pitch_st - np.partition(windows, 15, axis=1)[:, 15]) < STRAY_ST
+    steady = np.abs(pitch_st - np.partition(windows, 15, axis=1)[:, 15]) < OUTLIER_ST
     kept = (steady & (pitch_st < PITCH_LIMITS_ST[1] + 3)) | (pitch_st == 0)
     return frames[kept], np.clip(pitch_st[kept], *PITCH_LIMITS_ST)

@@ -1,4 +1,4 @@
-"""The default recogniser: a neural network that hears each syllable among its neighbours."""
+"""The default tone recogniser, "best": a residual 1-D convolutional network over syllables."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,15 +18,15 @@ from prosodyfe import (
     Utterance,
     learning,
 )
-from prosodyfe_plugins.tones import network, pairs
+from prosodyfe_plugins.tones import bigrams, network
 from prosodyfe_plugins.tones.common import (
     SONORANTS,
     Data,
     Recogniser,
     labelled,
-    melody,
     sample,
     shifted,
+    tone_contour,
 )
 
 _POINTS, _COARSE = 16, 6
@@ -35,13 +35,13 @@ _LEVEL = slice(2 * _POINTS, 2 * _POINTS + _COARSE)
 _CONSONANTS = ("B", "P", "M", "F", "D", "T", "N", "L", "G", "K", "NG", "HH", "JH", "CH", "SH", "R")
 _PHONES = {phone: i for i, phone in enumerate((*_CONSONANTS, "S", "Z", "W", "Y", *sorted(VOWELS)))}
 _STOPS = ("P", "T", "K")
-_HALF_RATE_SYLLABLES = 200  # Chosen: a few sentences are not to undo what a model knows.
+_HALF_RATE_SYLLABLES = 200  # Set by hand, so that a few sentences do not undo a model.
 
 Spelling = Literal["pairs", "syllables", "none"]
 
 
-class Best(Recogniser):
-    """The other options are for training, which carries on from the model unless `fresh`.
+class ToneCnn(Recogniser):
+    """The other options are for training, which fine-tunes the model unless `fresh`.
 
     `spelling` is how much the model learns of the tones that toneless syllables tend to have, alone
     or also in pairs. More is more accurate on correct speech, and less ready to hear a wrong tone.
@@ -64,8 +64,8 @@ class Best(Recogniser):
 
     def _recognise(self, utterance: Utterance, data: Data) -> Floats:
         rows = features(utterance, data["spelling"] != "none")
-        heard = learning.forward(network.LAYERS, _weights(data), rows)[0].astype(float)
-        return softmax(heard + pairs.scores(utterance.sentence, data), axis=1)
+        logits = learning.forward(network.LAYERS, _weights(data), rows)[0].astype(float)
+        return softmax(logits + bigrams.scores(utterance.sentence, data), axis=1)
 
     def train(self, examples: Sequence[Example]) -> Model:
         utterances, labels, count = labelled(examples)
@@ -78,7 +78,7 @@ class Best(Recogniser):
         if self._path and not self._fresh:
             weights = _resized(_weights(self.data), inputs, count)
             rate /= 1 + _HALF_RATE_SYLLABLES / sum(map(len, rows))
-        network.fit(weights, rows, labels, self._epochs, rate, _vary, rng)
+        network.fit(weights, rows, labels, self._epochs, rate, _augment, rng)
         parts = [
             part.astype(np.float16) for matrix in weights for part in (matrix[:-1], matrix[-1])
         ]
@@ -86,7 +86,7 @@ class Best(Recogniser):
         data |= {f"weights{i}": part for i, part in enumerate(parts)}
         if self._spelling == "pairs":
             sentences = [utterance.sentence for utterance in utterances]
-            data |= pairs.count(sentences, labels, weights[-1].shape[1])
+            data |= bigrams.count(sentences, labels, weights[-1].shape[1])
         return self.fitted(labels, data)
 
 
@@ -107,29 +107,31 @@ def _resized(weights: network.Weights, inputs: int, tones: int) -> network.Weigh
 def features(utterance: Utterance, spelling: bool) -> Floats:
     """A row for each syllable: its pitch, level, voicing, length, pauses and kind of sound."""
     track, spans_s = utterance.track, utterance.timing.syllables_s
-    heard = melody(utterance)
-    shape = heard.points(_POINTS)
+    contour = tone_contour(utterance)
+    shape = contour.points(_POINTS)
     level_db = sample(track.level_db, spans_s, _COARSE)
     length = np.log(np.diff(spans_s) + 0.02)
     pause = np.tanh((shifted(spans_s[:, :1], 1, np.inf) - spans_s[:, 1:]) / 0.1)
     last = np.arange(len(spans_s))[::-1, None] == 0
     columns = [
-        sample(heard.pitch, spans_s, _POINTS),
+        sample(contour.pitch, spans_s, _POINTS),
         2 * (shape - shape.mean(axis=1, keepdims=True)),
         np.maximum(level_db - np.median(level_db.max(axis=1)), -30) / 15,
-        1 - sample(heard.trusted.astype(float), spans_s, _COARSE),
+        1 - sample(contour.trusted.astype(float), spans_s, _COARSE),
         2 * (length + 1.4),
         3 * (length - length.mean()),
         pause,
         shifted(pause, -1, 1),
         last,
-        np.full_like(length, np.log(heard.spread_st / 3)),
-        np.array([_sounds(syllable, spelling) for syllable in utterance.sentence.syllables]),
+        np.full_like(length, np.log(contour.spread_st / 3)),
+        np.array(
+            [_phone_features(syllable, spelling) for syllable in utterance.sentence.syllables]
+        ),
     ]
     return np.hstack(columns).astype(np.float32)
 
 
-def _sounds(syllable: Syllable, spelling: bool) -> Floats:
+def _phone_features(syllable: Syllable, spelling: bool) -> Floats:
     phones = syllable.phones
     found = np.zeros(2 + 2 * len(_PHONES) * spelling)
     found[:2] = phones[0] in SONORANTS, phones[-1] in _STOPS
@@ -139,9 +141,9 @@ def _sounds(syllable: Syllable, spelling: bool) -> Floats:
     return found
 
 
-def _vary(rows: Floats, owners: learning.Indices, rng: np.random.Generator) -> Floats:
-    """Give each sentence a slightly different register, range and loudness range."""
-    register, scale, loudness = rng.normal(size=(3, owners[-1] + 1, 1))[:, owners]
+def _augment(rows: Floats, sentence_ids: learning.Indices, rng: np.random.Generator) -> Floats:
+    """Data augmentation: give each sentence another register, F0 range and loudness range."""
+    register, scale, loudness = rng.normal(size=(3, sentence_ids[-1] + 1, 1))[:, sentence_ids]
     rows[:, : _SHAPE.stop] *= np.exp(0.12 * scale)
     rows[:, _PITCH] += 0.15 * register
     rows[:, _LEVEL] *= np.exp(0.2 * loudness)
