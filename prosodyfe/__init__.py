@@ -1,4 +1,11 @@
-"""Focus-aware, context-aware prosody for any text-to-speech voice or recording."""
+"""Focus-aware, context-aware prosody for any text-to-speech voice or recording.
+
+The examples in docstrings assume `from prosodyfe import *` and `from prosodyfe import testing`.
+Their "speech.wav" is `testing.recording()`, and `TEXT` is what it says.
+
+>>> TEXT
+'Daniel watered the yellow roses on Monday.'
+"""
 
 import lazy_loader
 

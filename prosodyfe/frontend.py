@@ -17,11 +17,11 @@ from prosodyfe.core.sentence import Context, Control
 from prosodyfe.core.timing import Timing
 from prosodyfe.core.utterance import Speech
 from prosodyfe.host.function_engine import FunctionEngine
-from prosodyfe.host.protocols import Language
+from prosodyfe.host.protocols import Engine, Language, implements
 from prosodyfe.host.registry import Registry
 from prosodyfe.host.stages import Stages
+from prosodyfe.pipeline.long_alignment import MAX_UTTERANCE_S
 from prosodyfe.pipeline.runner import Pipeline, Preceding, Text
-from prosodyfe.pipeline.steps import MAX_UTTERANCE_S
 
 Choice = str | PathLike[str] | object | None
 
@@ -34,6 +34,9 @@ class Frontend:
     `options` are the stages' own, as {"KIND.NAME": value}; `voice` and `mode` are short for
     "engine.voice" and "generator.mode". `pitch_st`, `pitch_range`, `rate` and `volume_db`
     change the whole voice.
+
+    >>> fe = Frontend("en", engine="espeak", rate=1.1)
+    >>> write_audio("out.wav", fe.say("I never said *she* stole it."))
     """
 
     def __init__(
@@ -44,6 +47,7 @@ class Frontend:
         regressor: Choice = None,
         generator: Choice = None,
         aligner: Choice = None,
+        tracker: Choice = None,
         renderer: Choice = None,
         engine: Choice | Callable[[str], Any] = None,
         detector: Choice = None,
@@ -67,7 +71,7 @@ class Frontend:
                 f"voice must be a name or a path, not a {type(voice).__name__}; "
                 "give a loaded voice's speaking function as engine="
             )
-        if callable(engine) and not hasattr(engine, "speak"):
+        if callable(engine) and not implements(engine, Engine):
             engine = FunctionEngine(engine)
         chosen = {
             "language": lang,
@@ -75,6 +79,7 @@ class Frontend:
             "regressor": regressor,
             "generator": generator,
             "aligner": aligner,
+            "tracker": tracker,
             "renderer": renderer,
             "engine": engine,
             "detector": detector,
@@ -90,14 +95,25 @@ class Frontend:
 
     @property
     def language(self) -> Language:
+        """The chosen language's stage."""
         return self._pipeline.stages.language
 
     def stage(self, kind: str) -> Any:
-        """The chosen stage of a kind, such as "aligner"."""
+        """The chosen stage of a kind, such as "aligner".
+
+        >>> isinstance(Frontend().stage("generator"), Trainable)
+        True
+        """
         return self._pipeline.stages.get(kind)
 
     def replace(self, **controls: float) -> "Frontend":
-        """This front end with other whole-voice controls. The two share their loaded stages."""
+        """This front end with other whole-voice controls. The two share their loaded stages.
+
+        They are `pitch_st` (semitones), `pitch_range` and `rate` (factors), and `volume_db`.
+
+        >>> Frontend().replace(pitch_st=2.0).settings["pitch_st"]
+        2.0
+        """
         if unknown := set(controls) - set(_CONTROLS):
             raise ProsodyError(f"cannot replace {unknown.pop()} (only {', '.join(_CONTROLS)})")
         other = copy.copy(self)
@@ -108,27 +124,45 @@ class Frontend:
     # Text
 
     def plan(self, text: Text, context: Preceding = None) -> Plan:
-        """Plan plain text, Markdown or SSML. `context` is the preceding text or result."""
+        """Plan plain text, Markdown or SSML. `context` is the preceding text or result.
+
+        >>> plan = Frontend().plan("Daniel watered the roses.", context="Who watered the roses?")
+        >>> max(plan.words, key=lambda word: word.focus).text
+        'Daniel'
+        """
         return Plan(tuple(self._pipeline.sentences(text, context)))
 
     # Speech from an engine
 
     def say(self, text: Text, context: Preceding = None) -> Speech:
-        """Speak a text, or a plan just as it stands."""
+        """Speak a text, or a plan just as it stands.
+
+        The samples are floats of shape (samples,), at the voice's own rate.
+
+        >>> speech = Frontend(engine="espeak").say("We *left*.")
+        >>> speech.rate_hz, speech.timing.words_s.shape
+        (22050, (2, 2))
+        """
         if not isinstance(text, str | Plan):
             return join(self.stream(text, context))
         return join(speech for _, speech in self._pipeline.speak(text, context))
 
     def stream(self, text: Text | Iterable[str], context: Preceding = None) -> Iterator[Speech]:
-        """Yield each sentence's speech. Pieces of text are taken only as they are needed."""
+        """Yield each sentence's speech. Pieces of text are taken only as they are needed.
+
+        Each result's times count from its own start.
+
+        >>> parts = Frontend(engine="espeak").stream(["We le", "ft. It rained."])
+        >>> [part.plan.sentences[0].text for part in parts]
+        ['We left.', 'It rained.']
+        """
         context = self._pipeline.context(context)
         if isinstance(text, Iterable) and not isinstance(text, str | bytes):
             sentences = self._pipeline.streamed_sentences(text, context)
         else:
             sentences = self._pipeline.sentences(text, context)
-        results = self._pipeline.realise_all(
-            map(self._pipeline.synthesise, sentences), context, isinstance(text, Plan)
-        )
+        utterances = map(self._pipeline.synthesise, sentences)
+        results = self._pipeline.realise_all(utterances, context, isinstance(text, Plan))
         return (speech for _, speech in results)
 
     # Speech from a recording
@@ -142,19 +176,33 @@ class Frontend:
         *,
         timing: Timing | None = None,
     ) -> Speech:
-        """Give a recording the prosody of its text. A `timing` takes the aligner's place."""
+        """Give a recording the prosody of its text. A `timing` takes the aligner's place.
+
+        `samples` are floats or integers of shape (samples,) or (samples, channels). The result
+        keeps the rate and channels. Raises `MismatchError` if the audio does not say the text.
+
+        >>> audio = read_audio("speech.wav")
+        >>> marked = "Daniel watered the *yellow* roses on Monday."
+        >>> Frontend().apply(audio.samples, audio.rate_hz, marked).plan.words[3].focus
+        0.8
+        """
         audio, context = as_audio(samples, rate_hz), self._pipeline.context(context)
-        pieces, long = (
-            self._pipeline.segments(audio, text, context, timing),
-            audio.duration_s > MAX_UTTERANCE_S,
-        )
-        results = self._pipeline.edit(pieces, context, as_planned=isinstance(text, Plan), long=long)
+        segments = self._pipeline.segments(audio, text, context, timing)
+        as_planned, long = isinstance(text, Plan), audio.duration_s > MAX_UTTERANCE_S
+        results = self._pipeline.edit(segments, context, as_planned=as_planned, long=long)
         return join(speech for _, speech in results)
 
     def align(self, samples: ArrayLike, rate_hz: int, text: Text) -> Speech:
-        """The recording unchanged, with the times of its words."""
+        """The recording unchanged, with the times of its words.
+
+        `samples` are as for `apply`. Times are in seconds from the start.
+
+        >>> audio = read_audio("speech.wav")
+        >>> Frontend().align(audio.samples, audio.rate_hz, TEXT).timing.words_s.shape
+        (7, 2)
+        """
         found = self._pipeline.segments(as_audio(samples, rate_hz), text)
-        speech = join(piece.unchanged(Context()) for piece in found)
+        speech = join(segment.unchanged(Context()) for segment in found)
         return dataclasses.replace(speech, context=self._pipeline.context(speech.plan))
 
     def _control(self) -> Control:

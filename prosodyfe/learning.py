@@ -19,9 +19,9 @@ Backward = Callable[[Floats], tuple[list[Floats], Floats]]
 
 @dataclass(frozen=True)
 class Layer:
-    """A rectified layer over a sentence's rows. It reads those at `offsets`, side by side.
+    """A dilated 1-D convolution with ReLU over a sentence's rows, whose taps are at `offsets`.
 
-    One that reads several adds its output to its input.
+    One with several taps has a residual connection.
     """
 
     offsets: tuple[int, ...] = (0,)
@@ -42,23 +42,23 @@ def forward(
     """
     trace = []
     for layer, matrix in zip(layers, weights[:-1], strict=True):
-        given = np.hstack([_moved(rows, offset, sentence_ids) for offset in layer.offsets])
-        summed = given @ matrix[:-1] + matrix[-1]
+        inputs = np.hstack([_shifted(rows, offset, sentence_ids) for offset in layer.offsets])
+        summed = inputs @ matrix[:-1] + matrix[-1]
         gate = (summed > 0) * dropout(summed.shape, layer.dropout, rng)
         rows = summed * gate + rows if len(layer.offsets) > 1 else summed * gate
-        trace.append((layer.offsets, matrix, given, gate))
+        trace.append((layer.offsets, matrix, inputs, gate))
 
     def backward(error: Floats) -> tuple[list[Floats], Floats]:
         gradients = [np.vstack([rows.T @ error, error.sum(axis=0)])]
         error = error @ weights[-1][:-1].T
-        for offsets, matrix, given, gate in reversed(trace):
+        for offsets, matrix, inputs, gate in reversed(trace):
             inner = error * gate
-            gradients.insert(0, np.vstack([given.T @ inner, inner.sum(axis=0)]))
+            gradients.insert(0, np.vstack([inputs.T @ inner, inner.sum(axis=0)]))
             parts = np.hsplit(inner @ matrix[:-1].T, len(offsets))
-            moved = (
-                _moved(part, -by, sentence_ids) for part, by in zip(parts, offsets, strict=True)
+            shifted = (
+                _shifted(part, -by, sentence_ids) for part, by in zip(parts, offsets, strict=True)
             )
-            error = sum(moved, error) if len(offsets) > 1 else next(moved)
+            error = sum(shifted, error) if len(offsets) > 1 else next(shifted)
         return gradients, error
 
     return rows @ weights[-1][:-1] + weights[-1][-1], backward
@@ -71,21 +71,21 @@ def dropout(shape: tuple[int, ...], share: float, rng: np.random.Generator | Non
     return (rng.random(shape, np.float32) >= share) / np.float32(1 - share)
 
 
-def _moved(rows: Floats, offset: int, sentence_ids: Indices | None) -> Floats:
+def _shifted(rows: Floats, offset: int, sentence_ids: Indices | None) -> Floats:
     """For each row, the one `offset` after it; zeros where that is outside its sentence."""
     if not offset:
         return rows
     early, late = slice(None, -abs(offset)), slice(abs(offset), None)
     to, source = (early, late) if offset > 0 else (late, early)
-    moved = np.zeros(rows.shape, rows.dtype)
-    moved[to] = rows[source]
+    shifted = np.zeros(rows.shape, rows.dtype)
+    shifted[to] = rows[source]
     if sentence_ids is not None:
-        moved[to][sentence_ids[to] != sentence_ids[source]] = 0
-    return moved
+        shifted[to][sentence_ids[to] != sentence_ids[source]] = 0
+    return shifted
 
 
 class Adam:
-    """Changes one array of `weights` in place, with decoupled `decay`.
+    """AdamW: changes one array of `weights` in place, with decoupled weight `decay`.
 
     A gradient well under `eps` takes a shorter step. Without `bias_correction`, early steps are
     longer.
@@ -94,12 +94,8 @@ class Adam:
     def __init__(
         self, weights: Floats, decay: float = 0.0, eps: float = 0.0, bias_correction: bool = True
     ) -> None:
-        self.weights, self._decay, self._eps, self._bias_correction = (
-            weights,
-            decay,
-            eps,
-            bias_correction,
-        )
+        self.weights = weights
+        self._decay, self._eps, self._bias_correction = decay, eps, bias_correction
         self._mean, self._square, self._steps = np.zeros_like(weights), np.zeros_like(weights), 0
 
     def step(self, gradient: Floats, rate: float, at: Indices | slice = slice(None)) -> None:
@@ -115,7 +111,7 @@ class Adam:
 
 
 def export_tree(fitted: Any) -> tuple[Indices, Indices, Floats]:
-    """A fitted scikit-learn tree's children, features and thresholds, for `leaves`."""
+    """A fitted scikit-learn tree's children, features and thresholds, for `apply_tree`."""
     tree = fitted.tree_
     children = np.column_stack([tree.children_left, tree.children_right])
     return children, np.array(tree.feature), np.array(tree.threshold)

@@ -9,7 +9,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def compiled(function: Function) -> Function:
-    """Compiled on first use, kept on disk, and run without the interpreter's lock."""
+    """Compiled on first use, kept on disk, and run without the interpreter's lock.
+
+    >>> @compiled
+    ... def square(x):
+    ...     return x * x
+    >>> square(3.0)
+    9.0
+    """
     try:
         return numba.njit(function, nogil=True, fastmath=True, cache=True)
     except RuntimeError:  # No folder can be written, as in a locked-down container.

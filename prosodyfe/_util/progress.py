@@ -7,7 +7,9 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def shown(items: Iterable[T], total: float, unit: str, size: Callable[[T], float]) -> Generator[T]:
+def with_progress(
+    items: Iterable[T], total: float, unit: str, size: Callable[[T], float]
+) -> Generator[T]:
     """The items, each moving a bar by its `size`."""
     from tqdm import tqdm
 

@@ -29,7 +29,8 @@ def as_audio(samples: ArrayLike, rate_hz: float) -> Audio:
     if not array.size:
         raise ProsodyError("the audio is empty")
     if array.ndim not in (1, 2) or (array.ndim == 2 and array.shape[1] > MAX_CHANNELS):
-        hint = "; pass its transpose, .T" * (array.ndim == 2 and len(array) <= MAX_CHANNELS)
+        transposed = array.ndim == 2 and len(array) <= MAX_CHANNELS
+        hint = "; pass its transpose, .T" if transposed else ""
         raise ProsodyError(
             f"the audio has shape {array.shape}; it must be (samples,) or (samples, channels), "
             f"with at most {MAX_CHANNELS} channels{hint}"

@@ -16,7 +16,7 @@ from prosodyfe.core.units import Floats
 
 _LAYOUTS = ("mono", "stereo", "3.0", "4.0", "5.0", "5.1", "6.1", "7.1")
 _FRAME = 2048  # Samples a channel.
-_BITS_PER_S = 96_000  # For each channel; chosen to be transparent for speech.
+_BITS_PER_S = 96_000  # For each channel; set by hand, well above what speech needs.
 # LAME's default search takes twice as long, which delays a stream and gains little at this rate.
 _CODEC_OPTIONS = {"libmp3lame": {"compression_level": "7"}}
 _LOSSY = {"aac": "AAC", "opus": "OPUS", "vorbis": "VORBIS", "mp3": "MPEG_LAYER_III"}
@@ -123,7 +123,7 @@ def decode(path: Path, kind: str, name: str, rate_hz: int | None = None) -> Iter
             raise ProsodyError(
                 f"{name} is damaged or cut short: {stated_s - end_s:.1f} s are missing"
             )
-        padding = round((end_s - stated_s) * rate_hz) * (kind == "mp4")
+        padding = round((end_s - stated_s) * rate_hz) if kind == "mp4" else 0
         if last := waiting.read():
             yield _samples(last)[: -padding if 0 < padding <= 2048 else None]
 

@@ -53,7 +53,13 @@ class Source:
 
 
 def read_audio(path: StrPath) -> Audio:
-    """Read a whole file, or standard input for "-"."""
+    """Read a whole file, or standard input for "-".
+
+    The samples are floats with full scale at 1, of shape (samples,) or (samples, channels).
+
+    >>> read_audio("speech.wav").channels
+    1
+    """
     source = open_audio(path)
     return as_audio(np.concatenate(list(source.blocks())), source.rate_hz)
 

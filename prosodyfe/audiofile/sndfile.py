@@ -97,7 +97,7 @@ def _blocks(part: _Part, info: Any, exact: bool = True, **raw: Any) -> Iterator[
                 break
             left -= len(block)
             yield block
-        # Chosen: encoders miscount by a frame or two, which is under 0.1 s.
+        # Encoders miscount by a frame or two, which is under 0.1 s.
         if exact and file.frames != UNKNOWN_FRAMES and left > 0.1 * file.samplerate:
             raise DamageError(f"{left / file.samplerate:.1f} s of it are missing")
 

@@ -53,7 +53,7 @@ SUFFIXES = tuple(_FORMATS)
 
 _BITS = {"PCM_16": 16, "PCM_24": 24, "PCM_32": 32}
 _FLOATS = ("FLOAT", "DOUBLE")
-_MAX_PEAK = 1.25  # Chosen. Lossy decoders overshoot by up to this, and players clip it unheard.
+_MAX_PEAK = 1.25  # Set by hand: lossy decoders overshoot this far, and players clip it unheard.
 _MAX_WAV_BYTES = 2**32 - 2**16
 
 
@@ -68,7 +68,12 @@ def check_suffix(path: StrPath) -> str:
 
 
 def write_audio(path: StrPath, audio: Audio | Speech, like: StrPath | Source | None = None) -> None:
-    """Write a file, or WAV to standard output for "-", with what `audio_writer` keeps of `like`."""
+    """Write a file, or WAV to standard output for "-", with what `audio_writer` keeps of `like`.
+
+    The suffix chooses the format. `like` is a file whose bit depth or bit rate and tags to keep.
+
+    >>> write_audio("copy.flac", read_audio("speech.wav"), like="speech.wav")
+    """
     if not isinstance(audio, Audio | Speech):
         raise ProsodyError("write_audio takes the path first, and then an Audio or a Speech")
     audio = Audio(audio.samples, audio.rate_hz)
@@ -160,8 +165,10 @@ def _subtype(form: _Format, source: Source | None, peak: float) -> str:
         return form.codec
     if source and source.subtype in (*_BITS, *_FLOATS):
         wanted = source.subtype
-    else:  # Enough to keep rounding about 60 dB under the peak.
-        wanted = "PCM_16" if peak > 2**-6 or not peak else "PCM_24" if peak > 2**-14 else "FLOAT"
+    elif peak > 2**-6 or not peak:  # Enough bits to keep rounding about 60 dB under the peak.
+        wanted = "PCM_16"
+    else:
+        wanted = "PCM_24" if peak > 2**-14 else "FLOAT"
     return wanted if soundfile.check_format(form.container, wanted) else "PCM_24"
 
 

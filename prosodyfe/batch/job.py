@@ -21,7 +21,7 @@ from prosodyfe.corpus import OUTPUT_MARK, Item, ItemError, read_corpus
 from prosodyfe.files import StrPath, together, write_text
 from prosodyfe.files.paths import portable
 from prosodyfe.frontend import Frontend
-from prosodyfe.tasks.longform.settings import APPLYING, start_stages, without_secrets
+from prosodyfe.tasks.longform.settings import APPLY_STAGES, start_stages, without_secrets
 
 REPORT = "batch-report.json"
 
@@ -53,10 +53,13 @@ def apply_corpus(
     """Write `output/ID.wav` for each item that is not up to date. A bad item stops no other.
 
     `scheduler` is a Dask cluster's address; without it, `jobs` processes are spawned here.
+
+    >>> apply_corpus(Frontend(), "corpus", "results", jobs=1).made
+    ('speech',)
     """
     if jobs is not None and (jobs < 1 or scheduler):
         raise ProsodyError("jobs must be at least 1, and cannot be combined with a scheduler")
-    start_stages(frontend, APPLYING)
+    start_stages(frontend, APPLY_STAGES)
     unlisted: list[ItemError] = []
     items = read_corpus(corpus, unlisted.append, encoding)
     folder, audio_format = Path(output).resolve(), audio_format.lstrip(".")

@@ -70,8 +70,9 @@ class Task:
             changed = [path for path in there if file_digest(path) != made[path]]
             if changed and _is_whole(self.output):
                 names = ", ".join(path.name for path in changed)
-                outdated = ", though its input or the settings have changed" * (key != old.key)
-                note = f"{names} changed after it was made, so the item is kept{outdated}"
+                note = f"{names} changed after it was made, so the item is kept"
+                if key != old.key:
+                    note += ", though its input or the settings have changed"
                 return Outcome("edited", [f"{note}; remove {self.output.name} to make it again"])
             wanted = {path for path in (self.output, self.timings) if path}
             if key == old.key and not changed and set(there) == set(made) == wanted:

@@ -4,7 +4,7 @@ import sys
 from prosodyfe.cli import common
 from prosodyfe.files import is_file
 from prosodyfe.files.paths import check_outputs, report_path
-from prosodyfe.pipeline.steps import MAX_UTTERANCE_S
+from prosodyfe.pipeline.long_alignment import MAX_UTTERANCE_S
 from prosodyfe.tasks.longform import apply_file
 
 

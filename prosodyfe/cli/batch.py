@@ -42,6 +42,6 @@ def run(args: argparse.Namespace) -> int:
         print(f"prosodyfe: these keep a stale result from an earlier run: {stale}", file=sys.stderr)
     if not args.quiet:
         counts = map(len, (summary.made, summary.kept, summary.failures))
-        edited = f", {len(summary.edited)} edited and kept" * bool(summary.edited)
+        edited = f", {len(summary.edited)} edited and kept" if summary.edited else ""
         print("{} made, {} up to date, {} failed".format(*counts) + edited, file=sys.stderr)
     return 1 if summary.failures else 0

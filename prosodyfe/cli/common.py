@@ -16,6 +16,7 @@ _STAGES = {
     "regressor": "F0 statistics regressor",
     "generator": "contour generator",
     "aligner": "aligner",
+    "tracker": "F0 tracker",
     "renderer": "renderer",
     "engine": "text-to-speech engine",
     "detector": "focus detector",

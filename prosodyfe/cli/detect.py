@@ -17,9 +17,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    text, frontend = common.text_or_plan(args), common.frontend(args)
-    pieces = pipeline_of(frontend).segments(lazy_audio(args.input), text, progress=not args.quiet)
-    found = stresses(frontend, pieces)
+    text, pipeline = common.text_or_plan(args), pipeline_of(common.frontend(args))
+    segments = pipeline.segments(lazy_audio(args.input), text, progress=not args.quiet)
+    found = stresses(pipeline, segments)
     if args.format == "json":
         rows = [
             asdict(heard) | {"stressed": heard.words.index(heard.stressed), "clear": heard.clear}

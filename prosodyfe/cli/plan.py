@@ -67,7 +67,8 @@ def table(plan: Plan) -> str:
 
 
 def _syllables(word: Word) -> str:
-    several = len(word.syllables) > 1
-    return ".".join(
-        "'" * (several and s.stress == 1 and not s.tone) + s.text for s in word.syllables
-    )
+    texts = []
+    for syllable in word.syllables:
+        marked = len(word.syllables) > 1 and syllable.stress == 1 and not syllable.tone
+        texts.append(f"'{syllable.text}" if marked else syllable.text)
+    return ".".join(texts)

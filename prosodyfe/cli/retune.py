@@ -21,12 +21,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     curve.add_argument("--shift-st", type=float, metavar="X", help="semitones to move the pitch by")
     curve.add_argument("--f0-hz", type=float, metavar="X", help="one pitch for all of it")
     parser.add_argument("--renderer", default="world", metavar="NAME", help="(default: world)")
+    parser.add_argument("--tracker", metavar="NAME", help="(default: the renderer's own)")
     parser.add_argument(
         "--option",
         action="append",
         default=[],
-        metavar="renderer.NAME=VALUE",
-        help="an option of the renderer, such as renderer.floor_hz=40",
+        metavar="KIND.NAME=VALUE",
+        help="an option of the tracker or renderer, such as tracker.floor_hz=40",
     )
 
 
@@ -40,9 +41,12 @@ def run(args: argparse.Namespace) -> None:
 
 def _retune(args: argparse.Namespace) -> None:
     times_s, f0_hz = read_pitch_tier(args.pitch_tier) if args.pitch_tier else (None, args.f0_hz)
-    options, tape = parse_options(args.option), LazyAudio(source := open_audio(args.audio))
+    options, source = parse_options(args.option), open_audio(args.audio)
+    recording = LazyAudio(source)
     with audio_writer(
-        args.output, source.rate_hz, source.channels, source, peak=tape.peak
+        args.output, source.rate_hz, source.channels, source, peak=recording.peak
     ) as write:
-        for part in retuned(tape.audio, times_s, f0_hz, args.shift_st, args.renderer, options):
+        for part in retuned(
+            recording.audio, times_s, f0_hz, args.shift_st, args.renderer, args.tracker, options
+        ):
             write(part)

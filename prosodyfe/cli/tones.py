@@ -38,5 +38,7 @@ def _line(row: HeardTone) -> str:
         line += f"  {row.confidence:10.2f}"
     if row.expected is None:
         return line
-    flag = "  <- not spoken" if row.heard is None else "  <- differs" * row.differs
-    return f"{line}  {row.expected:4}  {row.word}{flag}"
+    line += f"  {row.expected:4}  {row.word}"
+    if row.heard is None:
+        return f"{line}  <- not spoken"
+    return f"{line}  <- differs" if row.differs else line

@@ -12,7 +12,12 @@ from prosodyfe.core.units import Floats, frame_times_s, hz_to_st
 
 @dataclass(frozen=True, eq=False)
 class Audio:
-    """Finite float samples, full scale at 1, of shape (samples,) or (samples, channels)."""
+    """Finite float samples, full scale at 1, of shape (samples,) or (samples, channels).
+
+    >>> audio = Audio(np.zeros((8000, 2)), 16000)
+    >>> audio.duration_s, audio.channels, audio.mono(8000).shape
+    (0.5, 2, (4000,))
+    """
 
     samples: Floats
     rate_hz: int
@@ -40,13 +45,20 @@ class Audio:
         return np.ascontiguousarray(samples, dtype=np.float64)
 
     def cut(self, start_s: float, end_s: float) -> Audio:
+        """The part between two times in seconds, sharing these samples."""
         start, end = (max(0, round(time_s * self.rate_hz)) for time_s in (start_s, end_s))
         return Audio(self.samples[start:end], self.rate_hz)
 
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """F0 and level on the frame grid of `prosodyfe.core.units`."""
+    """F0 and level on the frame grid of `prosodyfe.core.units`.
+
+    Both arrays have shape (frames,), 5 ms apart.
+
+    >>> Track(np.array([0.0, 128.0, 0.0]), np.zeros(3)).pitch_st().tolist()
+    [84.0, 84.0, 84.0]
+    """
 
     f0_hz: Floats  # 0 where unvoiced.
     level_db: Floats  # RMS over about 25 ms, relative to full scale.

@@ -6,7 +6,14 @@ from types import ModuleType
 
 
 class ProsodyError(Exception):
-    """Root of every error that a user can cause. The message is one line and names the cause."""
+    """Root of every error that a user can cause. The message is one line and names the cause.
+
+    >>> try:
+    ...     Frontend().plan("")
+    ... except ProsodyError as error:
+    ...     print(error)
+    the text is empty: it has no words to speak
+    """
 
 
 class PluginError(ProsodyError):
@@ -22,7 +29,11 @@ class ProsodyWarning(UserWarning):
 
 
 def require(module: str, *, extra: str) -> ModuleType:
-    """Import an optional library, or say how to install it."""
+    """Import an optional library, or say how to install it.
+
+    >>> require("json", extra="server").dumps(1)
+    '1'
+    """
     try:
         return importlib.import_module(module)
     except ImportError as error:

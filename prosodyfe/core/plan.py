@@ -15,7 +15,12 @@ VERSION = 1
 
 @dataclass(frozen=True)
 class Plan:
-    """The prosody of a text. It round-trips through JSON, for editing and for other engines."""
+    """The prosody of a text. It round-trips through JSON, for editing and for other engines.
+
+    >>> plan = Frontend().plan("We *left*. It rained.")
+    >>> len(plan.sentences), len(plan.words), Plan.from_json(plan.to_json()) == plan
+    (2, 4, True)
+    """
 
     sentences: tuple[Sentence, ...]
 
@@ -24,10 +29,12 @@ class Plan:
         return tuple(word for sentence in self.sentences for word in sentence.words)
 
     def to_json(self) -> str:
+        """JSON with a format version, and a line for each word."""
         return _dump(self)
 
     @staticmethod
     def from_json(text: str | bytes) -> "Plan":
+        """Read `to_json`'s text. A bad field raises a `ProsodyError` that names it."""
         return _load(text)
 
 

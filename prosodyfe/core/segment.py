@@ -17,7 +17,7 @@ MARGIN_S = 1.0  # Audio further than this from a sentence's words is not part of
 
 @dataclass(frozen=True, eq=False)
 class Segment:
-    """A stretch of a recording. A recording's pieces, end to end, are the whole of it.
+    """A stretch of a recording. A recording's segments, end to end, are the whole of it.
 
     One with a `timing` (counted from its own start) is a sentence to edit. One with a `reason`
     passes through unchanged; a sentence that was not read has no samples.
@@ -44,7 +44,7 @@ def cut(audio: Audio, sentences: Sequence[Sentence], timing: Timing) -> Iterator
     spoken = np.flatnonzero(timing.words_s[:, 1] > timing.words_s[:, 0])
     rate_hz, total, at = audio.rate_hz, len(audio.samples), 0
 
-    def untexted(end: int) -> Iterator[Segment]:
+    def untranscribed(end: int) -> Iterator[Segment]:
         if end > at:
             yield Segment(Audio(audio.samples[at:end], rate_hz), reason="no text for this audio")
 
@@ -57,14 +57,14 @@ def cut(audio: Audio, sentences: Sequence[Sentence], timing: Timing) -> Iterator
         gap_s = timing.words_s[spoken[stop], 0] - end_s if stop < len(spoken) else np.inf
         start = max(at, round((start_s - MARGIN_S) * rate_hz))
         end = min(total, max(start + 1, round((end_s + min(gap_s / 2, MARGIN_S)) * rate_hz)))
-        yield from untexted(start)
+        yield from untranscribed(start)
         rows = slice(*syllable_at[index : index + 2])
         words_s = timing.words_s[word_at[index] : word_at[index + 1]]
         part = Audio(audio.samples[start:end], rate_hz)
         own = Timing(words_s, timing.syllables_s[rows], timing.vowels_s[rows])
         yield Segment(part, sentence, own.shifted(-start / rate_hz, part.duration_s))
         at = end
-    yield from untexted(total)
+    yield from untranscribed(total)
 
 
 def join(parts: Iterable[Speech]) -> Speech:

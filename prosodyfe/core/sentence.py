@@ -39,6 +39,9 @@ class Syllable:
     """`phones` are the nearest ARPAbet phones, without stress digits, whatever the language.
 
     `stress` is 1 for primary, 2 for secondary, else 0. `tone` is the spoken tone, after sandhi.
+
+    >>> Syllable("mā", ("M", "AA"), tone=1).nucleus
+    (1, 1)
     """
 
     text: str
@@ -55,7 +58,12 @@ class Syllable:
 
 @dataclass(frozen=True)
 class Word:
-    """One written word, with at least one syllable."""
+    """One written word, with at least one syllable.
+
+    >>> word = Frontend().plan("It cost **$5**.").words[2]
+    >>> word.text, word.offset, word.spoken, word.focus
+    ('$5', 8, 'five dollars', 1.0)
+    """
 
     text: str  # As written, without punctuation or marks.
     offset: int  # Where `text` starts in its sentence's text.
@@ -87,6 +95,10 @@ class Control:
     """A direct request, as in SSML's `prosody`, over words `first` to `last` inclusive.
 
     Controls apply in order, each on top of those before it, so outer ones come first.
+
+    >>> text = '<speak>We <prosody pitch="+2st">left</prosody>.</speak>'
+    >>> Frontend().plan(text).sentences[0].controls == (Control(1, 1, pitch_st=2),)
+    True
     """
 
     first: int
@@ -107,7 +119,13 @@ class Control:
 
 @dataclass(frozen=True)
 class F0Stats:
-    """A sentence's pitch in semitones, relative to its speaker's usual sentence mean."""
+    """A sentence's pitch in semitones, relative to its speaker's usual sentence mean.
+
+    Those that are measured on audio are in semitones above 1 Hz instead.
+
+    >>> round(testing.utterance("banana", f0_hz=128).track.stats().mean_st)
+    84
+    """
 
     mean_st: float = 0.0
     range_st: float = 0.0  # The standard deviation.
@@ -118,7 +136,12 @@ class F0Stats:
 
 @dataclass(frozen=True)
 class Sentence:
-    """The unit of work. `text` keeps its punctuation and has no marks."""
+    """The unit of work. `text` keeps its punctuation and has no marks.
+
+    >>> (sentence,) = Frontend().plan("Did we *leave*?").sentences
+    >>> sentence.text, sentence.type, sentence.emphasis[2]
+    ('Did we leave?', 'yes_no_question', 0.8)
+    """
 
     text: str
     words: tuple[Word, ...]
@@ -183,7 +206,12 @@ class Sentence:
 
 @dataclass(frozen=True)
 class Pitched:
-    """How one sentence was pitched. Its statistics are in semitones above 1 Hz."""
+    """How one sentence was pitched. Its statistics are in semitones above 1 Hz.
+
+    >>> (pitched,) = Frontend(engine="espeak").say("We left early.").context.pitched
+    >>> 60 < st_to_hz(pitched.heard.mean_st).item() < 160
+    True
+    """
 
     planned: F0Stats  # Relative to the speaker, as in the plan.
     heard: F0Stats  # The voice's own, before any edit.
@@ -194,7 +222,11 @@ class Pitched:
 
 @dataclass(frozen=True)
 class Context:
-    """What was said before, and how it was pitched, oldest first and of bounded length."""
+    """What was said before, and how it was pitched, oldest first and of bounded length.
+
+    >>> Context().after(testing.sentence("Who left?")).sentences[-1].text
+    'Who left?'
+    """
 
     sentences: tuple[Sentence, ...] = ()
     pitched: tuple[Pitched, ...] = ()

@@ -44,7 +44,9 @@ def part(sentence: Sentence, first: int, stop: int) -> Sentence:
 
 def _edge(sentence: Sentence, index: int) -> int:
     """Where to cut the text before a word, so that an opening quotation mark stays with it."""
-    if index in (0, len(sentence.words)):
-        return index and len(sentence.text)
+    if index == 0:
+        return 0
+    if index == len(sentence.words):
+        return len(sentence.text)
     gap = sentence.gaps[index - 1]
     return sentence.words[index - 1].end + (gap.rfind(" ") + 1 or len(gap))

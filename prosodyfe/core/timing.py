@@ -18,6 +18,12 @@ class Timing:
     """Start and end times, each of shape (count, 2), in order and never overlapping.
 
     Syllables run through all the words. A word that was not spoken has no length.
+
+    Times are in seconds from the start of the audio.
+
+    >>> timing = Timing.from_words(testing.sentence("We agree.").words, [(0.1, 0.3), (0.3, 0.8)])
+    >>> timing.words_s.shape, timing.syllables_s.shape
+    ((2, 2), (3, 2))
     """
 
     words_s: Floats

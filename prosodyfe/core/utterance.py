@@ -21,6 +21,13 @@ class Edit:
 
     Pitch is a shift and not a target, so that a tracker's error is not written into the speech,
     and it carries on through unvoiced frames. A frame at (0, 1, 0, 0) is left alone.
+
+    Each array has shape (frames,).
+
+    >>> edit = Edit.none(frame_count(1.0))
+    >>> edit.stretch[frame_slice(0.0, 0.5)] = 2
+    >>> float(edit.output_s(1.0))
+    1.5
     """
 
     shift_st: Floats
@@ -31,6 +38,7 @@ class Edit:
 
     @staticmethod
     def none(frames: int) -> Edit:
+        """The edit that changes nothing, with arrays that may be written to."""
         return Edit(np.zeros(frames), np.ones(frames), np.zeros(frames), np.zeros(frames))
 
     def output_s(self, source_s: ArrayLike) -> Floats:
@@ -42,7 +50,12 @@ class Edit:
 
 @dataclass(frozen=True, eq=False)
 class Utterance:
-    """One sentence as it was spoken. Times count from the start of `audio`."""
+    """One sentence as it was spoken. Times count from the start of `audio`.
+
+    >>> spoken = testing.utterance("We left.")
+    >>> len(spoken.track.f0_hz) == frame_count(spoken.audio.duration_s)
+    True
+    """
 
     sentence: Sentence
     audio: Audio
@@ -53,7 +66,10 @@ class Utterance:
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """One sentence of training data. Examples come in the order in which they were spoken."""
+    """One sentence of training data. Examples come in the order in which they were spoken.
+
+    >>> example = Example(testing.sentence("We left."), labels=(0.0, 2.0))
+    """
 
     sentence: Sentence
     context: Context = field(default_factory=Context)
@@ -64,7 +80,14 @@ class Example:
 
 @dataclass(frozen=True, eq=False)
 class Speech:
-    """A result. Its times are true to `samples`; pass it as the next call's `context`."""
+    """A result. Its times are true to `samples`; pass it as the next call's `context`.
+
+    `samples` are floats with full scale at 1, of shape (samples,) or (samples, channels).
+
+    >>> speech = Frontend(engine="espeak").say("We left.")
+    >>> [word.text for word in speech.words if word.end_s > word.start_s]
+    ['We', 'left']
+    """
 
     samples: Floats
     rate_hz: int
@@ -85,6 +108,7 @@ class Speech:
 
     @cached_property
     def words(self) -> tuple[TimedWord, ...]:
+        """Each word's `text`, `start_s` and `end_s`."""
         pairs = zip(self.plan.words, self.timing.words_s.tolist(), strict=True)
         return tuple(TimedWord(word.text, *times_s) for word, times_s in pairs)
 

@@ -31,11 +31,11 @@ def check_audio(audio: Audio) -> None:
 
 def check_rendering(rendered: Audio, audio: Audio, edit: Edit) -> None:
     check_audio(rendered)
-    same = (rendered.rate_hz, rendered.samples.shape[1:]) == (
-        audio.rate_hz,
-        audio.samples.shape[1:],
+    same_channels = rendered.samples.shape[1:] == audio.samples.shape[1:]
+    need(
+        same_channels and rendered.rate_hz == audio.rate_hz,
+        "it must keep the rate and the channels",
     )
-    need(same, "it must keep the rate and the channels")
     due_s = float(edit.output_s(audio.duration_s))
     need_within("the length in seconds", rendered.duration_s, due_s - 0.01, due_s + 0.01)
 

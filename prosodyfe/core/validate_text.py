@@ -52,7 +52,7 @@ def check_sentence(sentence: Sentence, text: str) -> None:
     for name, place in sentence.bookmarks:
         need_within(f"the place of bookmark {name!r}", place, -0.5, count + 0.5)
     for control in sentence.controls:
-        check_control(control, count, loudest_db=144)  # Enough to undo an outer one's silence.
+        check_control(control, count, max_volume_db=144)  # Enough to undo an outer one's silence.
 
 
 def _check_word(word: Word, count: int) -> None:
@@ -68,7 +68,7 @@ def _check_word(word: Word, count: int) -> None:
     need_within("pause_s", word.pause_s, 0, MAX_PAUSE_S)
 
 
-def check_control(control: Control, words: int, loudest_db: float = 24) -> None:
+def check_control(control: Control, words: int, max_volume_db: float = 24) -> None:
     need(0 <= control.first <= control.last < words, "a control covers words that are not there")
     need_within("pitch_st", control.pitch_st, -MAX_SHIFT_ST, MAX_SHIFT_ST)
     need_within("pitch_add_hz", control.pitch_add_hz, -1000, 1000)
@@ -78,7 +78,7 @@ def check_control(control: Control, words: int, loudest_db: float = 24) -> None:
     need_within("range_hz", control.range_hz, 0, 1000)
     need_within("rate", control.rate, 1 / MAX_STRETCH, MAX_STRETCH)
     need_within("duration_s", control.duration_s, 0, 600)
-    need_within("volume_db", control.volume_db, -120, loudest_db)
+    need_within("volume_db", control.volume_db, -120, max_volume_db)
     for position, value, _ in control.contour:
         need(math.isfinite(position + value), "a contour point is not finite")
 

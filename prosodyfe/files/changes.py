@@ -14,7 +14,7 @@ from prosodyfe.core.errors import ProsodyError
 from prosodyfe.files.claims import Claim, Journal, sync
 from prosodyfe.files.reading import StrPath, is_file
 
-WAIT_S = 30.0  # Chosen: how long a lone write waits for another to the same file.
+WAIT_S = 30.0  # For another write to the same file. Set by hand, to outlast a slow disk.
 
 _current: ContextVar["Change | None"] = ContextVar("change", default=None)
 
@@ -157,8 +157,9 @@ class Change:
                 claim.publish(remove=claim in self._removed)
             except OSError as error:
                 self._half_done &= claim != due[0]  # If the first fails, all is as it was.
-                rest = "; the next run on these files finishes the change" * self._half_done
-                cause = f"cannot write {self._claims[claim]}: {error.strerror}{rest}"
+                cause = f"cannot write {self._claims[claim]}: {error.strerror}"
+                if self._half_done:
+                    cause += "; the next run on these files finishes the change"
                 raise ProsodyError(cause) from error
         self._half_done = False
 

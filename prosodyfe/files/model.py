@@ -23,7 +23,12 @@ _MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, ArithmeticErro
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`data` holds JSON values and arrays. A .json file gives its arrays back as lists."""
+    """`data` holds JSON values and arrays. A .json file gives its arrays back as lists.
+
+    >>> Model("focus", "mine", "my notes", {"weights": np.ones(3)}).save("mine.npz")
+    >>> Model.load("mine.npz", "focus").data["weights"].shape
+    (3,)
+    """
 
     kind: str
     stage: str  # The stage that takes this file as its `model` option.
@@ -31,6 +36,7 @@ class Model:
     data: Mapping[str, Any]
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write a .json or .npz file, whole or not at all."""
         path = check_suffix(path)
         arrays = {k: v for k, v in self.data.items() if isinstance(v, np.ndarray)}
         arrays = arrays if path.suffix == ".npz" else {}

@@ -11,7 +11,10 @@ from prosodyfe.files.model import Model
 
 @dataclass(frozen=True)
 class Template:
-    """A soft pitch shape: evenly spaced points, in semitones above the phrase curve."""
+    """A soft pitch shape: evenly spaced points, in semitones above the phrase curve.
+
+    >>> falling = Template((3.0, 1.0, -4.0))
+    """
 
     points_st: tuple[float, ...]
     type: float = 0.5  # 0 asks for the shape alone, and 1 for the mean height alone.
@@ -19,12 +22,14 @@ class Template:
 
 @dataclass(frozen=True)
 class Intonation:
-    """The neutral melody: Stem-ML's templates and global parameters.
+    """The neutral F0 contour: Stem-ML's templates and global parameters.
 
     A syllable with a tone takes the template named for it ("1", "2", ...). One without takes
     "accent" if it bears the main stress of an accented word, else "weak". `boundaries` go on a
     phrase's end, by sentence type or as "continuation", where the language has them. The
     features that the weights are keyed by are listed in docs/stem-ml.md.
+
+    >>> two_tones = Intonation({"1": Template((1, 1)), "2": Template((-1, -3))})
     """
 
     templates: Mapping[str, Template]
@@ -36,7 +41,7 @@ class Intonation:
     phrase_st: tuple[float, float] = (1.0, -1.0)  # The phrase curve's ends, about the median F0.
     # What each unit of a phrase's features adds to those ends, in semitones.
     phrase_weights: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
-    # The height, tilt, bend and twist that each of a syllable's features adds to its template.
+    # The Legendre coefficients 0 to 3 that each of a syllable's features adds to its template.
     context_weights: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     strength: float = 2.0  # An ordinary syllable's. Well over 1, the curve follows its template.
     smooth_s: float = 0.05
@@ -120,7 +125,12 @@ _FIELDS: Mapping[str, Callable[[Any], Any]] = {
 
 @dataclass(frozen=True)
 class FocusStyle:
-    """What strong focus and a question do in a language. The defaults suit a stress language."""
+    """What strong focus and a question do in a language. The defaults suit a stress language.
+
+    Fields without a unit are factors.
+
+    >>> for_tones = FocusStyle(raise_st=0, length=1.4, gain_db=4, post_range=1)
+    """
 
     raise_st: float = 4.5  # The focused syllable's peak above where it would have been.
     expansion: float = 1.0  # Scales the focused word's tones.

@@ -90,7 +90,7 @@ class Tracker(Protocol):
     """Estimates F0 and level.
 
     >>> track = Frontend().stage("tracker").track(testing.utterance("banana", f0_hz=120).audio)
-    >>> round(track.f0_hz[100])
+    >>> round(track.f0_hz[100].item())
     120
     """
 

@@ -12,7 +12,7 @@ import pluggy
 
 from prosodyfe.core.errors import PluginError, ProsodyError
 from prosodyfe.host import hookspecs
-from prosodyfe.host.protocols import KINDS, Language
+from prosodyfe.host.protocols import KINDS, Language, members
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,11 @@ class Entry:
 
 
 class Registry:
-    """The installed plugins, and any `plugins` (modules or objects with hooks) given here."""
+    """The installed plugins, and any `plugins` (modules or objects with hooks) given here.
+
+    >>> "world" in Registry().names("renderer")
+    True
+    """
 
     def __init__(self, plugins: Iterable[object] = ()) -> None:
         self.entries: list[Entry] = []
@@ -122,7 +126,7 @@ class Registry:
 
 
 def check_members(kind: str, stage: object, label: str) -> None:
-    missing = [m for m in vars(KINDS[kind]) if not m.startswith("_") and not hasattr(stage, m)]
+    missing = [name for name in members(KINDS[kind]) if not hasattr(stage, name)]
     if missing:
         raise PluginError(f"{label} lacks {', '.join(missing)}; see docs/hooks/{kind}.md")
 

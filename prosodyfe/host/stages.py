@@ -1,5 +1,6 @@
 """One language's chosen stages: made on first use, and held to their contracts at every call."""
 
+import copy
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
@@ -16,7 +17,9 @@ from prosodyfe.core.timing import Timing
 from prosodyfe.core.units import Floats
 from prosodyfe.core.utterance import Edit, Utterance
 from prosodyfe.files.model import Model
-from prosodyfe.host.protocols import KINDS, Language
+from prosodyfe.host import abilities
+from prosodyfe.host.cache import Cache, Spoken
+from prosodyfe.host.protocols import KINDS, Language, Tracker, implements
 from prosodyfe.host.registry import Registry, check_members
 
 DEFAULTS = {
@@ -24,6 +27,7 @@ DEFAULTS = {
     "regressor": "ridge",
     "generator": "stemml",
     "aligner": "pocketsphinx",
+    "tracker": "rapt",
     "renderer": "world",
     "engine": "espeak",
     "detector": "network",
@@ -51,7 +55,8 @@ class Stages:
         self._stages: dict[str, Any] = {}
         self._labels: dict[str, str] = {}
         self.language: Language = self.get("language")
-        self._by_code = {"": self, self.language.code: self}
+        self._other_languages: dict[str, Stages] = {}
+        self._cache = Cache()
         # A mistake in what the user chose is reported now, not when the stage is first needed.
         for kind in list(KINDS)[1:]:
             if kind in choices or self._options[kind]:
@@ -59,23 +64,34 @@ class Stages:
 
     def for_language(self, tag: str) -> "Stages":
         """The stages for a sentence's or an SSML element's language."""
-        code = tag if tag in self._by_code else self.registry.language_code(tag)
+        own = ("", self.language.code)
+        known = tag in own or tag in self._other_languages
+        code = tag if known else self.registry.language_code(tag)
+        if code in own:
+            return self
         if code is None:
             raise PluginError(f"no language plugin speaks '{tag}'")
         with self._locks["language"]:
-            if code not in self._by_code:
-                # Models and voices belong to one language; these three serve any.
-                shared = {"aligner", "renderer"}
+            if code not in self._other_languages:
+                # Models and voices belong to one language; these stages serve any.
+                shared = {"aligner", "tracker", "renderer"}
                 if self.choice("engine") not in list(self.language.voices):
                     shared.add("engine")
                 choices = {k: v for k, v in self._choices.items() if k in shared}
                 options = {f"{k}.{name}": v for k in shared for name, v in self._options[k].items()}
-                self._by_code[code] = Stages(self.registry, choices | {"language": code}, options)
-            return self._by_code[code]
+                choices["language"] = code
+                self._other_languages[code] = Stages(self.registry, choices, options)
+        return self._other_languages[code].with_cache(self._cache)
+
+    def with_cache(self, cache: Cache) -> "Stages":
+        """The same loaded stages, with their slow calls made through `cache`."""
+        other = copy.copy(self)
+        other._cache = cache
+        return other
 
     def with_mode(self, mode: str) -> "Stages":
         """The same language and generator in another mode, if the generator has modes."""
-        if not hasattr(self.get("generator"), "mode"):
+        if not self.supports("generator", abilities.ModalGenerator):
             return self
         options = {f"generator.{k}": v for k, v in self._options["generator"].items()}
         choices = {"language": self.language, "generator": self.choice("generator")}
@@ -86,7 +102,20 @@ class Stages:
             return self._choices[kind]
         return self.language.defaults.get(kind, DEFAULTS[kind])
 
+    def supports(self, kind: str, ability: type) -> bool:
+        return implements(self.get(kind), ability)
+
+    def _provider(self, kind: str) -> str:
+        """The kind whose stage does the work: unless a tracker is chosen, a renderer may track."""
+        if kind != "tracker":
+            return kind
+        chosen = kind in self._choices or self._options[kind] or kind in self.language.defaults
+        if not chosen and self.supports("renderer", Tracker):
+            return "renderer"
+        return kind
+
     def get(self, kind: str) -> Any:
+        kind = self._provider(kind)
         with self._locks[kind]:
             if kind not in self._stages:
                 self._stages[kind] = self._prepare(kind)()
@@ -111,6 +140,7 @@ class Stages:
     @contextmanager
     def using(self, kind: str) -> Iterator[Any]:
         """Yield a stage, and blame it by name for a crash or a failed check in the block."""
+        kind = self._provider(kind)
         stage = self.get(kind)
         try:
             # An engine may be a large model, and the user's own.
@@ -124,7 +154,7 @@ class Stages:
 
     def check_text(self, text: str) -> None:
         with self.using("language") as language:
-            if hasattr(language, "check_text"):
+            if implements(language, abilities.TextChecker):
                 language.check_text(text)
 
     def split(self, text: str) -> Sequence[int]:
@@ -137,10 +167,16 @@ class Stages:
         """`changes` are the offsets at which the markup changes."""
         with self.using("language") as language:
             sentence = language.analyse(text)
-            if changes and hasattr(language, "divide"):
+            if changes and implements(language, abilities.WordDivider):
                 sentence = language.divide(sentence, changes)
             validate_text.check_sentence(sentence, text)
         return replace(sentence, lang=self.language.code)
+
+    def say_as(self, text: str, interpret_as: str, format: str | None) -> str | None:
+        with self.using("language") as language:
+            if implements(language, abilities.SayAsExpander):
+                return language.say_as(text, interpret_as, format)
+        return None
 
     def predict_focus(self, sentence: Sentence, context: Context) -> Sentence:
         with self.using("focus") as predictor:
@@ -160,31 +196,42 @@ class Stages:
             validate_text.check_stats(stats)
         return stats
 
-    def speak(self, sentence: Sentence) -> tuple[Audio, Timing | None]:
-        with self.using("engine") as engine:
-            audio, timing = engine.speak(sentence)
-            validate_audio.check_audio(audio)
-            if timing is not None:
-                validate_audio.check_timing(timing, sentence.words, audio)
-        return audio, timing
+    def speak(self, sentence: Sentence) -> Spoken:
+        def compute() -> Spoken:
+            with self.using("engine") as engine:
+                audio, timing = engine.speak(sentence)
+                validate_audio.check_audio(audio)
+                if timing is not None:
+                    validate_audio.check_timing(timing, sentence.words, audio)
+            return audio, timing
+
+        return self._cache.speech(sentence, compute)
+
+    def engine_is_faithful(self) -> bool:
+        engine = self.get("engine")
+        return implements(engine, abilities.FaithfulEngine) and engine.faithful
 
     def align(self, audio: Audio, words: Sequence[Word], *, known: bool = False) -> Timing:
         """`known`: the audio is sure to say the words, so the aligner need not judge that."""
-        with self.using("aligner") as aligner:
-            align = aligner.force if known and hasattr(aligner, "force") else aligner.align
-            timing = align(audio, words)
-            validate_audio.check_timing(timing, words, audio)
-        return timing
+        if known and self.supports("aligner", abilities.UncheckedAligner):
+            return self._timing(audio, words, lambda aligner: aligner.force(audio, words))
+        return self._timing(audio, words, lambda aligner: aligner.align(audio, words))
 
     def spot(self, audio: Audio, words: Sequence[Word]) -> Timing:
-        with self.using("aligner") as aligner:
-            timing = aligner.spot(audio, words)
-            validate_audio.check_timing(timing, words, audio)
-        return timing
+        return self._timing(audio, words, lambda aligner: aligner.spot(audio, words))
+
+    def _timing(self, audio: Audio, words: Sequence[Word], call: Callable[[Any], Timing]) -> Timing:
+        def compute() -> Timing:
+            with self.using("aligner") as aligner:
+                timing = call(aligner)
+                validate_audio.check_timing(timing, words, audio)
+            return timing
+
+        return self._cache.timing(audio, words, compute)
 
     def track(self, audio: Audio) -> Track:
-        with self.using("renderer") as renderer:
-            track = renderer.track(audio)
+        with self.using("tracker") as tracker:
+            track = tracker.track(audio)
             validate_audio.check_track(track, audio)
         return track
 
@@ -195,10 +242,13 @@ class Stages:
         return edit
 
     def render(self, utterance: Utterance, edit: Edit) -> Audio:
-        with self.using("renderer") as renderer:
-            audio = renderer.render(utterance.audio, utterance.track, edit)
-            validate_audio.check_rendering(audio, utterance.audio, edit)
-        return audio
+        def compute() -> Audio:
+            with self.using("renderer") as renderer:
+                audio = renderer.render(utterance.audio, utterance.track, edit)
+                validate_audio.check_rendering(audio, utterance.audio, edit)
+            return audio
+
+        return self._cache.rendering(utterance.audio, edit, compute)
 
     def detect(self, utterance: Utterance) -> Floats:
         with self.using("detector") as detector:

@@ -13,7 +13,7 @@ from prosodyfe.core.validate_text import MAX_SHIFT_ST, MAX_STRETCH
 from prosodyfe.pipeline.pauses import silence_s
 
 RAMP_S = 0.03  # A control fades in and out over this time, outside its words.
-LOWEST_HZ = 30.0
+MIN_F0_HZ = 30.0
 MAX_PEAK_RISE_DB = 0.9  # Under 1 dB, even once the samples are rounded.
 
 
@@ -97,16 +97,11 @@ def _pitch_change(
 ) -> Floats | float:
     if control.contour:
         before_hz = float(st_to_hz(np.median(pitch_st[max(0, voiced[0] - 20) : voiced[0] + 5])))
-        targets_hz = [
-            {"st": before_hz * 2 ** (min(value, 48) / 12), "+hz": before_hz + value, "hz": value}[
-                unit
-            ]
-            for _, value, unit in control.contour
-        ]
-        targets_st = hz_to_st(np.maximum(targets_hz, LOWEST_HZ))
+        targets_hz = [_target_hz(value, unit, before_hz) for _, value, unit in control.contour]
+        targets_st = hz_to_st(np.maximum(targets_hz, MIN_F0_HZ))
         return np.interp(position, [point[0] for point in control.contour], targets_st) - pitch_st
     low_hz, middle_hz, high_hz = st_to_hz(np.percentile(pitch_st[voiced], [5, 50, 95])).tolist()
-    target_hz = max((control.pitch_hz or middle_hz) + control.pitch_add_hz, LOWEST_HZ)
+    target_hz = max((control.pitch_hz or middle_hz) + control.pitch_add_hz, MIN_F0_HZ)
     change_st = control.pitch_st + float(hz_to_st(target_hz, middle_hz))
     width_hz = max(high_hz - low_hz, 1.0)
     wanted_hz = (width_hz if control.range_hz is None else control.range_hz) + control.range_add_hz
@@ -116,8 +111,14 @@ def _pitch_change(
     return change_st + (scale - 1) * _smooth(pitch_st - hz_to_st(middle_hz))
 
 
+def _target_hz(value: float, unit: str, before_hz: float) -> float:
+    if unit == "st":
+        return before_hz * 2 ** (min(value, 48) / 12)
+    return before_hz + value if unit == "+hz" else value
+
+
 def _smooth(pitch_st: Floats) -> Floats:
-    """The melody without its jitter and creak, which a change of range must not magnify."""
+    """The F0 contour without its jitter and creak, which a change of range must not magnify."""
     window = np.hanning(13)
     padded = np.pad(np.clip(pitch_st, -9, 15), 6, mode="edge")
     return np.convolve(padded, window / window.sum(), mode="valid")

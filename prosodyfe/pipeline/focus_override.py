@@ -1,4 +1,4 @@
-"""Whose choice of focus wins: the writer's mark, then a reader's accent, then ours."""
+"""Whose choice of focus wins: the writer's mark, then the speaker's accent, then the prediction."""
 
 from dataclasses import replace
 
@@ -12,15 +12,15 @@ from prosodyfe.pipeline import music_detection
 
 CLEAR_ACCENT = 0.7  # From this probability on, a reader's accent counts as deliberate.
 # A reader made a focus if its word reaches LIKELY_ACCENT, or FAINT_ACCENT and a share of the best
-# word within reach. Chosen on two EmphAssess voices and Tonhauser's, against Piper's plain reading.
+# word within reach. Tuned on two EmphAssess voices and Tonhauser's, against Piper's plain reading.
 LIKELY_ACCENT, FAINT_ACCENT = 0.3, 0.01
 MIN_SHARE_OF_RIVAL = 0.5
-REACH_WORDS = 4
+RIVAL_SPAN_WORDS = 4
 
 _MARKED_FOCUS = {"strong": STRONG, "moderate": MODERATE}
 
 
-def obey_marks(sentence: Sentence) -> Sentence:
+def apply_marks(sentence: Sentence) -> Sentence:
     """A mark overrides the prediction for its word, and an emphasis that for the sentence."""
     emphasised = is_emphasised(sentence)
     words = []
@@ -39,7 +39,7 @@ def obey_marks(sentence: Sentence) -> Sentence:
     return replace(sentence, words=tuple(words))
 
 
-def respect_reader(stages: Stages, utterance: Utterance) -> Sentence:
+def keep_speaker_accent(stages: Stages, utterance: Utterance) -> Sentence:
     """Keep only what was marked, or else a clear focus that the reader missed."""
     sentence = utterance.sentence
     if is_emphasised(sentence):
@@ -52,12 +52,12 @@ def respect_reader(stages: Stages, utterance: Utterance) -> Sentence:
     heard = stages.detect(utterance)
     chosen = int(np.argmax(heard))
     if heard[chosen] >= CLEAR_ACCENT:
-        return _unrendered(sentence, chosen, "the reader's own accent")
+        return _as_guess(sentence, chosen, "the reader's own accent")
     # In a double contrast, the other focus is no rival.
     if _is_accented(heard[main], heard * (focus <= MAX_GUESS), main):
-        return _unrendered(sentence, main, "the reader's own accent")
-    if music_detection.is_under(utterance.audio):
-        return _unrendered(sentence, main, "left alone for the music under it")
+        return _as_guess(sentence, main, "the reader's own accent")
+    if music_detection.has_music(utterance.audio):
+        return _as_guess(sentence, main, "left alone for the music under it")
     return sentence
 
 
@@ -65,19 +65,19 @@ def is_emphasised(sentence: Sentence) -> bool:
     return any(word.mark in _MARKED_FOCUS for word in sentence.words)
 
 
-def is_left_to_reader(sentence: Sentence) -> bool:
+def is_marked_none(sentence: Sentence) -> bool:
     """Whether every word is marked to have no emphasis."""
     return all(word.mark == "none" for word in sentence.words)
 
 
 def _is_accented(probability: float, rivals: Floats, index: int) -> bool:
     """Whether a word stands out, and none near it stands out far more."""
-    near = rivals[max(index - REACH_WORDS, 0) : index + REACH_WORDS + 1]
+    near = rivals[max(index - RIVAL_SPAN_WORDS, 0) : index + RIVAL_SPAN_WORDS + 1]
     needed = np.clip(MIN_SHARE_OF_RIVAL * near.max(), FAINT_ACCENT, LIKELY_ACCENT)
     return bool(probability >= needed)
 
 
-def _unrendered(sentence: Sentence, index: int, reason: str) -> Sentence:
+def _as_guess(sentence: Sentence, index: int, reason: str) -> Sentence:
     """Word `index` is the likeliest focus, but none is strong enough to be rendered."""
     focus = [word.focus * MAX_GUESS / 2 for word in sentence.words]
     reasons = [word.reason if word.mark else "" for word in sentence.words]

@@ -1,4 +1,4 @@
-"""Makes sentences fit their neighbours: one speech level, and no step at a cut."""
+"""Level normalisation and edge crossfades, which make a sentence fit its neighbours."""
 
 import numpy as np
 
@@ -7,10 +7,11 @@ from prosodyfe.core.audio import Audio
 # Every spoken sentence is brought to this level, which leaves headroom for emphasis. Scaling each
 # to its peak, as engines do, is what makes loudness uneven.
 SPEECH_LEVEL_DB = -20.0
-SEAM_S = 0.004
+CROSSFADE_S = 0.004
 
 
-def levelled(audio: Audio) -> Audio:
+def normalise_level(audio: Audio) -> Audio:
+    """Scale the RMS of the active speech (20 ms frames within 25 dB of the loudest), unclipped."""
     mono, size = audio.mono(), audio.rate_hz // 50
     power = np.add.reduceat(mono**2, np.arange(0, len(mono), size)) / size
     speech_rms = np.sqrt(power[power >= power.max() / 300].mean())
@@ -18,10 +19,10 @@ def levelled(audio: Audio) -> Audio:
     return Audio(audio.samples * float(gain), audio.rate_hz)
 
 
-def seamed(audio: Audio, source: Audio) -> Audio:
+def crossfade_edges(audio: Audio, source: Audio) -> Audio:
     """Start and end on the source's samples, so that a cut in mid-sound joins without a step."""
     samples = audio.samples.copy()
-    count = min(round(SEAM_S * audio.rate_hz), len(samples), len(source.samples))
+    count = min(round(CROSSFADE_S * audio.rate_hz), len(samples), len(source.samples))
     fade = np.linspace(1, 0, count, dtype=samples.dtype)
     for new, old in ((samples, source.samples), (samples[::-1], source.samples[::-1])):
         new[:count].T[...] += fade * (old[:count] - new[:count]).T

@@ -1,4 +1,7 @@
-"""Hears music under speech. A renderer takes it for part of the voice, and so damages it."""
+"""Detects music under speech, by steady spectral peaks in the quietest frames.
+
+A renderer takes music for part of the voice, and so damages it.
+"""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -9,13 +12,13 @@ RATE_HZ, WINDOW, HOP = 8000, 1024, 256  # Bins of 8 Hz, every 32 ms.
 HELD_FRAMES = 5  # A note lasts this long; a voice's harmonics move sooner.
 MIN_HZ = 130.0  # Below this is mains hum and rumble.
 NEIGHBOUR_BINS = 8
-# Chosen on four audiobook readers, bare and over synthetic chords and tunes.
+# Tuned on four audiobook readers, bare and over synthetic chords and tunes.
 QUIET_SHARE = 0.1  # Of the sentence: where the voice hides least.
 MIN_PEAK_DB = 12.0  # A partial stands this far above the bins around it.
 MIN_LEVEL_DB = -38.0  # Against the speech.
 
 
-def is_under(audio: Audio) -> bool:
+def has_music(audio: Audio) -> bool:
     return level_db(audio) >= MIN_LEVEL_DB
 
 
@@ -42,4 +45,4 @@ def is_damaged(before: Audio, after: Audio) -> bool:
         old, new = before.mono(), after.mono()
         if np.sum(old * new) ** 2 >= 0.9999 * np.sum(old**2) * np.sum(new**2):
             return False
-    return is_under(before)
+    return has_music(before)

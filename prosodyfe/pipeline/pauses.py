@@ -4,13 +4,11 @@ import numpy as np
 
 from prosodyfe.core.audio import Audio
 from prosodyfe.core.sentence import Context, Sentence
+from prosodyfe.core.sentence_gap import gap_before_s
 from prosodyfe.core.timing import Timing
 from prosodyfe.core.units import FRAME_S, Floats, frame_slice
 from prosodyfe.core.utterance import Edit, Utterance
 
-# Chosen, in the range of audiobook readers: the silence before a sentence, by what it opens.
-GAP_S = {"clause": 0.25, "sentence": 0.45, "paragraph": 0.9, "heading": 1.3, "chapter": 2.0}
-AFTER_HEADING_S = 1.0
 LEAD_S = 0.05  # Before the first sentence.
 TAIL_S = 0.15  # After each; the rest of a gap leads the next one, so nothing waits for text.
 FADE_S = 0.005
@@ -36,7 +34,12 @@ def place(
         length = round(length_s * rate_hz)
         keep = min(end - start, length)
         # What is kept of the old gap lies next to the speech, where its faint edges are.
-        left = 0 if index == 0 else keep if index == len(sentence.words) else keep // 2
+        if index == 0:
+            left = 0
+        elif index == len(sentence.words):
+            left = keep
+        else:
+            left = keep // 2
         head, tail = samples[: start + left], samples[end - (keep - left) :]
         if length != end - start:
             _fade_in(head[::-1], rate_hz)
@@ -50,20 +53,13 @@ def place(
 def _lead_s(sentence: Sentence, context: Context, rate: float, recorded: bool) -> float | None:
     previous = context.sentences[-1] if context.sentences and context.pitched else None
     if sentence.pause_before_s is not None:
-        return max(sentence.pause_before_s - TAIL_S * bool(previous and not recorded), FADE_S)
+        tail_s = TAIL_S if previous and not recorded else 0.0
+        return max(sentence.pause_before_s - tail_s, FADE_S)
     if previous and previous.words[-1].pause_s is not None:
         return FADE_S  # The sentence before ended with the whole of the pause.
     if recorded:
         return None
     return max(gap_before_s(sentence, previous) / rate - TAIL_S, LEAD_S) if previous else LEAD_S
-
-
-def gap_before_s(sentence: Sentence, previous: Sentence) -> float:
-    """The silence between two sentences of a text that is read aloud."""
-    for asked_s in (sentence.pause_before_s, previous.words[-1].pause_s):
-        if asked_s is not None:
-            return asked_s
-    return max(GAP_S[sentence.opens], AFTER_HEADING_S * previous.is_heading)
 
 
 def silence_s(source: Utterance, index: int) -> tuple[float, float]:

@@ -2,23 +2,27 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from numpy.typing import ArrayLike
 
-from prosodyfe._util.prefetch import ahead
-from prosodyfe._util.progress import shown
+from prosodyfe._util.prefetch import prefetch
+from prosodyfe._util.progress import with_progress
 from prosodyfe.audiofile import as_audio
 from prosodyfe.core.audio import Audio
 from prosodyfe.core.errors import ProsodyError
 from prosodyfe.core.plan import Plan, check_plan
-from prosodyfe.core.segment import Segment
+from prosodyfe.core.segment import Segment, cut
 from prosodyfe.core.sentence import Context, Control, Opening, Sentence
 from prosodyfe.core.timing import Timing
 from prosodyfe.core.utterance import Speech, Utterance
+from prosodyfe.core.validate_audio import check_timing
+from prosodyfe.host.abilities import PartialAligner
+from prosodyfe.host.cache import Cache
 from prosodyfe.host.stages import Stages
 from prosodyfe.pipeline import steps
-from prosodyfe.pipeline.steps import MAX_UTTERANCE_S
+from prosodyfe.pipeline.long_alignment import MAX_UTTERANCE_S, locate
+from prosodyfe.pipeline.problems import EditLog
 from prosodyfe.text import incremental, markdown, segmentation, ssml
 
 MAX_TEXT_CHARACTERS = 10_000_000  # Three times War and Peace.
@@ -34,6 +38,9 @@ class Pipeline:
     stages: Stages
     voice: Control  # Over the whole voice.
 
+    def with_cache(self, cache: Cache) -> "Pipeline":
+        return replace(self, stages=self.stages.with_cache(cache))
+
     # Text
 
     def sentences(self, text: Text, context: Preceding = None) -> Iterator[Sentence]:
@@ -44,7 +51,7 @@ class Pipeline:
         context = self.context(context)
         if isinstance(text, str) and not (context.sentences or ssml.is_ssml(text)):
             self.stages.check_text(text[:MAX_TEXT_CHARACTERS])
-        return _some(self._planned([(text, "paragraph")], context))
+        return _non_empty(self._planned([(text, "paragraph")], context))
 
     def plan_sentence(self, sentence: Sentence, context: Context) -> Sentence:
         """Plan a sentence again, as after a change to its words' marks."""
@@ -93,8 +100,8 @@ class Pipeline:
                 yield sentence
 
     def streamed_sentences(self, texts: Iterable[str], context: Context) -> Iterator[Sentence]:
-        """The plan of a text that arrives in pieces, which are taken only as they are needed."""
-        return _some(self._planned(incremental.complete(texts, self.stages.split), context))
+        """The plan of a text that arrives in chunks, which are taken only as they are needed."""
+        return _non_empty(self._planned(incremental.complete(texts, self.stages.split), context))
 
     # Speech from an engine
 
@@ -103,26 +110,35 @@ class Pipeline:
         context, as_planned = self.context(context), isinstance(text, Plan)
         utterances = (self.synthesise(sentence) for sentence in self.sentences(text, context))
         # A caller's own function or object may depend on its thread, as torch's modes do.
-        threaded = characters(text) > LONG_CHARACTERS and isinstance(
-            self.stages.choice("engine"), str
-        )
-        with closing(ahead(utterances, threaded)) as said:
+        by_name = isinstance(self.stages.choice("engine"), str)
+        threaded = by_name and characters(text) > LONG_CHARACTERS
+        with closing(prefetch(utterances, threaded)) as said:
             yield from self.realise_all(said, context, as_planned)
 
     def realise_all(
         self, utterances: Iterable[Utterance], context: Context, as_planned: bool = False
     ) -> Iterator[tuple[Utterance, Speech]]:
-        """Edit an engine's sentences as one reading."""
-        return steps.read(self.stages, utterances, context, self.voice, as_planned=as_planned)
+        """Edit an engine's sentences as one reading, at the sample rate of the first."""
+        rate_hz = None
+        for utterance in utterances:
+            speech = self.realise(utterance, context, recorded=False, as_planned=as_planned)
+            context, rate_hz = speech.context, rate_hz or speech.rate_hz
+            yield utterance, speech.resampled(rate_hz)  # Another language's voice may differ.
 
     def synthesise(self, sentence: Sentence) -> Utterance:
         """The engine's own reading of a sentence, timed and tracked."""
         return steps.synthesise(self.stages, sentence)
 
-    def realise(self, utterance: Utterance, context: Context, recorded: bool = True) -> Speech:
+    def realise(
+        self,
+        utterance: Utterance,
+        context: Context,
+        recorded: bool = True,
+        as_planned: bool = False,
+    ) -> Speech:
         """Edit one sentence. A `recorded` one keeps its pauses, ending and accents."""
         return steps.realise(
-            self.stages, utterance, context, self.voice, recorded=recorded, as_planned=False
+            self.stages, utterance, context, self.voice, recorded=recorded, as_planned=as_planned
         )
 
     # Speech from a recording
@@ -135,12 +151,30 @@ class Pipeline:
         return filter(None, map(self.measure, found))
 
     def edit(
-        self, pieces: Iterator[Segment], context: Context, *, as_planned: bool, long: bool
+        self, segments: Iterator[Segment], context: Context, *, as_planned: bool, long: bool
     ) -> Generator[tuple[Segment, Speech]]:
-        """Each piece of a recording, before and after. A `long` one takes two threads."""
-        return steps.edit(
-            self.stages, pieces, context, self.voice, as_planned=as_planned, long=long
-        )
+        """Each segment of a recording, before and after.
+
+        A `long` recording takes two threads, and outlives a sentence that fails.
+        """
+        log = EditLog()
+        pairs = ((segment, self.measure(segment)) for segment in segments)
+        with closing(prefetch(pairs, long)) as measured:
+            for segment, utterance in measured:
+                speech = segment.unchanged(context)
+                log.note_unheard_marks(segment)
+                if utterance:
+                    try:
+                        speech = self.realise(utterance, context, as_planned=as_planned)
+                        context = speech.context
+                        log.note_edit(segment, speech)
+                    except ProsodyError as error:
+                        log.note_failure(segment, error)
+                        if not long or log.keeps_failing:
+                            raise
+                        segment = replace(segment, reason=f"failed: {error}")
+                yield segment, speech
+        log.report()
 
     def segments(
         self,
@@ -152,21 +186,39 @@ class Pipeline:
         progress: bool = False,
     ) -> Iterator[Segment]:
         """Cut a recording into its sentences and whatever lies between them."""
-        found = steps.find(self.stages, audio, self.sentences(text, context), timing)
+        found = self._segments(audio, self.sentences(text, context), timing)
         if progress and audio.duration_s > MAX_UTTERANCE_S:
-            return shown(found, audio.duration_s, "s of audio", lambda p: p.audio.duration_s)
+            return with_progress(
+                found, audio.duration_s, "s of audio", lambda p: p.audio.duration_s
+            )
         return found
 
-    def measure(self, piece: Segment) -> Utterance | None:
-        """Track a piece's pitch; None if it is not a sentence to edit."""
-        return steps.measure(self.stages, piece)
+    def _segments(
+        self, audio: Audio, sentences: Iterable[Sentence], timing: Timing | None
+    ) -> Iterator[Segment]:
+        long = audio.duration_s > MAX_UTTERANCE_S
+        if timing is None and long and self.stages.supports("aligner", PartialAligner):
+            return locate(self.stages, audio, sentences)
+        whole = Plan(tuple(sentences))
+        if timing is None:
+            audio = as_audio(audio.samples[:], audio.rate_hz)  # A file's samples are read only now.
+            timing = self.stages.align(audio, whole.words)
+        try:
+            check_timing(timing, whole.words, audio)
+        except ValueError as error:
+            raise ProsodyError(f"the timing does not fit the text and audio: {error}") from error
+        return cut(audio, whole.sentences, timing)
+
+    def measure(self, segment: Segment) -> Utterance | None:
+        """Track a segment's pitch; None if it is not a sentence to edit."""
+        return steps.measure(self.stages, segment)
 
 
 def characters(text: Text) -> int:
     return sum(len(s.text) for s in text.sentences) if isinstance(text, Plan) else len(text)
 
 
-def _some(sentences: Iterator[Sentence]) -> Iterator[Sentence]:
+def _non_empty(sentences: Iterator[Sentence]) -> Iterator[Sentence]:
     first = next(sentences, None)
     if first is None:
         raise ProsodyError("the text is empty: it has no words to speak")

@@ -92,11 +92,14 @@ _RESULTS = {
         known, aligner = testing.recording(), MyStage(prosodyfe.Frontend().language)
         words_s = aligner.align(known.audio, known.sentence.words).words_s
         assert (words_s[1:, 0] == words_s[:-1, 1]).all()""",
+    "tracker": """
+        track = MyStage().track(testing.utterance("banana", f0_hz=200).audio)
+        assert round(track.f0_hz[100]) == 200""",
     "renderer": """
-        spoken, renderer = testing.utterance("banana"), MyStage(prosodyfe.Frontend().language)
+        spoken, tracker = testing.utterance("banana"), prosodyfe.Frontend().stage("tracker")
         edit = prosodyfe.Edit.none(len(spoken.track.f0_hz))
         edit.shift_st[:] = 12
-        raised = renderer.track(renderer.render(spoken.audio, spoken.track, edit))
+        raised = tracker.track(MyStage().render(spoken.audio, spoken.track, edit))
         assert round(raised.stats().mean_st - spoken.track.stats().mean_st) == 6""",
     "engine": """
         speech = prosodyfe.Frontend(engine=MyStage()).say("We saw **Ann** there.")
@@ -133,7 +136,8 @@ def new_plugin(folder: str | PathLike[str], kind: str) -> Path:
     stage = "".join(map(str.capitalize, re.split("[-_]", name))) + kind.capitalize()
     fields = {"name": name, "kind": kind, "package": package, "stage": stage}
     test = textwrap.indent(textwrap.dedent(_RESULTS[kind]).strip(), "    ")
-    test, imports = test.replace("MyStage", stage), "import prosodyfe\n" * ("prosodyfe." in test)
+    imports = "import prosodyfe\n" if "prosodyfe." in test else ""
+    test = test.replace("MyStage", stage)
     source = (Path(__file__).parent / "templates" / f"{kind}.py").read_text("utf-8")
     files = {
         "pyproject.toml": _PYPROJECT.format(**fields),

@@ -9,7 +9,7 @@ from starlette.types import Message, Send
 
 from prosodyfe.server.errors import Refusal
 
-# Chosen. A client that has fallen MAX_LAG_S behind this rate is not listening as it reads.
+# Set by hand. A client that has fallen MAX_LAG_S behind this rate is not listening as it reads.
 MIN_BYTES_PER_S = 8000  # Two thirds of the compressed formats' rate.
 MAX_LAG_S = 15.0  # TCP shows a listener's progress only in steps of several seconds.
 

@@ -86,13 +86,17 @@ def create_app(
     """An ASGI app for `frontend` and any further `voices`, by name. It loads them all now.
 
     Without an `api_key` it answers only this machine, and of web pages only its own and `origins`.
+
+    >>> app = create_app(Frontend(engine="espeak"), api_key="secret")
+    >>> "/v1/audio/speech" in [route.path for route in app.routes]
+    True
     """
     limits = Limits(max_characters, max_requests, request_timeout_s, reply_timeout_s)
     if threads is not None and threads < 1:
         raise ProsodyError(f"the server's number of threads must be at least 1, not {threads}")
     served = Voices(frontend, voices or {})
     for voice in served.named.values():
-        for kind in ("focus", "regressor", "engine", "renderer", "generator"):
+        for kind in ("focus", "regressor", "engine", "tracker", "renderer", "generator"):
             voice.stage(kind)
     workers = Workers(threads or min(os.cpu_count() or 1, 8))
     app = FastAPI(openapi_url=None, lifespan=collecting_warnings)

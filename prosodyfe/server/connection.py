@@ -14,7 +14,7 @@ from prosodyfe.server.errors import BrokenReply, log_drop
 from prosodyfe.server.guard import ADMITTED, STALLED
 from prosodyfe.server.limits import Limits
 
-# Chosen. With the replies and their files, this stays under the usual limit of 1,024 descriptors.
+# Set by hand, to stay under the usual limit of 1,024 descriptors with the replies and their files.
 MAX_IDLE_CONNECTIONS = 256
 # The kernel would otherwise take megabytes, and so minutes of speech, for a client that never
 # reads. This still carries PCM at ten times real time over a round trip of 0.1 s.

@@ -26,7 +26,10 @@ def serve(
     api_key: str | None = None,
     **options: Any,
 ) -> None:
-    """Serve until interrupted. Port 0 takes any free one. `options` are `create_app`'s."""
+    """Serve until interrupted. Port 0 takes any free one. `options` are `create_app`'s.
+
+    For example, `serve(Frontend(), port=8000, max_requests=16)`.
+    """
     if not api_key and not is_loopback(host):
         raise ProsodyError(
             f"other machines could reach {host or 'every address'}, so it needs a key: "

@@ -1,4 +1,4 @@
-"""What clients may cost the server. Every figure is chosen."""
+"""What clients may cost the server. The defaults are set by hand."""
 
 import math
 from dataclasses import asdict, dataclass

@@ -26,7 +26,7 @@ def preview(frontend: Frontend, spoken: Sequence[tuple[Utterance, Speech]]) -> d
             | {"reason": w.reason, "mark": w.mark}
             for w, emphasis, gap in rows
         ]
-        track = frontend.stage("renderer").track(speech.audio)
+        track = frontend.stage("tracker").track(speech.audio)
         sentences.append(
             {
                 "type": sentence.type,

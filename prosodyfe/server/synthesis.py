@@ -12,6 +12,7 @@ from prosodyfe.core.errors import PluginError, ProsodyError, ProsodyWarning
 from prosodyfe.core.sentence import Mark, Sentence
 from prosodyfe.core.utterance import Speech, Utterance
 from prosodyfe.frontend import Frontend, pipeline_of
+from prosodyfe.pipeline.runner import Pipeline
 from prosodyfe.server.encoding import RATE_HZ
 from prosodyfe.server.errors import Refusal, log
 from prosodyfe.text import markdown, segmentation, ssml
@@ -19,7 +20,7 @@ from prosodyfe.text import markdown, segmentation, ssml
 STOCK_VOICES = frozenset(
     "alloy ash ballad cedar coral echo fable marin nova onyx sage shimmer verse".split()  # noqa: SIM905
 )
-# Chosen. All else that a reply costs is bounded by its characters.
+# Set by hand, far above real use. All else that a reply costs is bounded by its characters.
 MAX_PAUSES_S, MAX_SENTENCE_PAUSES_S = 3600, 300
 SILENCE_S = 0.25  # For an input with nothing to say. Some players fail on an empty file.
 
@@ -70,8 +71,9 @@ class Reading:
         frontend = voices.get(voice)
         self._voices, self._text = voices, text
         self._frontend = frontend.replace(rate=frontend.settings["rate"] * speed)
-        self._context = pipeline_of(frontend).context(context)
-        self._unplanned = pipeline_of(frontend).sentences(text, self._context)
+        self._pipeline = pipeline_of(self._frontend)
+        self._context = self._pipeline.context(context)
+        self._unplanned = self._pipeline.sentences(text, self._context)
         if marks:
             self._unplanned = self._marked(self._unplanned, marks)
         self._silence_s = 0.0
@@ -83,10 +85,10 @@ class Reading:
         try:
             sentence = next(self._unplanned, None)
         except ProsodyError:
-            if (
-                self.sentences
-                or (pauses_s := _wordless_pauses_s(self._frontend, self._text)) is None
-            ):
+            if self.sentences:
+                raise
+            pauses_s = _wordless_pauses_s(self._pipeline, self._text)
+            if pauses_s is None:
                 raise
             # Apps send whatever lies between two sentences, such as "* * *", and stop at an error.
             warnings.warn("the input has no words to speak", ProsodyWarning, stacklevel=2)
@@ -102,7 +104,7 @@ class Reading:
     def speak_next(self) -> tuple[Utterance, Speech]:
         """The next planned sentence as the voice said it, and as it was then edited."""
         utterance = self._synthesise(self.sentences.popleft())
-        ((utterance, speech),) = pipeline_of(self._frontend).realise_all([utterance], self._context)
+        ((utterance, speech),) = self._pipeline.realise_all([utterance], self._context)
         self._context = speech.context
         self.duration_s += speech.audio.duration_s
         return utterance, speech
@@ -119,17 +121,14 @@ class Reading:
         context, words = self._context, 0
         for sentence in sentences:
             chosen = [marks.get(i, word.mark) for i, word in enumerate(sentence.words, words)]
-            sentence = pipeline_of(self._frontend).plan_sentence(
-                sentence.with_words(mark=chosen), context
-            )
+            sentence = self._pipeline.plan_sentence(sentence.with_words(mark=chosen), context)
             context, words = context.after(sentence), words + len(sentence.words)
             yield sentence
 
     def _synthesise(self, sentence: Sentence) -> Utterance:
+        voice = self._voices.speaking(sentence.lang, self._frontend)
         try:
-            return pipeline_of(self._voices.speaking(sentence.lang, self._frontend)).synthesise(
-                sentence
-            )
+            return pipeline_of(voice).synthesise(sentence)
         except PluginError:
             raise
         except ProsodyError as error:  # The text was good, and the message may name an upstream.
@@ -137,9 +136,9 @@ class Reading:
             raise Refusal(502, "the voice failed; the server's log has the cause") from error
 
 
-def _wordless_pauses_s(frontend: Frontend, text: str) -> float | None:
+def _wordless_pauses_s(pipeline: Pipeline, text: str) -> float | None:
     """The pauses that a text asks for, in all. None if it has words."""
-    stages_for = pipeline_of(frontend).stages.for_language
+    stages_for = pipeline.stages.for_language
     runs = list(
         ssml.parse(text, stages_for, "paragraph") if ssml.is_ssml(text) else markdown.parse(text)
     )

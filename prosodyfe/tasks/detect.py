@@ -10,7 +10,7 @@ from prosodyfe.core.segment import Segment
 from prosodyfe.core.timing import Timing
 from prosodyfe.frontend import Frontend, pipeline_of
 from prosodyfe.pipeline.focus_override import CLEAR_ACCENT
-from prosodyfe.pipeline.runner import Text
+from prosodyfe.pipeline.runner import Pipeline, Text
 
 
 @dataclass(frozen=True)
@@ -47,22 +47,28 @@ def detect(
     frontend: Frontend | None = None,
     timing: Timing | None = None,
 ) -> list[Heard]:
-    """The stress in each sentence that the recording says. Marks in the text count for nothing."""
-    frontend = frontend or Frontend()
-    return list(
-        stresses(
-            frontend, pipeline_of(frontend).segments(as_audio(samples, rate_hz), text, None, timing)
-        )
-    )
+    """The stress in each sentence that the recording says. Marks in the text count for nothing.
+
+    `samples` have shape (samples,) or (samples, channels). Each word of a result has its times in
+    seconds, and the `probability` that it is the stressed one.
+
+    >>> audio = read_audio("speech.wav")
+    >>> (heard,) = detect(audio.samples, audio.rate_hz, TEXT)
+    >>> len(heard.words), heard.stressed in heard.words
+    (7, True)
+    """
+    pipeline = pipeline_of(frontend or Frontend())
+    segments = pipeline.segments(as_audio(samples, rate_hz), text, None, timing)
+    return list(stresses(pipeline, segments))
 
 
-def stresses(frontend: Frontend, pieces: Iterable[Segment]) -> Iterator[Heard]:
+def stresses(pipeline: Pipeline, segments: Iterable[Segment]) -> Iterator[Heard]:
     offset_s = 0.0
-    for piece in pieces:
-        if utterance := pipeline_of(frontend).measure(piece):
+    for segment in segments:
+        if utterance := pipeline.measure(segment):
             sentence, words_s = utterance.sentence, utterance.timing.words_s + offset_s
-            probabilities = pipeline_of(frontend).stages.detect(utterance).tolist()
+            probabilities = pipeline.stages.detect(utterance).tolist()
             rows = zip(sentence.words, words_s.tolist(), probabilities, strict=True)
             words = (HeardWord(word.text, start_s, end_s, p) for word, (start_s, end_s), p in rows)
             yield Heard(sentence.text, tuple(words))
-        offset_s += piece.audio.duration_s
+        offset_s += segment.audio.duration_s

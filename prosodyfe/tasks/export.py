@@ -12,13 +12,14 @@ from prosodyfe.core.audio import Audio, Track
 from prosodyfe.core.errors import ProsodyError
 from prosodyfe.core.plan import Plan
 from prosodyfe.core.sentence import MAX_GUESS, MODERATE, STRONG, Control, Sentence, Word
+from prosodyfe.core.sentence_gap import gap_before_s
 from prosodyfe.core.timing import Timing
 from prosodyfe.core.units import Floats, frame_count, frame_slice, st_to_hz
 from prosodyfe.core.utterance import Utterance
 from prosodyfe.frontend import Frontend, pipeline_of
-from prosodyfe.pipeline import controls, pauses
+from prosodyfe.pipeline import controls
 
-# Chosen, for read speech: the timing that stands in for a voice's.
+# The timing that stands in for a voice's. Set by hand, to the usual pace of read speech.
 PHONE_S = 0.08
 FINAL_LENGTHENING = 1.3
 COMMA_S = 0.25
@@ -48,34 +49,44 @@ class Targets:
 
 
 def targets(frontend: Frontend, plan: Plan, *, median_hz: float = 180.0) -> Targets:
-    """What the plan asks of a voice with that median F0: its edit of a monotone stand-in."""
+    """What the plan asks of a voice with that median F0: its edit of a monotone stand-in.
+
+    `f0_hz` has shape (syllables, 5), `times_s` and `curve_hz` have a point every 10 ms of the
+    stand-in, and the other arrays have shape (syllables,).
+
+    >>> fe = Frontend()
+    >>> targets(fe, fe.plan("We *agree*."), median_hz=120).f0_hz.shape
+    (3, 5)
+    """
     if not 30 <= median_hz <= 1000:
         raise ProsodyError(f"median_hz is {median_hz:g}, outside 30 to 1000")
-    imposing = functools.cache(
-        lambda lang: pipeline_of(frontend).stages.for_language(lang).with_mode("replace")
+    pipeline = pipeline_of(frontend)
+    in_replace_mode = functools.cache(
+        lambda lang: pipeline.stages.for_language(lang).with_mode("replace")
     )
     rows: list[tuple[Any, ...]] = []
     curves, at_s, words = [], 0.0, 0
     previous = None
     for sentence in plan.sentences:
-        at_s += (
-            pauses.gap_before_s(sentence, previous) if previous else sentence.pause_before_s or 0
-        )
+        if previous:
+            at_s += gap_before_s(sentence, previous)
+        else:
+            at_s += sentence.pause_before_s or 0
         flat = _monotone(sentence, median_hz * 2 ** (sentence.f0.mean_st / 12))
-        edit = imposing(sentence.lang).generate(flat)
-        edit = controls.with_controls(edit, flat, pipeline_of(frontend).voice)
+        edit = in_replace_mode(sentence.lang).generate(flat)
+        edit = controls.with_controls(edit, flat, pipeline.voice)
         frames_s = at_s + edit.output_s(flat.track.times_s)
         f0_hz = flat.track.f0_hz * st_to_hz(edit.shift_st)
-        owners = [words + i for i, word in enumerate(sentence.words) for _ in word.syllables]
-        for syllable, owner, span_s in zip(
-            sentence.syllables, owners, flat.timing.syllables_s, strict=True
+        word_ids = [words + i for i, word in enumerate(sentence.words) for _ in word.syllables]
+        for syllable, word_id, span_s in zip(
+            sentence.syllables, word_ids, flat.timing.syllables_s, strict=True
         ):
             start_s, end_s = at_s + edit.output_s(span_s)
             points_hz = np.interp(np.linspace(start_s, end_s, 5), frames_s, f0_hz)
             scale = (end_s - start_s) / (span_s[1] - span_s[0])
             energy_db = edit.gain_db[frame_slice(*span_s)].mean()
             rows.append(
-                (syllable.text, owner, start_s, end_s - start_s, scale, points_hz, energy_db)
+                (syllable.text, word_id, start_s, end_s - start_s, scale, points_hz, energy_db)
             )
         curves.append(np.stack([frames_s, f0_hz])[:, ::2])
         at_s, words, previous = frames_s[-1] + 1e-3, words + len(sentence.words), sentence
@@ -86,7 +97,9 @@ def targets(frontend: Frontend, plan: Plan, *, median_hz: float = 180.0) -> Targ
 def _monotone(sentence: Sentence, f0_hz: float) -> Utterance:
     words_s, at_s = [], 0.0
     for word, gap in zip(sentence.words, sentence.gaps, strict=True):
-        pause_s = COMMA_S * bool(_COMMAS & set(gap)) if word.pause_s is None else word.pause_s
+        pause_s = word.pause_s
+        if pause_s is None:
+            pause_s = COMMA_S if _COMMAS & set(gap) else 0.0
         phones = sum(len(syllable.phones) for syllable in word.syllables)
         final = pause_s or word is sentence.words[-1]
         length_s = PHONE_S * (phones + 0.5) * (FINAL_LENGTHENING if final else 1)
@@ -99,7 +112,11 @@ def _monotone(sentence: Sentence, f0_hz: float) -> Utterance:
 
 
 def to_ssml(plan: Plan) -> str:
-    """SSML 1.1. Only marks and clear focus are written as emphasis, never a guess."""
+    """SSML 1.1. Only marks and clear focus are written as emphasis, never a guess.
+
+    >>> '<emphasis level="strong">left</emphasis>' in to_ssml(Frontend().plan("We **left**."))
+    True
+    """
     main = plan.sentences[0].lang
     lines = [
         f'<speak version="1.1" xmlns="{SSML_NAMESPACE}" xml:lang={quoteattr(main)}>',
@@ -138,7 +155,9 @@ def _sentence_ssml(sentence: Sentence) -> str:
 def _level(word: Word) -> str | None:
     if word.focus > MAX_GUESS:
         return "strong" if word.focus > (MODERATE + STRONG) / 2 else "moderate"
-    return "reduced" if word.reduction >= 0.5 else "none" if word.mark == "none" else None
+    if word.reduction >= 0.5:
+        return "reduced"
+    return "none" if word.mark == "none" else None
 
 
 def _prosody(control: Control) -> str:

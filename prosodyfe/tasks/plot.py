@@ -42,10 +42,9 @@ def plot(
     suffix = check_suffix(path)
     shown_s = min(after.audio.duration_s, MAX_PLOT_S)
     source_s, result_s = before_timing.syllables_s.ravel(), after.timing.syllables_s.ravel()
-    new = pipeline_of(frontend).stages.track(after.audio.cut(0, shown_s))
-    old = pipeline_of(frontend).stages.track(
-        before.cut(0, np.interp(shown_s, result_s, source_s) + 0.5)
-    )
+    stages = pipeline_of(frontend).stages
+    new = stages.track(after.audio.cut(0, shown_s))
+    old = stages.track(before.cut(0, np.interp(shown_s, result_s, source_s) + 0.5))
     old_s = old.times_s + np.interp(old.times_s, source_s, result_s - source_s)
     voiced_hz = np.concatenate([old.f0_hz[old.f0_hz > 0], new.f0_hz[new.f0_hz > 0], [150]])
     low_hz, high_hz = np.percentile(voiced_hz, [0.5, 99.8]) * [0.85, 1.2]

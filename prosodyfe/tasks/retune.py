@@ -2,8 +2,10 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,13 +17,34 @@ from prosodyfe.core.units import Floats, frame_count, frame_times_s, hz_to_st
 from prosodyfe.core.utterance import Edit
 from prosodyfe.core.validate_audio import check_rendering, check_track
 from prosodyfe.core.validate_text import MAX_SHIFT_ST
-from prosodyfe.host.protocols import Renderer
+from prosodyfe.host.protocols import Tracker, implements
 from prosodyfe.host.registry import Registry
+from prosodyfe.host.stages import DEFAULTS
 
 MIN_F0_HZ, MAX_F0_HZ = 20.0, 2000.0
-EASE_S = 0.03  # Chosen: how long a curve takes to meet a part that is left alone.
-# Chosen: long audio goes in parts of this length, give or take a third, with some to spare.
-PART_S, SPARE_S, FADE_S = 45.0, 0.5, 0.02
+EASE_S = 0.03  # Set by hand: a few periods, for a curve to meet a part that is left alone.
+# Set by hand, to bound memory: long audio goes in overlapping parts of about this length.
+PART_S, OVERLAP_S, FADE_S = 45.0, 0.5, 0.02
+
+
+@dataclass(frozen=True)
+class _Stage:
+    """A stage that is made without `Stages`, which would load a language."""
+
+    label: str
+    made: Any
+
+    @contextmanager
+    def using(self) -> Iterator[Any]:
+        try:
+            yield self.made
+        except ValueError as error:
+            raise PluginError(f"{self.label} failed: {error}") from error
+
+
+class _Stages(NamedTuple):
+    tracker: _Stage
+    renderer: _Stage
 
 
 def retune(
@@ -32,17 +55,26 @@ def retune(
     *,
     shift_st: ArrayLike | None = None,
     renderer: str = "world",
+    tracker: str | None = None,
     options: Mapping[str, object] | None = None,
 ) -> Floats:
     """Move the pitch to `f0_hz`, or by `shift_st`. Returns float samples of the same shape.
 
     Give one number, or one for each of `times_s`. As in a PitchTier, straight lines join the
     points and the first and last hold to the ends. 0 or NaN leaves the sound as it is.
-    `options` are the renderer's, such as {"renderer.floor_hz": 40}.
+    `options` are the two stages', such as {"tracker.floor_hz": 40}. With no `tracker` and no
+    option of one, the renderer tracks if it can.
+
+    `samples` have shape (samples,) or (samples, channels). `shift_st` is in semitones.
+
+    >>> audio = read_audio("speech.wav")
+    >>> rising = retune(audio.samples, audio.rate_hz, times_s=[0, 2], f0_hz=[120, 240])
+    >>> rising.shape == audio.samples.shape
+    True
     """
     audio = as_audio(samples, rate_hz)
     result, at = np.empty_like(audio.samples), 0
-    for part in retuned(audio, times_s, f0_hz, shift_st, renderer, options or {}):
+    for part in retuned(audio, times_s, f0_hz, shift_st, renderer, tracker, options or {}):
         result[at : at + len(part)], at = part, at + len(part)
     return result
 
@@ -53,6 +85,7 @@ def retuned(
     f0_hz: ArrayLike | None,
     shift_st: ArrayLike | None,
     renderer: str,
+    tracker: str | None,
     options: Mapping[str, object],
 ) -> Iterator[Floats]:
     """The result of `retune`, in parts. The audio is only sliced, from the start onwards."""
@@ -60,17 +93,13 @@ def retuned(
         raise ProsodyError("give one of f0_hz and shift_st")
     name, given = ("shift_st", shift_st) if f0_hz is None else ("f0_hz", f0_hz)
     points_s, values = _curve(times_s, given, name, audio.duration_s)
-    own = {key.removeprefix("renderer."): value for key, value in options.items()}
-    stage = _registry().prepare("renderer", renderer, own)() if own else _renderer(renderer)
+    stages = _choose(renderer, tracker, options)
     voiced, tail = [], audio.samples[:0]
     for start, part, kept in _parts(audio):
         frames_s = start / audio.rate_hz + frame_times_s(frame_count(part.duration_s))
         weight, curve = _on_frames(points_s, values, frames_s)
         if weight.any():
-            try:
-                part, found = _follow(stage, part, weight, curve, absolute=f0_hz is not None)
-            except ValueError as error:
-                raise PluginError(f"renderer '{renderer}' failed: {error}") from error
+            part, found = _follow(stages, part, weight, curve, absolute=f0_hz is not None)
             voiced.append(found)
         samples = part.samples[kept].copy()
         # Parts meet in a pause, where they are the same, unless the voice never rests.
@@ -84,42 +113,63 @@ def retuned(
 
 def _parts(audio: Audio) -> Iterator[tuple[int, Audio, slice]]:
     """Cut at the quietest tenth of a second: each part's first sample, and what to keep of it."""
-    longest, spare, hop = (round(audio.rate_hz * s) for s in (PART_S, SPARE_S, 0.1))
+    longest, overlap, hop = (round(audio.rate_hz * s) for s in (PART_S, OVERLAP_S, 0.1))
     start, first = 0, 0
     # The last part is never brief: with no speech in it, a tracker would take hum for a voice.
     while len(audio.samples) - start > 4 * longest // 3:
         samples = audio.samples[start : start + longest]
-        cuts = range(2 * longest // 3, longest - spare, hop // 2)
+        cuts = range(2 * longest // 3, longest - overlap, hop // 2)
         cut = min(cuts, key=lambda at: samples[at - hop // 2 : at + hop // 2].var())
-        yield start, Audio(samples[: cut + spare], audio.rate_hz), slice(first, cut)
-        start, first = start + cut - spare, spare
+        yield start, Audio(samples[: cut + overlap], audio.rate_hz), slice(first, cut)
+        start, first = start + cut - overlap, overlap
     yield start, Audio(audio.samples[start:], audio.rate_hz), slice(first, 2 * longest)
 
 
 def _follow(
-    stage: Renderer, audio: Audio, weight: Floats, curve: Floats, *, absolute: bool
+    stages: _Stages, audio: Audio, weight: Floats, curve: Floats, *, absolute: bool
 ) -> tuple[Audio, bool]:
     """The retuned audio, and whether it has a voice."""
-    track = stage.track(audio)
-    check_track(track, audio)
+    with stages.tracker.using() as tracker:
+        track = tracker.track(audio)
+        check_track(track, audio)
     if not track.f0_hz.any():
         return audio, False
     if absolute:
         curve = hz_to_st(np.maximum(curve, MIN_F0_HZ)) - track.pitch_st()
     edit = replace(Edit.none(len(curve)), shift_st=weight * curve)
-    result = stage.render(audio, track, edit)
-    check_rendering(result, audio, edit)
+    with stages.renderer.using() as renderer:
+        result = renderer.render(audio, track, edit)
+        check_rendering(result, audio, edit)
     # Another renderer may be a few samples out, which would add up over the parts.
     samples = np.concatenate([result.samples, audio.samples[len(result.samples) :]])
     return Audio(samples[: len(audio.samples)], audio.rate_hz), True
+
+
+def _choose(renderer: str, tracker: str | None, options: Mapping[str, object]) -> _Stages:
+    """As in a `Frontend`, a renderer that can track does so unless a tracker is chosen."""
+    tracker_options, renderer_options = {}, {}
+    for key, value in options.items():
+        if key.startswith("tracker."):
+            tracker_options[key.removeprefix("tracker.")] = value
+        else:
+            renderer_options[key.removeprefix("renderer.")] = value
+    rendering = _make("renderer", renderer, renderer_options)
+    if tracker is None and not tracker_options and implements(rendering.made, Tracker):
+        return _Stages(rendering, rendering)
+    return _Stages(_make("tracker", tracker or DEFAULTS["tracker"], tracker_options), rendering)
+
+
+def _make(kind: str, name: str, options: Mapping[str, object]) -> _Stage:
+    made = _registry().prepare(kind, name, options)() if options else _without_options(kind, name)
+    return _Stage(f"{kind} '{name}'", made)
 
 
 _registry = cache(Registry)
 
 
 @cache
-def _renderer(name: str) -> Renderer:
-    return _registry().prepare("renderer", name)()
+def _without_options(kind: str, name: str) -> Any:
+    return _registry().prepare(kind, name)()
 
 
 def _curve(

@@ -28,6 +28,9 @@ def sentence(text: str, tones: Sequence[int] = ()) -> Sentence:
 
     Each run of vowel letters is a syllable "ma", and takes the next of `tones`. A word is stressed
     on its first syllable, and is a noun if it has over three letters.
+
+    >>> sentence("We *left*.").emphasis[1]
+    0.8
     """
     plain, remaining, words = text.replace("*", ""), iter(tones), []
     for match in re.finditer(r"(\**)(\w+)", text):
@@ -51,6 +54,12 @@ def utterance(
     """A steady vowel for each syllable, whose timing and track are exact.
 
     `contours_st` has a row of evenly spaced points for each syllable. An `f0_hz` of 0 whispers.
+
+    Each syllable lasts 0.2 s, with 0.2 s of silence at each end. The points are in semitones
+    above `f0_hz`.
+
+    >>> utterance("ma ma", contours_st=[[-3, 3], [3, -3]]).audio.samples.shape
+    (12800,)
     """
     said = sentence(said) if isinstance(said, str) else said
     edges_s = MARGIN_S + SYLLABLE_S * np.cumsum([0, *(len(w.syllables) for w in said.words)])
@@ -80,9 +89,14 @@ def utterance(
 
 
 def recording() -> Utterance:
-    """ "Daniel watered the yellow roses on Monday." in a neural voice, with its own word times."""
+    """A neural voice's "Daniel watered the yellow roses on Monday.", with its own word times.
+
+    >>> recording().timing.words_s.shape
+    (7, 2)
+    """
     known = json.loads(RECORDING.with_suffix(".json").read_text("utf-8"))
-    fe, audio = Frontend("en", focus="marks", regressor="none"), read_audio(RECORDING)
-    (said,) = pipeline_of(fe).sentences(known["text"])
+    pipeline = pipeline_of(Frontend("en", focus="marks", regressor="none"))
+    audio = read_audio(RECORDING)
+    (said,) = pipeline.sentences(known["text"])
     timing = Timing.from_words(said.words, known["words_s"])
-    return Utterance(said, audio, timing, pipeline_of(fe).stages.track(audio))
+    return Utterance(said, audio, timing, pipeline.stages.track(audio))

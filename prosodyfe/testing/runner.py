@@ -28,6 +28,9 @@ def faults(
     `stage` is a registered name, a class or an object, and `options` are its own. `lang` is the
     language that it is made for: by default, the first that it accepts. `text` is a few sentences
     in that language, for one that reads none of the common scripts.
+
+    >>> faults("focus", "position")
+    []
     """
     if kind not in KINDS:
         raise ProsodyError(f"unknown kind '{kind}' (choose from: {', '.join(KINDS)})")
@@ -35,7 +38,12 @@ def faults(
     if isinstance(stage, type):
         registry, stage = _with_class(registry, kind, stage)
     settings = {f"{kind}.{name}": value for name, value in (options or {}).items()}
-    codes = [lang] if lang else ["en"] if kind == "language" else _languages(registry, kind, stage)
+    if lang:
+        codes = [lang]
+    elif kind == "language":
+        codes = ["en"]
+    else:
+        codes = _languages(registry, kind, stage)
     refusals = []
     for code in codes:
         try:

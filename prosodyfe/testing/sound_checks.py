@@ -18,7 +18,7 @@ from prosodyfe.core.validate_text import need
 from prosodyfe.testing import builders
 from prosodyfe.testing.text_checks import Check, Trial, need_repeatable
 
-# Chosen: wide enough for any working stage, and too narrow for a slip in units or order.
+# Set by hand: wide enough for any working stage, and too narrow for a slip in units or order.
 ALIGNMENT_S = 0.15
 PITCH_ST = 0.75
 LEVEL_DB = 2.5
@@ -56,6 +56,7 @@ def _call(trial: Trial) -> Callable[[Utterance], Any]:
     calls: dict[str, Callable[[Utterance], Any]] = {
         "generator": stages.generate,
         "aligner": lambda given: stages.align(given.audio, given.sentence.words),
+        "tracker": lambda given: stages.track(given.audio),
         "renderer": render,
         "detector": stages.detect,
         "tones": stages.recognise_tones,
@@ -93,7 +94,9 @@ def is_repeatable_and_leaves_its_input_alone(trial: Trial) -> None:
 def brings_out_the_focus(trial: Trial) -> None:
     sentence = trial.sentences[0]
     plain = builders.utterance(sentence)
-    focused = sentence.with_words(focus=[STRONG * (i == 1) for i in range(len(sentence.words))])
+    focused = sentence.with_words(
+        focus=[STRONG if i == 1 else 0.0 for i in range(len(sentence.words))]
+    )
     frames = frame_slice(*plain.timing.words_s[min(1, len(sentence.words) - 1)])
     before = trial.stages.generate(plain)
     after = trial.stages.generate(replace(plain, sentence=focused))
@@ -154,6 +157,16 @@ def tracks_a_known_pitch(trial: Trial) -> None:
         need(not track.f0_hz[:10].any(), "it finds a pitch in silence; give 0 where unvoiced")
 
 
+def tracks_a_known_level(trial: Trial) -> None:
+    known = builders.utterance("banana")
+    voiced = known.track.f0_hz > 0
+    error_db = np.median((trial.stages.track(known.audio).level_db - known.track.level_db)[voiced])
+    need(
+        abs(error_db) < 2 * LEVEL_DB,
+        f"its `level_db` is {error_db:+.0f} dB out; give the RMS in decibels of full scale",
+    )
+
+
 def follows_the_edit(trial: Trial) -> None:
     given = builders.utterance("banana")
     ones = np.ones(len(given.track.f0_hz))
@@ -211,6 +224,8 @@ _COMMON = (survives_awkward_speech, is_repeatable_and_leaves_its_input_alone)
 CHECKS: dict[str, tuple[Check, ...]] = {
     "generator": (brings_out_the_focus, *_COMMON),
     "aligner": (finds_the_words, refuses_what_is_not_said, _COMMON[1]),
+    "tracker": (tracks_a_known_pitch, tracks_a_known_level, *_COMMON),
+    # The first check is for a renderer that also tracks.
     "renderer": (tracks_a_known_pitch, follows_the_edit, *_COMMON),
     "engine": (speaks,),
     "detector": (hears_an_accent, *_COMMON),

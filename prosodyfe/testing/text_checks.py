@@ -4,7 +4,6 @@ import operator
 import unicodedata
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -141,9 +140,8 @@ def survives_odd_text(trial: Trial) -> None:
             raise ValueError(f"on {text!r}, {error}; read it, or raise ProsodyError") from error
         except ProsodyError:
             continue
-    with trial.stages.using("language") as language, suppress(AttributeError):
-        said = language.say_as("5", "no-such-kind", None)
-        need(said is None, "`say_as` must return None for a kind that it does not know")
+    said = trial.stages.say_as("5", "no-such-kind", None)
+    need(said is None, "`say_as` must return None for a kind that it does not know")
 
 
 def analyses_repeatably(trial: Trial) -> None:

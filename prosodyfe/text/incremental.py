@@ -1,4 +1,4 @@
-"""Gathers text that comes in pieces into runs of complete sentences."""
+"""Incremental sentence segmentation, for text that arrives in chunks."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -28,35 +28,36 @@ _UNFINISHED = re.compile(
 
 
 def complete(
-    pieces: Iterable[str], split: Callable[[str], Sequence[int]]
+    chunks: Iterable[str], split: Callable[[str], Sequence[int]]
 ) -> Iterator[tuple[str, Opening]]:
     """Yield text as soon as it is known to end a sentence, with how it opens.
 
     A text that opens a paragraph keeps the blank line before it. SSML is read to its end first.
     """
-    source, held, first = map(_checked, pieces), "", True
+    source, pending, first = map(_checked, chunks), "", True
     opens: Opening = "paragraph"
-    for piece in source:
-        held += piece
-        if ssml.is_ssml(held):
-            held += "".join(source)
+    for chunk in source:
+        pending += chunk
+        if ssml.is_ssml(pending):
+            pending += "".join(source)
             break
-        if end := _complete_length(held, split):
+        if end := _complete_length(pending, split):
             # A blank line makes a heading of a short line, but not of the rest of one.
-            closes = BLANK.match(held, end) and (first or "\n" in held[:end])
-            yield held[:end] + "\n\n" * bool(closes), opens
-            held, opens, first = held[end:], "paragraph", False
-        elif len(held) > MAX_WAIT_CHARACTERS:
-            end = held.rfind(" ") + 1 or len(held)
-            yield held[:end], opens
-            held, opens, first = held[end:], "clause", False
-    yield held, opens
+            closes = BLANK.match(pending, end) and (first or "\n" in pending[:end])
+            ending = "\n\n" if closes else ""
+            yield pending[:end] + ending, opens
+            pending, opens, first = pending[end:], "paragraph", False
+        elif len(pending) > MAX_WAIT_CHARACTERS:
+            end = pending.rfind(" ") + 1 or len(pending)
+            yield pending[:end], opens
+            pending, opens, first = pending[end:], "clause", False
+    yield pending, opens
 
 
-def _checked(piece: str) -> str:
-    if not isinstance(piece, str):
-        raise ProsodyError(f"each piece of text must be a str, not {type(piece).__name__}")
-    return piece
+def _checked(chunk: str) -> str:
+    if not isinstance(chunk, str):
+        raise ProsodyError(f"each piece of text must be a str, not {type(chunk).__name__}")
+    return chunk
 
 
 def _complete_length(text: str, split: Callable[[str], Sequence[int]]) -> int:
@@ -90,9 +91,9 @@ def _sentences_length(text: str, split: Callable[[str], Sequence[int]]) -> int:
 def _masked(text: str) -> tuple[str, np.ndarray]:
     """The text with spaces for its markup, and the offsets that no markup spans."""
     plain, spanning = list(text), np.zeros(len(text) + 2, int)
-    for sign in markdown_inline.signs(text):
-        said = sign.says.text.strip("*_")
-        plain[sign.start : sign.end] = said.ljust(sign.end - sign.start)
-        spanning[sign.start + 1] += 1
-        spanning[int(min(max(sign.end, sign.until), len(text) + 1))] -= 1
+    for token in markdown_inline.tokenise(text):
+        said = token.run.text.strip("*_")
+        plain[token.start : token.end] = said.ljust(token.end - token.start)
+        spanning[token.start + 1] += 1
+        spanning[int(min(max(token.end, token.closed_at), len(text) + 1))] -= 1
     return "".join(plain), np.cumsum(spanning) == 0

@@ -26,7 +26,7 @@ _REFERENCE = re.compile(r"\]\[([^\[\]]+)\]")
 
 
 def parse(text: str, opens: Opening = "paragraph") -> Iterator[Run]:
-    """`opens` says how the text begins, for a caller that has it in pieces."""
+    """`opens` says how the text begins, for a caller that has it in chunks."""
     # A comment may hold blank lines, which end no paragraph.
     shown = markdown_inline.HIDDEN.sub(
         lambda match: " ".join(match[0].split()), _without_metadata(clean(text))
@@ -102,27 +102,34 @@ def _is_title(line: str) -> bool:
 def _runs(text: str, whole: str) -> Iterator[Run]:
     depth, at = 0, 0
     mark: Mark | None = None
-    for sign in markdown_inline.signs(text):
+    for token in markdown_inline.tokenise(text):
         try:
-            checked_pause_s(sign.says.pause_s or 0)
+            checked_pause_s(token.run.pause_s or 0)
         except ProsodyError as error:
-            raise ProsodyError(f"{_place(text[sign.start : sign.end], whole)}: {error}") from error
-        yield Run(text[at : sign.start], mark)
-        yield replace(sign.says, mark=mark)
-        depth, at = depth + sign.emphasis, sign.end
-        mark = "strong" if depth > 1 else "moderate" if depth else None
-        if sign.ignored and not sign.says.text.strip():
+            raise ProsodyError(
+                f"{_place(text[token.start : token.end], whole)}: {error}"
+            ) from error
+        yield Run(text[at : token.start], mark)
+        yield replace(token.run, mark=mark)
+        depth, at = depth + token.emphasis, token.end
+        if depth > 1:
+            mark = "strong"
+        elif depth:
+            mark = "moderate"
+        else:
+            mark = None
+        if token.ignored and not token.run.text.strip():
             note = (
-                f"SSML: <{sign.ignored}> is ignored, because the text does not start with <speak>"
+                f"SSML: <{token.ignored}> is ignored, because the text does not start with <speak>"
             )
             warnings.warn(note, ProsodyWarning, stacklevel=2)
     yield Run(text[at:])
 
 
-def _place(sign: str, whole: str) -> str:
-    """Where a sign first stands in the text as it was given, whose lines may have been joined."""
-    found = re.search(r"\s+".join(map(re.escape, sign.split())), whole)
+def _place(token: str, whole: str) -> str:
+    """Where a token first stands in the text as it was given, whose lines may have been joined."""
+    found = re.search(r"\s+".join(map(re.escape, token.split())), whole)
     if not found:
-        return f"{sign:.80}"
+        return f"{token:.80}"
     *lines, last = whole[: found.start()].split("\n")
-    return f"line {len(lines) + 1}, column {len(last) + 1}, {sign:.80}"
+    return f"line {len(lines) + 1}, column {len(last) + 1}, {token:.80}"

@@ -32,7 +32,7 @@ _ADDRESS = r'\((?>(?:[^()\s]|\([^()\s]{0,200}\)){1,2000})(?: "[^"]{0,300}")?\)'
 HIDDEN = re.compile(
     r"<!--(?:(?!<!--).)*?-->|<(?P<raw>style|script)\b[^<>]*>[^<]*+</(?P=raw)>", re.DOTALL
 )
-_SIGN = re.compile(
+_TOKEN = re.compile(
     rf"\\(?P<escaped>[!-/:-@\[-`{{-~])|(?<!`)`++(?P<code>[^`]{{1,300}})`+|(?P<marks>\*+|_+)"
     rf"|(?P<silent>{HIDDEN.pattern}|\[\^\w{{1,20}}\]:?)|(?P<entity>&#?\w{{2,10}};)"
     r"|(?P<pause>\[pause(?:[ :=]\s?(?P<length>\d*\.\d+|\d+)\s?"
@@ -45,49 +45,53 @@ _SIGN = re.compile(
 
 
 @dataclass
-class Sign:
-    """Characters that may be markup. If they prove not to be, they say themselves."""
+class MarkupToken:
+    """Characters that may be markup. If they prove not to be, `run` is their own text."""
 
     start: int
     end: int
-    says: Run
+    run: Run
     emphasis: int = 0  # The levels that it opens, or if negative closes.
-    until: float = 0  # Where what it opens is closed; infinite if it never is.
+    closed_at: float = 0  # Where what it opens is closed; infinite if it never is.
     ignored: str = ""  # The name of an SSML element that has no effect here.
 
 
-_Waiting = list[tuple[Sign, re.Match[str]]]  # Signs of one kind that are not closed yet.
+_Unclosed = list[tuple[MarkupToken, re.Match[str]]]  # Tokens of one kind that are not closed yet.
 
 
-def signs(text: str) -> list[Sign]:
+def tokenise(text: str) -> list[MarkupToken]:
     found = []
-    waiting: dict[str, _Waiting] = defaultdict(list)
-    for match in _SIGN.finditer(text):
-        found.append(sign := Sign(*match.span(), Run(match[0])))
+    unclosed: dict[str, _Unclosed] = defaultdict(list)
+    for match in _TOKEN.finditer(text):
+        found.append(token := MarkupToken(*match.span(), Run(match[0])))
         if match["marks"]:
-            _mark(sign, match, waiting[match[0][0]])
+            _mark(token, match, unclosed[match[0][0]])
         elif match["tag"]:
-            _tag(sign, match, waiting[match["name"].lower()])
+            _tag(token, match, unclosed[match["name"].lower()])
         elif match["bracket"]:
-            waiting["["].append((sign, match))
+            unclosed["["].append((token, match))
         elif match["link"]:
-            if waiting["["]:
-                opening, _ = waiting["["].pop()
-                opening.until = sign.end
+            if unclosed["["]:
+                opening, _ = unclosed["["].pop()
+                opening.closed_at = token.end
                 if match["address"]:
-                    opening.says = sign.says = Run()
+                    opening.run = token.run = Run()
         elif match["pause"]:
-            unit_s = 0.001 if match["ms"] else 60 if match["minutes"] else 1
-            sign.says = Run(" ", pause_s=float(match["length"] or DEFAULT_PAUSE_S) * unit_s)
+            unit_s = 1.0
+            if match["ms"]:
+                unit_s = 0.001
+            elif match["minutes"]:
+                unit_s = 60.0
+            token.run = Run(" ", pause_s=float(match["length"] or DEFAULT_PAUSE_S) * unit_s)
         elif match["entity"]:
             if match[0][1] == "#" or match[0][1:] in html.entities.html5:
-                sign.says = Run(clean(html.unescape(match[0])))
+                token.run = Run(clean(html.unescape(match[0])))
         else:
-            sign.says = Run(match["escaped"] or match["code"] or "")
+            token.run = Run(match["escaped"] or match["code"] or "")
     return found
 
 
-def _mark(sign: Sign, match: re.Match[str], waiting: _Waiting) -> None:
+def _mark(token: MarkupToken, match: re.Match[str], unclosed: _Unclosed) -> None:
     """Let a run of asterisks or underscores close earlier ones, or else open an emphasis."""
     text, count = match.string, len(match[0])
     before, after = _neighbours(match)
@@ -96,23 +100,23 @@ def _mark(sign: Sign, match: re.Match[str], waiting: _Waiting) -> None:
         return  # snake_case, 2*3
     anywhere = inner or is_wide(before) or is_wide(after)
     closes = not before.isspace() and (anywhere or not after.isalnum())
-    while closes and waiting and -sign.emphasis < count:
-        opening, opened = waiting[-1]
-        content = text[max(opening.end, sign.start - 40) : sign.start]
+    while closes and unclosed and -token.emphasis < count:
+        opening, opened = unclosed[-1]
+        content = text[max(opening.end, token.start - 40) : token.start]
         # Inside a word, only "un*believ*able" is emphasis: not "a*b*c" or "sh*t, f*ck".
         if (content.isalpha() and len(content) > 1) or not (inner or _is_inner(opened)):
-            used = min(len(opened[0]) - opening.emphasis, count + sign.emphasis)
-            opening.emphasis, sign.emphasis = opening.emphasis + used, sign.emphasis - used
-            opening.says = sign.says = Run()
+            used = min(len(opened[0]) - opening.emphasis, count + token.emphasis)
+            opening.emphasis, token.emphasis = opening.emphasis + used, token.emphasis - used
+            opening.run = token.run = Run()
             if opening.emphasis == len(opened[0]):
-                waiting.pop()[0].until = sign.end
+                unclosed.pop()[0].closed_at = token.end
         elif _is_inner(opened):
-            waiting.pop()
+            unclosed.pop()
         else:
             break
-    if not sign.emphasis and not after.isspace() and (anywhere or not before.isalnum()):
-        waiting.append((sign, match))
-        sign.until = 0 if inner else math.inf
+    if not token.emphasis and not after.isspace() and (anywhere or not before.isalnum()):
+        unclosed.append((token, match))
+        token.closed_at = 0 if inner else math.inf
 
 
 def _neighbours(match: re.Match[str]) -> tuple[str, str]:
@@ -124,35 +128,35 @@ def _is_inner(match: re.Match[str]) -> bool:
     return all(side.isalnum() and not is_wide(side) for side in _neighbours(match))
 
 
-def _tag(sign: Sign, match: re.Match[str], waiting: _Waiting) -> None:
+def _tag(token: MarkupToken, match: re.Match[str], unclosed: _Unclosed) -> None:
     name, attributes = match["name"].lower(), _attributes(match)
     if name in _SSML or "alias" in attributes or (name == "mark" and "name" in attributes):
-        sign.ignored = name
+        token.ignored = name
     if name == "break" and not match["closes"]:
         try:
-            sign.says = Run(" ", pause_s=ssml_values.break_s(attributes))
+            token.run = Run(" ", pause_s=ssml_values.break_s(attributes))
         except ValueError as error:
             raise ProsodyError(f"{match[0]:.80}: {error}") from error
     elif match["lone"] or name in _LONE:
-        sign.says = Run(" ")
+        token.run = Run(" ")
     elif match["closes"]:
         opens = _BLOCKS.get(name)
         following = "paragraph" if opens in ("chapter", "heading") else opens
-        sign.says = Run(", " * (name in _CELLS), opens=following)
-        if waiting:
-            opening, opened = waiting.pop()
+        token.run = Run(", " if name in _CELLS else "", opens=following)
+        if unclosed:
+            opening, opened = unclosed.pop()
             levels = {"strong": 2, "none": 0, "reduced": 0}
             level = levels.get(_attributes(opened).get("level", ""), _EMPHASIS.get(name, 0))
-            opening.says, opening.until = Run(opens=opens), min(opening.until, sign.end)
-            opening.emphasis, sign.emphasis = level, -level
+            opening.run, opening.closed_at = Run(opens=opens), min(opening.closed_at, token.end)
+            opening.emphasis, token.emphasis = level, -level
     else:
-        waiting.append((sign, match))
+        unclosed.append((token, match))
         # A bare tag among words is being talked about, unless it is closed later on.
-        before = match.string[max(sign.start - 2, 0) : sign.start].strip()[-1:]
+        before = match.string[max(token.start - 2, 0) : token.start].strip()[-1:]
         is_markup = attributes or before in ("", ">")
         if is_markup:
-            sign.says = Run(opens=_BLOCKS.get(name))
-        sign.until = math.inf if name in _EMPHASIS or not is_markup else 0
+            token.run = Run(opens=_BLOCKS.get(name))
+        token.closed_at = math.inf if name in _EMPHASIS or not is_markup else 0
 
 
 def _attributes(tag: re.Match[str]) -> dict[str, str]:

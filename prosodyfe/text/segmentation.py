@@ -64,7 +64,7 @@ def sentences(runs: Iterable[Run], stages_for: Callable[[str], Stages]) -> Itera
     """All the markup is read first, so that a mistake late in a book costs no work."""
     runs = list(runs)
     _check_pauses(runs)
-    return ssml_duration.shared(_analysed(runs, stages_for))
+    return ssml_duration.distribute(_analysed(runs, stages_for))
 
 
 def _check_pauses(runs: Sequence[Run]) -> None:
@@ -109,7 +109,7 @@ def _analysed(
                 stop = max(paused, default=-1) + 1
                 yield _closed(held, slots[0][:stop])
                 del slots[0][:stop]
-            sentence, wholes = _with_marks(sentence, block, starts, start, origin)
+            sentence, whole_controls = _with_marks(sentence, block, starts, start, origin)
             sentence = replace(
                 sentence,
                 opens=opens or sentence.opens,
@@ -117,7 +117,7 @@ def _analysed(
                 bookmarks=tuple(b for i, slot in enumerate(slots) for b in _bookmarks(slot, i)),
                 pause_before_s=_pause_s(slots[0]),
             ).with_words(pause_s=[*map(_pause_s, slots[1:]), None])
-            held, opens = (sentence, wholes), None
+            held, opens = (sentence, whole_controls), None
         events += block[passed:]
     if held:
         yield _closed(held, events)
@@ -189,8 +189,8 @@ def _with_marks(
         _share(control, offset, offset + len(sentence.text), indices)
         for control, indices in covered.values()
     )
-    wholes = [control for control, _ in covered.values()]
-    return replace(sentence.with_words(mark=marks), controls=tuple(controls)), wholes
+    whole_controls = [control for control, _ in covered.values()]
+    return replace(sentence.with_words(mark=marks), controls=tuple(controls)), whole_controls
 
 
 def _share(control: Control, start: int, end: int, words: Sequence[int]) -> Control:
@@ -218,8 +218,8 @@ def _bookmarks(runs: Sequence[Run], index: float) -> Iterator[tuple[str, float]]
 
 
 def _closed(held: ssml_duration.Covered, events: Sequence[Run]) -> ssml_duration.Covered:
-    sentence, wholes = held
+    sentence, whole_controls = held
     pause_s = _pause_s(events)
     end = len(sentence.words) + (0.5 if pause_s else 0)
     bookmarks = (*sentence.bookmarks, *_bookmarks(events, end))
-    return replace(sentence, bookmarks=bookmarks).with_final_pause(pause_s), wholes
+    return replace(sentence, bookmarks=bookmarks).with_final_pause(pause_s), whole_controls

@@ -48,7 +48,8 @@ def parse(text: str, stages_for: Callable[[str], Stages], opens: Opening) -> lis
         parser.Parse(body, True)
     except (expat.ExpatError, ValueError, ProsodyError) as error:
         line, column = parser.CurrentLineNumber, parser.CurrentColumnNumber + 1
-        column += len(skipped.rpartition("\n")[2]) * (line == 1)
+        if line == 1:
+            column += len(skipped.rpartition("\n")[2])
         why = expat.ErrorString(error.code) if isinstance(error, expat.ExpatError) else error
         if why in (expat.errors.XML_ERROR_INVALID_TOKEN, expat.errors.XML_ERROR_UNDEFINED_ENTITY):
             why = f"{why}; in text, write & as &amp; and < as &lt;"
@@ -130,7 +131,7 @@ class _Reader:
             self.stack[-1].gathered.append(content)
         elif text := re.sub(r"\s+", " ", clean(content)):
             joins = all(side.isalnum() and not is_wide(side) for side in (self.last, text[0]))
-            self._add(" " * (self.tagged and joins) + text)
+            self._add(f" {text}" if self.tagged and joins else text)
 
     def end(self, _: str) -> None:
         element = self.stack.pop()
@@ -181,9 +182,8 @@ class _Reader:
 
     def _say_as(self, element: _Element) -> str:
         text, how = "".join(element.gathered or ()), _required(element, "interpret-as")
-        with self.stages_for(element.style.lang).using("language") as language:
-            say_as = getattr(language, "say_as", None)
-            spoken = say_as and say_as(text.strip(), how, element.attributes.get("format"))
+        stages = self.stages_for(element.style.lang)
+        spoken = stages.say_as(text.strip(), how, element.attributes.get("format"))
         if not spoken:
             self.notes[f"SSML: cannot say {text!r} as '{how}'; it is spoken as it is"] = None
         return text.replace(text.strip(), spoken) if spoken else text

@@ -5,25 +5,26 @@ from dataclasses import replace
 from itertools import pairwise
 
 from prosodyfe.core.sentence import Control, Sentence
-from prosodyfe.pipeline.pauses import gap_before_s
+from prosodyfe.core.sentence_gap import gap_before_s
 
-MOST_IN_GAPS = 0.25  # Chosen: the share of the time that gaps may take, unless they were asked for.
+# Of a duration, for the gaps that were not asked for. Set by hand, to leave most for the words.
+MAX_GAP_SHARE = 0.25
 
 # A sentence, and for each of its controls the whole control that it is a part of.
 Covered = tuple[Sentence, Sequence[Control]]
 
 
-def shared(found: Iterable[Covered]) -> Iterator[Sentence]:
+def distribute(found: Iterable[Covered]) -> Iterator[Sentence]:
     """Sentences are held back only while a duration runs on through them."""
     group: list[Covered] = []
     timed: set[int] = set()
-    for sentence, wholes in found:
-        before, timed = timed, {id(whole) for whole in wholes if whole.duration_s}
+    for sentence, whole_controls in found:
+        before, timed = timed, {id(whole) for whole in whole_controls if whole.duration_s}
         if not before & timed:
             yield from _fitted(group)
             group = []
         if timed:
-            group.append((sentence, wholes))
+            group.append((sentence, whole_controls))
         else:
             yield sentence
     yield from _fitted(group)
@@ -32,8 +33,8 @@ def shared(found: Iterable[Covered]) -> Iterator[Sentence]:
 def _fitted(group: Sequence[Covered]) -> list[Sentence]:
     sentences = [sentence for sentence, _ in group]
     places: dict[int, list[tuple[int, int]]] = {}
-    for row, (_, wholes) in enumerate(group):
-        for column, whole in enumerate(wholes):
+    for row, (_, whole_controls) in enumerate(group):
+        for column, whole in enumerate(whole_controls):
             if whole.duration_s:
                 places.setdefault(id(whole), []).append((row, column))
     for parts in reversed(places.values()):  # Inner ones set their gaps first.
@@ -56,7 +57,7 @@ def _fit(sentences: list[Sentence], parts: Sequence[tuple[int, int]]) -> None:
         for (row, _), (after, _) in pairwise(parts)
         if sentences[row].words[-1].pause_s is None
     }
-    scale = min(1, MOST_IN_GAPS * left_s / (sum(gaps_s.values()) or 1))
+    scale = min(1, MAX_GAP_SHARE * left_s / (sum(gaps_s.values()) or 1))
     for row, gap_s in gaps_s.items():
         sentences[row] = sentences[row].with_final_pause(scale * gap_s)
         left_s -= scale * gap_s

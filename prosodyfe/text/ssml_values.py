@@ -11,7 +11,7 @@ from prosodyfe.core.validate_text import check_control
 
 PROSODY = {"pitch", "contour", "range", "rate", "duration", "volume"}
 
-# SSML only orders the labels; their sizes are chosen.
+# SSML only orders the labels; their sizes are set by hand, about "medium".
 PITCH_ST = {"x-low": -4, "low": -2, "medium": 0, "default": 0, "high": 2, "x-high": 4}
 RANGE = {"x-low": 0.3, "low": 0.65, "medium": 1, "default": 1, "high": 1.35, "x-high": 1.7}
 RATE = {"x-slow": 0.6, "slow": 0.8, "medium": 1, "default": 1, "fast": 1.25, "x-fast": 1.6}
@@ -77,7 +77,7 @@ def control(attributes: Mapping[str, str], outer: Sequence[Control]) -> Control:
         ratio = max(value / 100 + signed, 1e-6)
         fields["volume_db"] = value if unit == "db" else 20 * math.log10(ratio)
     made = Control(0, 0, **fields)
-    check_control(made, 1, loudest_db=144 if values.get("volume") in VOLUME_DB else 24)
+    check_control(made, 1, max_volume_db=144 if values.get("volume") in VOLUME_DB else 24)
     return made
 
 
@@ -108,7 +108,9 @@ def _pitch(name: str, text: str) -> tuple[float, Literal["st", "+hz", "hz"]]:
         if value <= -100:
             raise ValueError(f"{name}={text!r:.60} leaves nothing")
         return 12 * math.log2(1 + value / 100), "st"
-    return value, "st" if unit == "st" else "+hz" if signed else "hz"
+    if unit == "st":
+        return value, "st"
+    return value, "+hz" if signed else "hz"
 
 
 def _contour(text: str) -> tuple[tuple[float, float, Literal["st", "+hz", "hz"]], ...]:

@@ -11,7 +11,7 @@ from prosodyfe.core.errors import MismatchError
 from prosodyfe.core.sentence import VOWELS, Word
 from prosodyfe.core.timing import TimedWord, Timing
 from prosodyfe.core.units import Floats
-from prosodyfe.timingfile.repair import mended_times
+from prosodyfe.timingfile.repair import repaired_times
 from prosodyfe.timingfile.token_alignment import pair
 
 _UNKNOWN = "?"  # The token for a word that the aligner heard but could not spell.
@@ -24,13 +24,20 @@ _IPA_VOWELS = "aeiouyæɐɑɒɔəɚɘɛɜɝɤɨɪɯɵøœʉʊʌʏ"
 
 
 def match_timings(words: Sequence[Word], timed: Sequence[TimedWord], duration_s: float) -> Timing:
-    """Time `words`. One that the file lacks gets no length; another text's file is refused."""
+    """Time `words`. One that the file lacks gets no length; another text's file is refused.
+
+    `duration_s` is the length of the audio that `timed` describes.
+
+    >>> timed = [TimedWord("we", 0.1, 0.3), TimedWord("left", 0.3, 0.8)]
+    >>> match_timings(testing.sentence("We left.").words, timed, 1.0).words_s.tolist()
+    [[0.1, 0.3], [0.3, 0.8]]
+    """
     spelt = [(word, found) for word in timed if (found := _tokens(word.text))]
     if not spelt or not words:
         raise MismatchError("the timings and the text have no words in common")
     theirs = [token for _, found in spelt for token in found]
     letters = np.array([_letters(found) for _, found in spelt])
-    times_s = mended_times([word for word, _ in spelt], letters, duration_s)
+    times_s = repaired_times([word for word, _ in spelt], letters, duration_s)
     theirs_s = np.concatenate(
         [_share(found, row[None], [""]) for (_, found), row in zip(spelt, times_s, strict=True)]
     )
@@ -108,7 +115,7 @@ def _token_times(ours: list[str], theirs: list[str], theirs_s: Floats) -> Floats
             our_total, their_total = our_total - _letters(mine), their_total - _letters(heard)
         elif (likeness := SequenceMatcher(None, "".join(mine), "".join(heard)).ratio()) > 0.7:
             agreed += likeness * sizes[0]
-    # Chosen: half of the shorter side, and either a third of the longer or about 40 words.
+    # Set by hand: half of the shorter side, and either a third of the longer or about 40 words.
     shorter, longer = sorted((our_total, their_total))
     if agreed <= shorter / 2 or agreed < min(longer / 3, 200):
         raise MismatchError(

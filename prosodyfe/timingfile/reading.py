@@ -26,14 +26,21 @@ _NOT_SPACE = re.compile(r"\S")
 
 
 @dataclass(frozen=True)
-class Heard(TimedWord):
+class FileWord(TimedWord):
     """A word of a timing file. A time that the file lacks is NaN."""
 
     phones: tuple[TimedWord, ...] = ()
 
 
-def read_timings(path: StrPath) -> list[Heard]:
-    """Read a TextGrid, or JSON from a speech recogniser, Montreal Forced Aligner or prosodyfe."""
+def read_timings(path: StrPath) -> list[FileWord]:
+    """Read a TextGrid, or JSON from a speech recogniser, Montreal Forced Aligner or prosodyfe.
+
+    Each word has `text`, and `start_s` and `end_s` in seconds.
+
+    >>> _ = Path("whisper.json").write_text('{"words": [{"word": "We", "start": 0.1, "end": 0.3}]}')
+    >>> [(word.text, word.end_s) for word in read_timings("whisper.json")]
+    [('We', 0.3)]
+    """
     text = (whisper_cpp.read_split_utf8(path) or read_text(path)).strip()
     if text.startswith(("{", "[")):
         try:
@@ -58,7 +65,7 @@ def read_timings(path: StrPath) -> list[Heard]:
     return words
 
 
-def _from_tiers(tiers: list[Tier], path: StrPath) -> list[Heard]:
+def _from_tiers(tiers: list[Tier], path: StrPath) -> list[FileWord]:
     tiers = [
         (name[-100:], [e for e in tier if e.text.strip().lower() not in _SILENCE])
         for name, tier in tiers
@@ -75,7 +82,7 @@ def _from_tiers(tiers: list[Tier], path: StrPath) -> list[Heard]:
         middles_s = [(phone.start_s + phone.end_s) / 2 for phone in own]
         for word in tier:
             inside = own[bisect_left(middles_s, word.start_s) : bisect_left(middles_s, word.end_s)]
-            words.append(Heard(word.text.strip(), word.start_s, word.end_s, tuple(inside)))
+            words.append(FileWord(word.text.strip(), word.start_s, word.end_s, tuple(inside)))
     return sorted(words, key=lambda word: word.start_s) if len(chosen) > 1 else words
 
 
@@ -89,10 +96,10 @@ def _parse(text: str) -> Any:
     return values[0] if len(values) == 1 else values
 
 
-def _from_json(data: Any, path: StrPath) -> list[Heard]:
+def _from_json(data: Any, path: StrPath) -> list[FileWord]:
     if "transcription" in data and not data.keys() & {"segments", "words"}:
         words = whisper_cpp.timed_words(data["transcription"])
-        return [Heard(w.text.strip(), _seconds(w.start_s), _seconds(w.end_s)) for w in words]
+        return [FileWord(w.text.strip(), _seconds(w.start_s), _seconds(w.end_s)) for w in words]
     if rows := _vosk_rows(data):
         return [_word(row) for row in rows]
     if isinstance(data, list):
@@ -122,7 +129,7 @@ def _vosk_rows(data: Any) -> list[Any]:
     return [row for rows in found if isinstance(rows, list) for row in rows]
 
 
-def _from_segment(segment: Any) -> Iterator[Heard]:
+def _from_segment(segment: Any) -> Iterator[FileWord]:
     """WhisperX gives no times to numbers. At a segment's edge, the segment's own time serves."""
     words = [_word(row) for row in segment.get("words") or []]
     for index, word in enumerate(words):
@@ -133,12 +140,12 @@ def _from_segment(segment: Any) -> Iterator[Heard]:
         yield word
 
 
-def _word(row: Any) -> Heard:
+def _word(row: Any) -> FileWord:
     start, end = row.get("timestamp") or (
         row.get(edge, row.get(f"{edge}_s", row.get(f"{edge}_time"))) for edge in ("start", "end")
     )
     text = row["word"] if "word" in row else row["text"]
-    return Heard("" if text is None else str(text).strip(), _seconds(start), _seconds(end))
+    return FileWord("" if text is None else str(text).strip(), _seconds(start), _seconds(end))
 
 
 def _seconds(value: Any) -> float:

@@ -10,13 +10,13 @@ from prosodyfe.core.errors import MismatchError
 from prosodyfe.core.timing import TimedWord
 from prosodyfe.core.units import Floats
 
-# All chosen. A letter takes about 70 ms.
+# Set by hand, from the usual pace of read speech: a letter takes about 70 ms.
 _LETTER_S = 0.07
 _MIN_WORD_S = 0.015
 _OVERRUN_S = 0.5
 
 
-def mended_times(timed: Sequence[TimedWord], letters: Floats, duration_s: float) -> Floats:
+def repaired_times(timed: Sequence[TimedWord], letters: Floats, duration_s: float) -> Floats:
     """A (start, end) row for each word. `letters` says how long each is, roughly."""
     times_s = np.array([(word.start_s, word.end_s) for word in timed], dtype=float)
     known_s = np.fmin(times_s[:, 0], times_s[:, 1])

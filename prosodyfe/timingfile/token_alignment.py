@@ -1,10 +1,10 @@
-"""Pairing two long lists of tokens that mostly agree, in linear time."""
+"""Anchor-based alignment of two long token sequences that mostly agree, in linear time."""
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-# Chosen: how far to look, and how many tokens in a row must agree that far away. Past the last,
-# the window keeps growing.
+# How far to look, and how many tokens in a row must agree there. Set by hand: a wider search meets
+# more chance matches. Past the last, the window keeps growing.
 _SEARCHES = ((12, 3), (48, 4), (192, 5), (768, 6))
 _MAX_GAP = 100  # Longer stretches without an anchor are other text, and agree only by chance.
 

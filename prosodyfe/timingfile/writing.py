@@ -31,6 +31,13 @@ def check_suffix(path: StrPath) -> str:
 
 
 def write_timings(path: StrPath, plan: Plan, timing: Timing, duration_s: float) -> None:
+    """Write a plan's times as .TextGrid, .json, .srt or .vtt, for audio of `duration_s` seconds.
+
+    >>> spoken = testing.utterance("We left.")
+    >>> write_timings("out.srt", Plan((spoken.sentence,)), spoken.timing, spoken.audio.duration_s)
+    >>> Path("out.srt").read_text().splitlines()[1]
+    '00:00:00,200 --> 00:00:00,600'
+    """
     write = _WRITERS[check_suffix(path)]
     duration_s = float(duration_s)
     timing = timing.mapped(lambda times_s: np.round(times_s, 4).clip(0, duration_s))
@@ -89,28 +96,28 @@ def _cues(plan: Plan, timing: Timing) -> Iterator[TimedWord]:
         for word, gap in zip(sentence.words[:-1], sentence.gaps, strict=False):
             cuts.append(word.end + (gap.rfind(" ") + 1 or len(gap.rstrip(_OPENERS))))
         texts = [sentence.text[a:b] for a, b in zip(cuts, [*cuts[1:], None], strict=True)]
-        if pieces := [piece for piece in _timed(texts, words_s) if piece.end_s > piece.start_s]:
-            yield from _split(pieces)
+        if words := [word for word in _timed(texts, words_s) if word.end_s > word.start_s]:
+            yield from _split(words)
 
 
-def _split(pieces: list[TimedWord]) -> Iterator[TimedWord]:
+def _split(words: list[TimedWord]) -> Iterator[TimedWord]:
     """Halve a sentence until its parts fit, at punctuation or a pause where there is one."""
-    text = " ".join("".join(piece.text for piece in pieces).split())
-    start_s, end_s, columns = pieces[0].start_s, pieces[-1].end_s, display_width(text)
+    text = " ".join("".join(word.text for word in words).split())
+    start_s, end_s, columns = words[0].start_s, words[-1].end_s, display_width(text)
     width = _LINE_COLUMNS * len(text) // max(columns, 1)
     lines = textwrap.wrap(text, max(width, 1), break_long_words=columns > len(text))
-    if len(pieces) == 1 or (len(lines) <= 2 and end_s - start_s <= _CUE_S):
+    if len(words) == 1 or (len(lines) <= 2 and end_s - start_s <= _CUE_S):
         yield TimedWord("\n".join(lines), start_s, end_s)
         return
 
     def merit(at: int) -> float:
-        punctuated = not pieces[at - 1].text.rstrip()[-1:].isalnum()
-        pause_s = min(pieces[at].start_s - pieces[at - 1].end_s, 1.0)
-        return 0.3 * punctuated + 0.3 * pause_s - abs(at / len(pieces) - 0.5)
+        punctuated = not words[at - 1].text.rstrip()[-1:].isalnum()
+        pause_s = min(words[at].start_s - words[at - 1].end_s, 1.0)
+        return 0.3 * punctuated + 0.3 * pause_s - abs(at / len(words) - 0.5)
 
-    at = max(range(1, len(pieces)), key=merit)
-    yield from _split(pieces[:at])
-    yield from _split(pieces[at:])
+    at = max(range(1, len(words)), key=merit)
+    yield from _split(words[:at])
+    yield from _split(words[at:])
 
 
 def _times(cue: TimedWord, point: str) -> str:

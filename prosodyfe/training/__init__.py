@@ -16,6 +16,9 @@ from prosodyfe.core.utterance import Example
 from prosodyfe.files import StrPath, atomic_path, together
 from prosodyfe.files.model import Model
 from prosodyfe.frontend import Frontend, pipeline_of
+from prosodyfe.host.abilities import FitPlotter, Trainable
+from prosodyfe.host.protocols import implements
+from prosodyfe.host.stages import Stages
 from prosodyfe.tasks.plot import check_suffix
 from prosodyfe.training.examples import after, from_labels, from_recordings, from_text
 from prosodyfe.training.labels import Labelled, read_labels
@@ -53,28 +56,29 @@ def train(
     `trained_on` is the note that the model keeps of its data. `plot` draws the fit, if the stage
     has `plot(examples, model, path)`. `progress` reports on standard error, as may a stage
     whose `train` takes a `progress` flag.
+
+    >>> train("generator", "corpus").save("mine.json")
+    >>> fe = Frontend(generator="mine.json")
     """
     if kind not in KINDS:
         raise ProsodyError(f"cannot train '{kind}' (choose from: {', '.join(KINDS)})")
     frontend = frontend or Frontend()
-    trainer = _trainer(kind, frontend)
-    if plot is not None and not hasattr(trainer.stage(kind), "plot"):
-        raise ProsodyError(
-            f"the {kind} '{pipeline_of(trainer).stages.choice(kind)}' cannot plot its fit"
-        )
+    stages = pipeline_of(_trainer(kind, frontend)).stages
+    if plot is not None and not stages.supports(kind, FitPlotter):
+        raise ProsodyError(f"the {kind} '{stages.choice(kind)}' cannot plot its fit")
     if plot is not None:
         check_suffix(plot)  # Now, and not when the fit would be lost.
     with together("train", plot):
         examples = _examples(kind, data, _reader(kind, frontend), progress)
         if progress:
             print(f"fitting the {kind} to {len(examples):,} sentences", file=sys.stderr)
-        with pipeline_of(trainer).stages.using(kind) as stage:
+        with stages.using(kind) as stage:
             reports = "progress" in inspect.signature(stage.train).parameters
             model = stage.train(examples, progress=progress) if reports else stage.train(examples)
             if not isinstance(model, Model) or model.kind != kind:
                 raise ValueError(f"train must return a {kind} Model")
         if plot is not None:
-            _draw(trainer, examples, model, plot)
+            _draw(stages, examples, model, plot)
     return replace(model, trained_on=trained_on or model.trained_on)
 
 
@@ -90,7 +94,7 @@ def _examples(
     return examples
 
 
-def _draw(trainer: Frontend, examples: Sequence[Example], model: Model, plot: StrPath) -> None:
+def _draw(stages: Stages, examples: Sequence[Example], model: Model, plot: StrPath) -> None:
     """A plot that fails does not cost the fit."""
     try:
         with (
@@ -98,7 +102,7 @@ def _draw(trainer: Frontend, examples: Sequence[Example], model: Model, plot: St
             tempfile.TemporaryDirectory(prefix="prosodyfe-") as folder,
         ):
             drawn = Path(folder, Path(plot).name)  # The stage takes the format from the suffix.
-            with pipeline_of(trainer).stages.using(model.kind) as stage:
+            with stages.using(model.kind) as stage:
                 stage.plot(examples=examples, model=model, path=drawn)
             shutil.copyfile(drawn, staged)
     except ProsodyError as error:
@@ -109,10 +113,8 @@ def _reader(kind: str, frontend: Frontend) -> Frontend:
     """What plans the data. A predictor that has yet to learn the language cannot plan it."""
     settings = dict(frontend.settings)
     options, name = settings.get("options", {}), settings.get("focus")
-    by_name = (
-        name in pipeline_of(frontend).stages.registry.names("focus")
-        and "focus.model" not in options
-    )
+    registry = pipeline_of(frontend).stages.registry
+    by_name = name in registry.names("focus") and "focus.model" not in options
     if kind != "focus" or not by_name or name == frontend.language.defaults.get("focus"):
         return frontend
     del settings["focus"]
@@ -122,15 +124,17 @@ def _reader(kind: str, frontend: Frontend) -> Frontend:
 
 def _trainer(kind: str, frontend: Frontend) -> Frontend:
     """The front end itself, unless its language's default has no model and another stage has."""
-    if hasattr(frontend.stage(kind), "train"):
+    stages = pipeline_of(frontend).stages
+    if stages.supports(kind, Trainable):
         return frontend
-    registry, able = pipeline_of(frontend).stages.registry, []
+    registry, able = stages.registry, []
     for name in registry.names(kind):
         with contextlib.suppress(ProsodyError):  # A broken plugin stops no other.
-            able += [name] * hasattr(registry.find(kind, name).load(), "train")
+            if implements(registry.find(kind, name).load(), Trainable):
+                able.append(name)
     if kind in frontend.settings or len(able) != 1:
         choices = f"choose from: {', '.join(able)}" if able else "none that is installed can"
-        chosen = pipeline_of(frontend).stages.choice(kind)
+        chosen = stages.choice(kind)
         raise ProsodyError(f"the {kind} '{chosen}' cannot be trained ({choices})")
     settings = dict(frontend.settings)
     settings[kind] = able[0]

@@ -18,25 +18,28 @@ from prosodyfe.core.sentence import Context, Pitched, Sentence, is_wide
 from prosodyfe.core.utterance import Example, Utterance
 from prosodyfe.corpus import Item
 from prosodyfe.frontend import Frontend, pipeline_of
-from prosodyfe.pipeline.steps import MAX_UTTERANCE_S
+from prosodyfe.pipeline.long_alignment import MAX_UTTERANCE_S
 from prosodyfe.text import segmentation
 from prosodyfe.training.labels import Labelled
 
-_CLINGS = re.compile(r"[.,;:!?…%)\]”’]+|(?i:n['’]t|['’](s|m|d|re|ve|ll))")
+_CLITIC_OR_PUNCTUATION = re.compile(r"[.,;:!?…%)\]”’]+|(?i:n['’]t|['’](s|m|d|re|ve|ll))")
 _LIBRITTS = re.compile(r"(\d+)_(\d+)_\d+_\d+\.txt")  # Speaker, chapter, paragraph, sentence.
 
 
 def from_labels(frontend: Frontend, rows: Iterable[Labelled]) -> Iterator[Example]:
     """Analyse each sentence. A word takes the highest label of the tokens that it touches."""
+    stages = pipeline_of(frontend).stages
     context, chapter = Context(), ("", "")
     for row in rows:
         text, by_character = "", []
         for token, label in zip(map(segmentation.clean, row.tokens), row.labels, strict=True):
-            space = _is_spaced(text, token)
-            text += " " * space + token
-            by_character += [np.nan] * space + [label] * len(token)
+            if _is_spaced(text, token):
+                text += " "
+                by_character.append(np.nan)
+            text += token
+            by_character += [label] * len(token)
         try:
-            sentence = pipeline_of(frontend).stages.analyse(text)
+            sentence = stages.analyse(text)
         except ProsodyError as error:
             raise ProsodyError(f"{row.place}: {error}") from error
         if (name := _LIBRITTS.fullmatch(row.name)) and chapter != (name[1], name[2]):
@@ -73,6 +76,7 @@ def from_recordings(
     A speaker's clips run on from each other, and a chapter starts afresh. The labels are the
     text's marks, unless `labelled` has an example for the item.
     """
+    pipeline = pipeline_of(frontend)
     context, speaker = Context(), None
     for item, given in zip_longest(items, labelled):
         with _skipping(item):
@@ -80,8 +84,8 @@ def from_recordings(
             if item.speaker != speaker or audio.duration_s > MAX_UTTERANCE_S:
                 context, speaker = Context(), item.speaker
             text = Plan((given.sentence,)) if given else item.text
-            pieces = pipeline_of(frontend).segments(audio, text, context, progress=progress)
-            for utterance in filter(None, map(pipeline_of(frontend).measure, pieces)):
+            segments = pipeline.segments(audio, text, context, progress=progress)
+            for utterance in filter(None, map(pipeline.measure, segments)):
                 labels = given.labels if given else _marks(utterance.sentence)
                 yield Example(utterance.sentence, context, labels, utterance, item.speaker)
                 context = after(context, utterance)
@@ -134,7 +138,7 @@ def _with_samples(example: Example, samples: np.ndarray) -> Example:
 
 
 def _is_spaced(text: str, token: str) -> bool:
-    if not text or not token or text[-1] in "([“‘" or _CLINGS.fullmatch(token):
+    if not text or not token or text[-1] in "([“‘" or _CLITIC_OR_PUNCTUATION.fullmatch(token):
         return False
     return not (is_wide(text[-1]) or is_wide(token[0]))
 

@@ -86,9 +86,8 @@ def read_labels(path: StrPath) -> tuple[list[Labelled], Agreement | None]:
         if helsinki and width > 3:
             # Of the words that share the top label, the real values say which is the focus.
             real = np.array([_number(c[3]) if len(c) > 3 else np.nan for _, c in block.rows])
-            own = own - 0.01 * (
-                (own == np.fmax.reduce(own)) & (own > 0) & (real < np.fmax.reduce(real))
-            )
+            runner_up = (own == np.fmax.reduce(own)) & (own > 0) & (real < np.fmax.reduce(real))
+            own = np.where(runner_up, own - 0.01, own)
         tokens = tuple(cells[0] for _, cells in block.rows)
         found.append(Labelled(place, block.name, tokens, tuple(own.tolist())))
     return found, agreement
@@ -102,7 +101,8 @@ def _blocks(lines: list[str]) -> tuple[list[str], list[_Block]]:
         if cells[0].lower() == FILE_ROW:
             blocks.append(_Block("".join(cells[1:2])))
         elif not any(cells):
-            blocks += [_Block()] * bool(blocks[-1].rows)
+            if blocks[-1].rows:
+                blocks.append(_Block())
         elif not begun and _is_heading(cells):
             blocks, begun = [_Block(blocks[-1].name)], True  # Any rows above it are a title.
             headings = cells[: max(i for i, cell in enumerate(cells) if cell) + 1]
@@ -113,17 +113,19 @@ def _blocks(lines: list[str]) -> tuple[list[str], list[_Block]]:
 
 
 def _cells(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
-    bar = max("\t;,", key=lambda bar: sum(bar in line for line in lines))
-    spaced = 2 * sum(bar in line for line in lines) < sum(bool(line.strip()) for line in lines)
+    delimiter = max("\t;,", key=lambda delimiter: sum(delimiter in line for line in lines))
+    spaced = 2 * sum(delimiter in line for line in lines) < sum(
+        bool(line.strip()) for line in lines
+    )
     for number, line in enumerate(lines, 1):
         if line.startswith("# "):
             continue
         if spaced:
             cells = line.split()
         elif line.count('"') % 2:  # A quotation mark that is a token, not a cell's edge.
-            cells = line.split(bar)
+            cells = line.split(delimiter)
         else:
-            cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=bar))
+            cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter))
         yield number, [cell.strip() for cell in cells] or [""]
 
 

@@ -14,8 +14,8 @@ import numpy as np
 from prosodyfe.core.units import Floats
 
 ITERATIONS = 50  # Published.
-SMOOTHING = 0.5  # Chosen: pseudo-counts, so that a few votes make nobody infallible.
-SPLITS = 5  # Chosen: how many random halvings the agreement is averaged over.
+SMOOTHING = 0.5  # Set by hand: pseudo-counts, so that a few votes make nobody infallible.
+SPLITS = 5  # Random halvings that the agreement is averaged over. Set by hand: each costs two fits.
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Agreement:
     """How often the same word of a sentence is put first. NaN if no sentence is shared."""
 
     pairs: float  # By two annotators.
-    halves: float  # By two halves of the annotators, each merged by MACE: the focus paper's figure.
+    halves: float  # Split-half: by two halves of the annotators, each merged by MACE.
     competence: dict[str, float]
 
     def __str__(self) -> str:
@@ -45,17 +45,17 @@ def mace(votes: Floats) -> tuple[Floats, Floats]:
     if not voted.any():
         return labels, competence
     said = (votes[voted, :, None] == values).astype(float)  # Items, annotators, labels.
-    guess = _shares(said.sum(axis=0) + SMOOTHING)
+    guess = _normalised(said.sum(axis=0) + SMOOTHING)
     prior = guess.mean(axis=0)
     for _ in range(ITERATIONS):
         # How much likelier a vote is when it is the truth than when it is not.
         odds = competence[:, None] / ((1 - competence[:, None]) * guess)
         scores = np.log(prior) + np.einsum("ial,al->il", said, np.log1p(odds))
-        posterior = _shares(np.exp(scores - scores.max(axis=1, keepdims=True)))
+        posterior = _normalised(np.exp(scores - scores.max(axis=1, keepdims=True)))
         known = np.einsum("ial,il->al", said, posterior) * odds / (1 + odds)
         competence = (known.sum(axis=1) + SMOOTHING) / (said.sum(axis=(0, 2)) + 2 * SMOOTHING)
-        guess = _shares(said.sum(axis=0) - known + SMOOTHING)
-        prior = _shares(posterior.sum(axis=0) + SMOOTHING)
+        guess = _normalised(said.sum(axis=0) - known + SMOOTHING)
+        prior = _normalised(posterior.sum(axis=0) + SMOOTHING)
     labels[voted] = posterior @ values
     return labels, competence
 
@@ -73,7 +73,7 @@ def merge(votes: Floats, starts: Sequence[int], names: Sequence[str]) -> tuple[F
     return labels, agreement
 
 
-def _shares(counts: Floats) -> Floats:
+def _normalised(counts: Floats) -> Floats:
     return counts / counts.sum(axis=-1, keepdims=True)
 
 

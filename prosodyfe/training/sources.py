@@ -8,14 +8,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
-from prosodyfe._util.progress import shown
+from prosodyfe._util.progress import with_progress
 from prosodyfe.audiofile import SUFFIXES, open_audio
 from prosodyfe.core.errors import ProsodyError
 from prosodyfe.core.utterance import Example
 from prosodyfe.corpus import Item, read_corpus
 from prosodyfe.files import StrPath, read_text
 from prosodyfe.frontend import Frontend
-from prosodyfe.pipeline.steps import MAX_UTTERANCE_S
+from prosodyfe.pipeline.long_alignment import MAX_UTTERANCE_S
 from prosodyfe.training import examples, labels
 
 T = TypeVar("T")
@@ -32,6 +32,10 @@ def read_examples(
 
     Every file is listed and checked before the slow work starts. `progress` reports on standard
     error, with the annotators' agreement.
+
+    >>> _ = Path("marked.txt").write_text("We *left*.")
+    >>> read_examples("marked.txt", Frontend(), audio=False)[0].labels[1]
+    2.0
     """
     files = list(map(Path, [paths] if isinstance(paths, str | PathLike) else paths))
     if not audio:
@@ -90,5 +94,7 @@ def _recording(row: labels.Labelled, folder: Path, by_stem: dict[str, Path]) -> 
 
 def _counted(things: Sequence[T], unit: str, progress: bool) -> Iterable[T]:
     return (
-        shown(things, len(things), unit, lambda _: 1) if progress and len(things) > 20 else things
+        with_progress(things, len(things), unit, lambda _: 1)
+        if progress and len(things) > 20
+        else things
     )

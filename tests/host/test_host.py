@@ -208,11 +208,8 @@ def test_plan_command(capsys):
 
 def test_a_stopped_reading_resumes_with_the_same_samples(espeak, tmp_path, monkeypatch):
     monkeypatch.setattr("prosodyfe.tasks.longform.jobs.LONG_CHARACTERS", 10)
-    text, said, speak = (
-        "One is *here*. Two is there. Three is gone.",
-        [],
-        pipeline_of(espeak).stages.speak,
-    )
+    text, said = "One is *here*. Two is there. Three is gone.", []
+    speak = espeak.stage("engine").speak
     say_file(espeak, text, tmp_path / "whole.wav")
 
     def stopping(sentence):
@@ -221,7 +218,7 @@ def test_a_stopped_reading_resumes_with_the_same_samples(espeak, tmp_path, monke
             raise KeyboardInterrupt
         return speak(sentence)
 
-    monkeypatch.setattr(pipeline_of(espeak).stages, "speak", stopping)
+    monkeypatch.setattr(espeak.stage("engine"), "speak", stopping)
     with pytest.raises(KeyboardInterrupt):
         say_file(espeak, text, tmp_path / "out.wav")
     assert not (tmp_path / "out.wav").exists()

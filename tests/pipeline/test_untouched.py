@@ -131,13 +131,13 @@ def test_the_peak_rises_by_at_most_1_db_unless_volume_is_asked_for(english, said
 
 
 def test_music_is_told_from_silence_noise_and_hum(said):
-    assert music_detection.is_under(over_music(said).audio)
+    assert music_detection.has_music(over_music(said).audio)
     noise = np.random.default_rng(0).normal(
         0, said.audio.samples.std() / 8, len(said.audio.samples)
     )
     noisy = Audio(said.audio.samples + noise, said.audio.rate_hz)
     hum, steady = over_music(said, [50, 100]).audio, testing.utterance("la la la la la").audio
-    assert not any(map(music_detection.is_under, [said.audio, noisy, hum, steady]))
+    assert not any(map(music_detection.has_music, [said.audio, noisy, hum, steady]))
 
 
 def test_over_music_only_what_is_asked_is_done_and_with_a_warning(said):
@@ -177,13 +177,13 @@ def test_every_mark_that_was_not_applied_is_named(said, monkeypatch):
     words_s = said.timing.words_s.copy()
     words_s[-1, 1] = words_s[-1, 0]
     cut_short = read.with_words(mark=[None] * 6 + ["reduced"])
-    pieces = [
+    segments = [
         Segment(said.audio, cut_short, Timing.from_words(read.words, words_s)),
         Segment(said.audio.cut(0, 0), unread, reason="not read"),
         Segment(said.audio, failing, said.timing),
     ]
     with pytest.warns(ProsodyWarning) as caught:
-        list(pipeline_of(frontend).edit(iter(pieces), Context(), as_planned=False, long=True))
+        list(pipeline_of(frontend).edit(iter(segments), Context(), as_planned=False, long=True))
     assert [str(warning.message) for warning in caught[1:]] == [
         "marked but not heard in the audio: "
         "Monday, Nobody, the prosody from this, the pause after read",
@@ -193,11 +193,11 @@ def test_every_mark_that_was_not_applied_is_named(said, monkeypatch):
 
 def test_every_change_to_a_persons_chapter_has_a_cause(english, data):
     path = data / "en/chapters/32-21631.opus"
-    pieces = pipeline_of(english).segments(
+    segments = pipeline_of(english).segments(
         read_audio(path), path.with_suffix(".txt").read_text("utf-8")
     )
-    results = pipeline_of(english).edit(pieces, Context(), as_planned=False, long=True)
-    heard = [(piece.audio.samples, speech) for piece, speech in results if piece.timing]
+    results = pipeline_of(english).edit(segments, Context(), as_planned=False, long=True)
+    heard = [(segment.audio.samples, speech) for segment, speech in results if segment.timing]
     changed = [pair for pair in heard if not np.array_equal(pair[0], pair[1].samples)]
     # benchmarks/untouched.py has the share over many readers; one short chapter's varies widely.
     assert len(heard) > 40 and len(changed) < 0.2 * len(heard)

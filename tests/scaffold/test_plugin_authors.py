@@ -1,47 +1,25 @@
 import importlib
-import io
 import os
 import re
 import shutil
 import subprocess
 import sys
-import threading
 import tomllib
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import soundfile
 
-from prosodyfe import Audio, Edit, F0Stats, Registry, Timing, hookimpl, testing
+from prosodyfe import Audio, Edit, F0Stats, Registry, Timing, Track, hookimpl, testing
 from prosodyfe.cli import main
 from prosodyfe.host.protocols import KINDS
-from prosodyfe.scaffold.templates import language
+from prosodyfe.scaffold.templates import language, tracker
 
 ROOT = Path(__file__).parents[2]
 SPANISH = ROOT / "examples/prosodyfe-es"
 BUILT_IN = [e for e in Registry().entries if e.plugin.startswith("prosodyfe_plugins.")]
-
-
-@pytest.fixture
-def speech_server():
-    wav, audio = io.BytesIO(), testing.utterance("ma ma ma ma").audio
-    soundfile.write(wav, audio.samples, audio.rate_hz, format="WAV")
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.rfile.read(int(self.headers["Content-Length"]))
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(wav.getvalue())
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/v1"
-        server.shutdown()
 
 
 @pytest.fixture
@@ -69,7 +47,7 @@ def test_every_built_in_keeps_its_contract(entry, request):
     if entry.name == "openai":
         options = {"url": request.getfixturevalue("speech_server")}
     if entry.name == "piper":
-        request.getfixturevalue("data")  # Its voice is a download.
+        request.getfixturevalue("piper")
     if entry.name == "espeak":
         request.getfixturevalue("espeak")
     assert testing.faults(entry.kind, entry.name, options=options) == []
@@ -147,6 +125,14 @@ def spoilt(field, spoil):
     return {"generate": generate}
 
 
+def mistracked(spoil):
+    def track(self, audio):
+        found = tracker.MyStage().track(audio)
+        return Track(*spoil(found.f0_hz, found.level_db))
+
+    return {"track": track}
+
+
 def even(self, audio, words):
     edges_s = np.linspace(0, audio.duration_s, len(words) + 1)
     return Timing.from_words(words, np.column_stack([edges_s[:-1], edges_s[1:]]))
@@ -176,6 +162,10 @@ def peeking(self, utterance):
         ("generator", spoilt("gain_db", lambda values: values[:7]), "gain_db has shape (7,)"),
         ("aligner", {"align": even}, "s out"),
         ("aligner", {"align": even}, "raise MismatchError"),
+        ("tracker", mistracked(lambda f0_hz, db: (f0_hz / 2, db)), "give hertz"),
+        ("tracker", mistracked(lambda f0_hz, db: (f0_hz, 10 ** (db / 20))), "in decibels"),
+        ("tracker", mistracked(lambda f0_hz, db: (f0_hz[::2], db)), "f0_hz has shape"),
+        ("renderer", mistracked(lambda f0_hz, db: (f0_hz / 2, db)), "give hertz"),
         ("renderer", {"render": lambda _, audio, *rest: audio}, "length in seconds"),
         ("engine", {"speak": lambda *_: (Audio(np.full(16000, 9e3), 16000), None)}, "full scale"),
         ("detector", {"detect": lambda _, u: np.zeros(len(u.sentence.words))}, "no likelier"),

@@ -25,8 +25,6 @@ from prosodyfe.cli import main
 av, httpx, openai, uvicorn, _ = map(
     pytest.importorskip, ("av", "httpx", "openai", "uvicorn", "fastapi")
 )
-if not shutil.which("espeak-ng"):
-    pytest.skip("needs espeak-ng", allow_module_level=True)
 
 from serving import running  # noqa: E402
 
@@ -34,11 +32,6 @@ from prosodyfe.server.encoding import encode  # noqa: E402
 from prosodyfe.server.workers import Workers  # noqa: E402
 
 ONE, TWO = "I never said that.", "I never said that. Did you?"
-
-
-@pytest.fixture(scope="module")
-def espeak():
-    return Frontend(engine="espeak")
 
 
 @pytest.fixture(scope="module")

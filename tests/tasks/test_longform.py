@@ -16,7 +16,7 @@ from ffmpeg_tools import probe, run
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prosodyfe import Audio, Frontend, MismatchError, ProsodyError, ProsodyWarning
+from prosodyfe import Audio, MismatchError, ProsodyError, ProsodyWarning
 from prosodyfe.audiofile import open_audio, read_audio, write_audio
 from prosodyfe.audiofile.lazy import LazyAudio
 from prosodyfe.cli import main
@@ -55,20 +55,13 @@ TEXT = " ".join([UNREAD, *READ[:4], UNREAD, *READ[4:], UNREAD])
 
 
 @pytest.fixture(scope="module")
-def chapter(tmp_path_factory):
+def chapter(espeak, tmp_path_factory):
     """A recording with a preamble and an aside, and the samples at which each clip lies."""
-    if not shutil.which("espeak-ng"):
-        pytest.skip("espeak-ng is not installed")
-    frontend = Frontend(engine="espeak")
+    stages = pipeline_of(espeak).stages
     texts = [PREAMBLE, *READ[:6], "He carried a letter from the governor,", ASIDE]
     texts += ["sealed with crimson wax.", *READ[7:]]
     clips = [
-        np.pad(
-            pipeline_of(frontend)
-            .stages.speak(frontend.language.analyse(t.replace("*", "")))[0]
-            .mono(RATE_HZ),
-            2400,
-        )
+        np.pad(stages.speak(espeak.language.analyse(t.replace("*", "")))[0].mono(RATE_HZ), 2400)
         for t in texts
     ]
     path = tmp_path_factory.mktemp("chapter") / "in.flac"
@@ -102,16 +95,17 @@ def samples(path):
 
 
 def counting(frontend, monkeypatch, fail=lambda count: None):
-    """The texts that are rendered. `fail` may raise, given how many there have been."""
-    texts, render = [], pipeline_of(frontend).stages.render
+    """The audio that reaches the renderer. `fail` may raise, given how many calls there were."""
+    renderer = frontend.stage("renderer")
+    calls, render = [], renderer.render
 
-    def counted(utterance, edit):
-        texts.append(utterance.sentence.text)
-        fail(len(texts))
-        return render(utterance, edit)
+    def counted(audio, track, edit):
+        calls.append(audio.samples.tobytes())
+        fail(len(calls))
+        return render(audio, track, edit)
 
-    monkeypatch.setattr(pipeline_of(frontend).stages, "render", counted)
-    return texts
+    monkeypatch.setattr(renderer, "render", counted)
+    return calls
 
 
 def interrupt(count):
@@ -121,17 +115,17 @@ def interrupt(count):
 
 def test_pieces_tile_the_audio_and_the_text(chapter, english):
     audio, plan = read_audio(chapter[0]), english.plan(UNREAD * 40 + TEXT)
-    pieces = list(locate(pipeline_of(english).stages, audio, plan.sentences))
-    assert np.array_equal(np.concatenate([p.audio.samples for p in pieces]), audio.samples)
-    words = [word.text for p in pieces if p.sentence for word in p.sentence.words]
+    segments = list(locate(pipeline_of(english).stages, audio, plan.sentences))
+    assert np.array_equal(np.concatenate([p.audio.samples for p in segments]), audio.samples)
+    words = [word.text for p in segments if p.sentence for word in p.sentence.words]
     assert words == [word.text for word in plan.words]
     clips = {text.replace("*", ""): span for text, span in chapter[1].items()}
     del clips[PREAMBLE], clips[ASIDE]
-    starts = np.cumsum([0, *(len(piece.audio.samples) for piece in pieces)])
+    starts = np.cumsum([0, *(len(segment.audio.samples) for segment in segments)])
     heard = {
-        piece.sentence.text: start + piece.timing.words_s * RATE_HZ
-        for piece, start in zip(pieces, starts, strict=False)
-        if piece.timing
+        segment.sentence.text: start + segment.timing.words_s * RATE_HZ
+        for segment, start in zip(segments, starts, strict=False)
+        if segment.timing
     }
     assert list(heard) == list(clips)
     for text, (start, end) in clips.items():
@@ -483,9 +477,9 @@ def test_bad_outputs_are_refused_before_any_is_written(short, monkeypatch, capsy
 
 @given(st.lists(st.tuples(st.integers(0, 300_000), st.integers(0, 100_000)), max_size=4))
 def test_a_tape_slices_like_its_array(chapter, spans):
-    tape, whole = LazyAudio(open_audio(chapter[0])), samples(chapter[0])
+    lazy, whole = LazyAudio(open_audio(chapter[0])), samples(chapter[0])
     for start, length in [*spans, (len(whole) - 5, 10)]:
-        assert np.array_equal(tape[start : start + length], whole[start : start + length])
+        assert np.array_equal(lazy[start : start + length], whole[start : start + length])
 
 
 @given(st.integers(1, 8))

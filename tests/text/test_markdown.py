@@ -208,7 +208,7 @@ def test_text_in_pieces_is_planned_as_the_whole_is(english, parts, size):
     story = "".join(chain(*parts))
     pieces = [story[start : start + size] for start in range(0, len(story), size)]
     texts = incremental.complete(pieces, pipeline_of(english).stages.split)
-    found = list(english._planned(texts, prosodyfe.Context()))
+    found = list(pipeline_of(english)._planned(texts, prosodyfe.Context()))
     assert outline(found) == outline(english.plan(story).sentences)
 
 

@@ -30,10 +30,10 @@ def blocks(start: int, stop: int, longest: int) -> Iterator[tuple[int, int]]:
     return pairwise(start + (stop - start) * part // count for part in range(count + 1))
 
 
-def widen(values: NDArray[Any], reach: int) -> NDArray[Any]:
-    """The greatest value within `reach` places of each."""
+def max_filter(values: NDArray[Any], radius: int) -> NDArray[Any]:
+    """The greatest value within `radius` places of each."""
     wide = values.copy()
-    for step in range(1, reach + 1):
+    for step in range(1, radius + 1):
         np.maximum(wide[step:], values[:-step], out=wide[step:])
         np.maximum(wide[:-step], values[step:], out=wide[:-step])
     return wide
@@ -58,10 +58,10 @@ def strided(
     return np.ndarray(shape, values.dtype, values, first * size, [step * size for step in steps])
 
 
-def smooth(values: Floats, reach: int) -> Floats:
-    """A Hann-weighted mean over `reach` places on each side."""
-    window = np.hanning(2 * reach + 3)[1:-1]
-    return np.convolve(values, window / window.sum())[reach:-reach]
+def smooth(values: Floats, radius: int) -> Floats:
+    """A Hann-weighted mean over `radius` places on each side."""
+    window = np.hanning(2 * radius + 3)[1:-1]
+    return np.convolve(values, window / window.sum())[radius:-radius]
 
 
 def frame_power(signal: Floats, rate_hz: int, count: int) -> Floats:
@@ -74,7 +74,7 @@ def frame_power(signal: Floats, rate_hz: int, count: int) -> Floats:
     return power
 
 
-def fast_size(least: float) -> int:
+def fast_size(min_size: float) -> int:
     """An even length, at least this great, that the FFT is quick at."""
-    unit = 2 << max(0, (int(least) // 16).bit_length() - 1)
-    return next(unit * factor for factor in (8, 9, 10, 12, 15, 16) if unit * factor >= least)
+    unit = 2 << max(0, (int(min_size) // 16).bit_length() - 1)
+    return next(unit * factor for factor in (8, 9, 10, 12, 15, 16) if unit * factor >= min_size)

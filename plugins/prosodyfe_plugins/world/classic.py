@@ -5,27 +5,27 @@ import pyworld
 
 from prosodyfe import FRAME_S, Audio, Floats
 from prosodyfe_plugins.world.arrays import excerpt
-from prosodyfe_plugins.world.cycles import Span
+from prosodyfe_plugins.world.pitch_marks import Span
 
-LEAST_RATE_HZ = 16000  # Below this D4C calls every frame noise.
+MIN_RATE_HZ = 16000  # Below this D4C calls every frame noise.
 F0_RANGE_HZ = (40.0, 2000.0)  # Outside it, WORLD may write beyond its buffers.
 LEAD_S = 0.06  # Made and dropped at each end, where WORLD's pulses are incomplete.
 
 
 def synthesise(samples: Floats, rate_hz: int, span: Span) -> Floats:
     """The sound of a span, of shape (channels, samples)."""
-    start, stop, cycles = span
+    start, stop, marks = span
     lead = round(LEAD_S * rate_hz)
     frames = np.arange(start - lead, stop + lead, FRAME_S * rate_hz)
-    place = np.interp(frames, cycles.output, cycles.place)
-    source_at = np.interp(place, np.arange(len(cycles.source)), cycles.source)
+    position = np.interp(frames, marks.output, marks.position)
+    source_at = np.interp(position, np.arange(len(marks.source)), marks.source)
     f0_hz, new_f0_hz = (
-        np.interp(frames, cycles.output, rate_hz / period).clip(*F0_RANGE_HZ)
-        for period in (cycles.period, cycles.new_period)
+        np.interp(frames, marks.output, rate_hz / period).clip(*F0_RANGE_HZ)
+        for period in (marks.period, marks.new_period)
     )
     first = int(source_at[0]) - lead
     times_s = (source_at - first) / rate_hz
-    work_hz = max(rate_hz, LEAST_RATE_HZ)
+    work_hz = max(rate_hz, MIN_RATE_HZ)
     size = pyworld.get_cheaptrick_fft_size(work_hz, 0.9 * min(f0_hz.min(), new_f0_hz.min(), 80))
 
     def channel(source: Floats) -> Floats:
@@ -41,5 +41,5 @@ def synthesise(samples: Floats, rate_hz: int, span: Span) -> Floats:
         )
         return Audio(made, work_hz).mono(rate_hz)[lead : lead + stop - start] * peak
 
-    piece = excerpt(samples, first, int(source_at[-1]) + lead)
-    return np.stack([channel(source) for source in piece])
+    source_samples = excerpt(samples, first, int(source_at[-1]) + lead)
+    return np.stack([channel(source) for source in source_samples])

@@ -1,4 +1,4 @@
-"""Change the pitch and length of voiced sound while keeping its own excitation.
+"""Pitch-synchronous harmonic resynthesis: new F0 and duration, with the voice's own excitation.
 
 The source is resampled so that every cycle has the same length. The spectrum of three cycles then
 has each harmonic in three known bins, however the pitch glides. Each output cycle takes the
@@ -19,17 +19,17 @@ import numpy as np
 
 from prosodyfe import Floats
 from prosodyfe_plugins.world.arrays import Spectra, excerpt, fast_size, strided
-from prosodyfe_plugins.world.cycles import Cycles, Span
+from prosodyfe_plugins.world.pitch_marks import PitchMarks, Span
 
-# All chosen, and checked by `benchmarks.rendering`.
-FINE_HZ = 36000  # Near this rate, a straight line between samples is true enough to speech.
+# Tuned by hand on the voices of `benchmarks.rendering --tuning`, but for two settings of speed.
+OVERSAMPLED_HZ = 36000  # Near this rate, linear interpolation is true enough to speech.
 TAPS = 11  # On each side of a sinc filter. NumPy is six times as quick up to this length.
-BAND = 0.9  # The share of the band that this filter passes whole.
+PASSBAND = 0.9  # The share of the band that this filter passes whole.
 MAX_GAIN = 1e4  # In power, so that a hole in the spectrum is not filled with what leaked into it.
-TAIL = 1e-5  # The share of a cycle's power above its highest usable harmonic.
-BREATH_HZ = (2000.0, 4000.0)  # Stretched breath is renewed from the first, and fully by the second.
-CELLS = 30000  # Cycles times their size, made at once.
-WASTE = 4000  # Cells worth spending on padding, to save making a span by itself.
+TAIL_POWER_SHARE = 1e-5  # The share of a cycle's power above its highest usable harmonic.
+ASPIRATION_HZ = (2000.0, 4000.0)  # Stretched noise gets new phases: none below, fully above.
+BATCH_SAMPLES = 30000  # Cycles times their size, made at once.
+MAX_PADDING = 4000  # Samples worth spending on padding, to save making a span by itself.
 
 # Catmull-Rom weights of four neighbours, by power of the way from the second to the third.
 _CUBIC = np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2
@@ -45,63 +45,66 @@ def resynthesise(samples: Floats, rate_hz: int, spans: Sequence[Span]) -> list[F
     made: dict[int, Floats] = {}
     while waiting:
         group = [waiting.pop()]
-        size, rows = fast_size(longest[group[0]]), len(spans[group[0]].cycles.place)
-        while waiting and rows * size < CELLS:
-            more = len(spans[waiting[-1]].cycles.place)
-            if more * (size - longest[waiting[-1]]) > WASTE:
+        size, rows = fast_size(longest[group[0]]), len(spans[group[0]].marks.position)
+        while waiting and rows * size < BATCH_SAMPLES:
+            more = len(spans[waiting[-1]].marks.position)
+            if more * (size - longest[waiting[-1]]) > MAX_PADDING:
                 break
             group.append(waiting.pop())
             rows += more
-        sounds = _make(samples, rate_hz, [spans[number] for number in group], size)
+        sounds = _resynthesise_batch(samples, rate_hz, [spans[number] for number in group], size)
         made.update(zip(group, sounds, strict=True))
     return [made[number] for number in range(len(spans))]
 
 
-def _end_to_end(samples: Floats, spans: Sequence[Span]) -> tuple[Floats, Cycles]:
+def _end_to_end(samples: Floats, spans: Sequence[Span]) -> tuple[Floats, PitchMarks]:
     """The source of all the spans as one signal, with room for the sinc filter, and its marks."""
-    pieces, parts, length, marks = [], [], 0, 0
-    for _, _, (source, output, place, *rest) in spans:
+    excerpts, parts, length, count = [], [], 0, 0
+    for _, _, (source, output, position, *rest) in spans:
         first = int(source[0]) - 1
-        pieces.append(excerpt(samples, first - TAPS + 1, int(source[-1]) + TAPS + 2))
-        parts.append((source + (length - first), output, place + marks, *rest))
-        length, marks = length + pieces[-1].shape[1], marks + len(source)
-    return np.concatenate(pieces, axis=1), Cycles(*map(np.concatenate, zip(*parts, strict=True)))
+        excerpts.append(excerpt(samples, first - TAPS + 1, int(source[-1]) + TAPS + 2))
+        parts.append((source + (length - first), output, position + count, *rest))
+        length, count = length + excerpts[-1].shape[1], count + len(source)
+    marks = PitchMarks(*map(np.concatenate, zip(*parts, strict=True)))
+    return np.concatenate(excerpts, axis=1), marks
 
 
-def _make(samples: Floats, rate_hz: int, spans: Sequence[Span], size: int) -> list[Floats]:
-    signal, cycles = _end_to_end(samples, spans)
-    edges = [0, *accumulate(len(span.cycles.place) for span in spans)]
+def _resynthesise_batch(
+    samples: Floats, rate_hz: int, spans: Sequence[Span], size: int
+) -> list[Floats]:
+    signal, marks = _end_to_end(samples, spans)
+    edges = [0, *accumulate(len(span.marks.position) for span in spans)]
     peak = float(np.abs(signal).max()) or 1.0
-    fine = max(2, round(FINE_HZ / rate_hz))
-    dense = _oversample((signal / peak).astype(np.float32), fine)
-    source = _analyse(dense, cycles.source * fine, size)
+    factor = max(2, round(OVERSAMPLED_HZ / rate_hz))
+    dense = _oversample((signal / peak).astype(np.float32), factor)
+    source = _analyse(dense, marks.source * factor, size)
 
     # The first spectrum is centred on the third mark.
-    index = np.minimum(cycles.place.astype(int) - 2, source.shape[1] - 2)
-    part = cycles.place - 2 - index
+    index = np.minimum(marks.position.astype(int) - 2, source.shape[1] - 2)
+    part = marks.position - 2 - index
     around = source.take(index[:, None] + np.arange(-1, 3), axis=1, mode="clip")
     weights = (part[:, None] ** np.arange(4) @ _CUBIC).astype(np.float32)[:, None]
     flat = around.reshape(*around.shape[:3], -1).view(np.float32)
     spectra = (weights @ flat).view(np.complex64).reshape(len(source), len(index), -1, 3)
-    _renew_breath(spectra, around, cycles, rate_hz)
+    _randomise_aspiration(spectra, around, marks, rate_hz)
 
     power, share = _power(source), part.astype(np.float32)[:, None]
     envelope = power[index] * (1 - share) + power[index + 1] * share
-    have = _extend_band(spectra, envelope, cycles)
-    gain = _formant_gain(have, envelope, cycles)
-    phase = np.arange(len(index)) + _slip(spectra, gain, edges)
+    have = _extend_band(spectra, envelope, marks)
+    gain = _formant_gain(have, envelope, marks)
+    phase = np.arange(len(index)) + _phase_correction(spectra, gain, edges)
     spectra *= _on_bins(gain)
 
-    new_size = fast_size(cycles.new_period.max() * max(1.25, FINE_HZ / rate_hz))
+    new_size = fast_size(marks.new_period.max() * max(1.25, OVERSAMPLED_HZ / rate_hz))
     # Both linear interpolations dull the highest bins by a known amount.
     harmonic = np.arange(3 * spectra.shape[2] - 1) / 3
-    sizes = np.array([[fine * cycles.period.mean()], [new_size]])
+    sizes = np.array([[factor * marks.period.mean()], [new_size]])
     kept = np.sinc(np.minimum(harmonic / sizes, 0.3)).prod(axis=0) ** 2
     even = _overlap_add(spectra, ((new_size / size) ** 0.5 / kept).astype(np.float32), new_size)
     phase = (phase + 1.5) * new_size
     return [
-        _read(even, np.interp(np.arange(start, stop), marks.output, phase[low:high])) * peak
-        for (start, stop, marks), (low, high) in zip(spans, pairwise(edges), strict=True)
+        _interpolate(even, np.interp(np.arange(start, stop), own.output, phase[low:high])) * peak
+        for (start, stop, own), (low, high) in zip(spans, pairwise(edges), strict=True)
     ]
 
 
@@ -127,7 +130,7 @@ def _analyse(samples: Floats, marks: Floats, size: int) -> Spectra:
     """The spectrum about each mark but the outer two at each end, at `size` samples a cycle."""
     periods = (marks[1:] - marks[:-1])[:, None]
     at = periods * (np.arange(size) / size) + marks[:-1, None]
-    even = _read(samples, at.ravel())
+    even = _interpolate(samples, at.ravel())
     shape = (len(samples), len(marks) - 4)
     frames = strided(even, (*shape, 3 * size), (even.shape[1], size, 1), size // 2)
     # One empty bin at each end puts every harmonic in the middle of its three.
@@ -153,32 +156,35 @@ def _overlap_add(spectra: Spectra, scale: Floats, size: int) -> Floats:
     return even.reshape(channels, -1)
 
 
-def _renew_breath(spectra: Spectra, around: Spectra, cycles: Cycles, rate_hz: int) -> None:
+def _randomise_aspiration(
+    spectra: Spectra, around: Spectra, marks: PitchMarks, rate_hz: int
+) -> None:
     """Noise that is repeated each cycle turns to a buzz, as a stretched /z/ would.
 
     What differs between neighbouring cycles is noise, so it is added with a new phase each time.
     """
-    if cycles.stretch.max() < 1.05:
+    if marks.stretch.max() < 1.05:
         return
-    turn = np.exp(2j * np.pi * np.random.default_rng(len(cycles.place)).random(len(cycles.place)))
-    amount = (turn * np.sqrt((cycles.stretch - 1).clip(0, 3))).astype(np.complex64)
-    hz = np.arange(spectra.shape[2]) * (rate_hz / cycles.period.mean())
-    weight = amount[:, None] * np.interp(hz, BREATH_HZ, (0, 1)).astype(np.float32)
+    count = len(marks.position)
+    turn = np.exp(2j * np.pi * np.random.default_rng(count).random(count))
+    amount = (turn * np.sqrt((marks.stretch - 1).clip(0, 3))).astype(np.complex64)
+    hz = np.arange(spectra.shape[2]) * (rate_hz / marks.period.mean())
+    weight = amount[:, None] * np.interp(hz, ASPIRATION_HZ, (0, 1)).astype(np.float32)
     spectra += (around[:, :, 2] - around[:, :, 1]) * weight[:, :, None]
 
 
-def _extend_band(spectra: Spectra, envelope: Floats, cycles: Cycles) -> Floats:
+def _extend_band(spectra: Spectra, envelope: Floats, marks: PitchMarks) -> Floats:
     """Copy harmonics to above the highest, where a lower voice needs more. Returns their power."""
-    if cycles.ratio.min() < 0.99:
+    if marks.ratio.min() < 0.99:
         count = envelope.shape[1]
         above = envelope[:, ::-1].cumsum(axis=1)
-        usable = count - (above >= TAIL * above[:, -1:]).argmax(axis=1)
-        top = np.minimum(usable, BAND / 2 * cycles.period)[:, None]
+        usable = count - (above >= TAIL_POWER_SHARE * above[:, -1:]).argmax(axis=1)
+        top = np.minimum(usable, PASSBAND / 2 * marks.period)[:, None]
         # One step for all cycles, so that a copy keeps its phase from each to the next.
         step = max(1, int(top.sum() / (4 * len(top))))
         first = max(1, int(top.min()))
-        high = np.arange(first, min(count, int((top[:, 0] / cycles.ratio).max()) + 1))
-        steps = np.ceil((high - top) / step) * ((high > top) & (high * cycles.ratio[:, None] < top))
+        high = np.arange(first, min(count, int((top[:, 0] / marks.ratio).max()) + 1))
+        steps = np.ceil((high - top) / step) * ((high > top) & (high * marks.ratio[:, None] < top))
         copied = np.maximum(high - step * steps.astype(int), 1)
         copied += count * np.arange(len(top))[:, None]
         spectra[:, :, first : first + len(high)] = spectra.reshape(len(spectra), -1, 3).take(
@@ -187,14 +193,14 @@ def _extend_band(spectra: Spectra, envelope: Floats, cycles: Cycles) -> Floats:
     return _power(spectra)
 
 
-def _formant_gain(have: Floats, envelope: Floats, cycles: Cycles) -> Floats:
+def _formant_gain(have: Floats, envelope: Floats, marks: PitchMarks) -> Floats:
     """The gain that puts each harmonic on the envelope at its new frequency, at the same power."""
     rows, count = envelope.shape
     # The envelope is unknown below the first harmonic, and is held level there.
     log = np.empty((rows, count + 3), np.float32)
     np.log(envelope, out=log[:, 1:-2])
     log[:, :2], log[:, -2:] = log[:, 2:3], log[:, -3:-2]
-    lands = np.arange(count, dtype=np.float32) * cycles.ratio.astype(np.float32)[:, None]
+    lands = np.arange(count, dtype=np.float32) * marks.ratio.astype(np.float32)[:, None]
     whole = np.floor(lands)
     part = lands - whole
     index = whole.astype(int) + (count + 3) * np.arange(rows)[:, None]
@@ -202,7 +208,7 @@ def _formant_gain(have: Floats, envelope: Floats, cycles: Cycles) -> Floats:
     rise, rest = c - b, 1 - part
     target = np.exp(b + part * (rise + rest / 2 * (rest * (b - a - rise) + part * (rise - d + c))))
     target = np.minimum(target, MAX_GAIN * have)
-    target *= lands < cycles.period.astype(np.float32)[:, None] / 2  # Else it would alias.
+    target *= lands < marks.period.astype(np.float32)[:, None] / 2  # Else it would alias.
     level = envelope[:, 1:].sum(axis=1) / (target[:, 1:].sum(axis=1) + 1e-20)
     gain = np.sqrt(target / have * level[:, None])
     gain[:, 0] = 1
@@ -218,7 +224,7 @@ def _on_bins(gain: Floats) -> Floats:
     return bins.reshape(*gain.shape, 3)
 
 
-def _slip(spectra: Spectra, gain: Floats, edges: list[int]) -> Floats:
+def _phase_correction(spectra: Spectra, gain: Floats, edges: list[int]) -> Floats:
     """The phase, in cycles, that undoes the gains' effect on pitch.
 
     Harmonics disagree a little about the period while a formant moves past them, so the pitch
@@ -244,7 +250,7 @@ def _power(spectra: Spectra) -> Floats:
     return reduce(np.add, bins[..., 0] + bins[..., 1] + bins[..., 2]) + 1e-14
 
 
-def _read(samples: Floats, at: Floats) -> Floats:
+def _interpolate(samples: Floats, at: Floats) -> Floats:
     """Linear interpolation along the last axis."""
     index = at.astype(int)
     before = samples.take(index, axis=1)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from prosodyfe import FRAME_S, Floats
-from prosodyfe_plugins.world.arrays import Flags, Ints, blocks, excerpt, runs, smooth, widen
+from prosodyfe_plugins.world.arrays import Flags, Ints, blocks, excerpt, max_filter, runs, smooth
 
 FULL_SCALE = 1 - 2**-15  # The greatest 16-bit sample.
 TILT_S = 0.00045  # Two means of this length in a row halve the amplitude at 1 kHz.
-LIMITER_FRAMES = 3  # Chosen: the gain holds over a low voice's period, so that it cannot buzz.
+LIMITER_FRAMES = 3  # Set by hand: the gain holds over a low voice's period, so it cannot buzz.
 MAX_DB = 120.0
 BLOCK = 1 << 16
 
@@ -26,12 +26,12 @@ def amplify(samples: Floats, rate_hz: int, at: Ints, gain_db: Floats, tilt_db: F
             near = slice(max(0, np.searchsorted(at, start) - 1), np.searchsorted(at, stop) + 1)
             times, part = np.arange(start, stop), samples[:, start:stop]
             if lift[near].any():
-                high = part - _low(plain, start, stop, width)
+                high = part - _low_pass(plain, start, stop, width)
                 part += np.interp(times, at[near], lift[near]) * high
             part *= np.interp(times, at[near], gain[near])
 
 
-def _low(samples: Floats, start: int, stop: int, width: int) -> Floats:
+def _low_pass(samples: Floats, start: int, stop: int, width: int) -> Floats:
     """A triangular mean about each sample."""
     low = excerpt(samples, start - width - 1, stop + width - 1)
     for _ in range(2):
@@ -61,7 +61,7 @@ def limit(samples: Floats, rate_hz: int, ceiling: float, at: Ints, edited: Flags
     peaks = np.maximum.reduceat(np.abs(samples).max(axis=0), knots[:-1])
     excess = np.log(np.maximum(peaks.astype(float) / ceiling, 1))
     excess = np.maximum(np.append(excess, 0), np.append(0, excess))
-    cut = smooth(widen(excess, LIMITER_FRAMES), LIMITER_FRAMES)
+    cut = smooth(max_filter(excess, LIMITER_FRAMES), LIMITER_FRAMES)
     cut = np.maximum(cut * (np.interp(knots, at, edited) > 0), excess)
     for first, last in runs((cut[:-1] > 0) | (cut[1:] > 0)):
         for low, high in blocks(first, last, BLOCK // hop + 1):

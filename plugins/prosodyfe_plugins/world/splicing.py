@@ -1,4 +1,4 @@
-"""The time map, the stretching of unvoiced sound, and the joining of pieces."""
+"""Time-scale modification of unvoiced sound by grains, the time map, and crossfading."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from prosodyfe import FRAME_S, Audio, Floats
-from prosodyfe_plugins.world.arrays import Ints, excerpt, fast_size, frame_power, runs, widen
+from prosodyfe_plugins.world.arrays import Ints, excerpt, fast_size, frame_power, max_filter, runs
 
-FADE_S = 0.005  # Chosen, as are the rest.
+# Tuned by hand on the voices of `benchmarks.rendering --tuning`.
+FADE_S = 0.005
 GRAIN_S = 0.012  # The mean length of what is put into unvoiced sound, or taken out.
 BURST_DB = 9.0  # A rise of the high band over the 20 ms before.
 BURST_FRAMES = 5  # Kept at their own speed, from the frame before the rise.
 
 
-class Piece(NamedTuple):
+class Grain(NamedTuple):
     """Sound for the output from `start` on, with half a fade to spare at each end."""
 
     start: int
@@ -26,7 +27,7 @@ def margin(rate_hz: int) -> int:
     return max(1, round(FADE_S * rate_hz / 2))
 
 
-def spare_bursts(audio: Audio, stretch: Floats) -> Floats:
+def protect_transients(audio: Audio, stretch: Floats) -> Floats:
     """Move the stretch that falls on bursts and other attacks to the frames around them."""
     stretched = stretch != 1
     if not stretched.any():
@@ -34,12 +35,12 @@ def spare_bursts(audio: Audio, stretch: Floats) -> Floats:
     signal = audio.samples if audio.samples.ndim == 1 else audio.mono()
     lag = max(1, audio.rate_hz // 16000)
     power = frame_power(signal[lag:] - signal[:-lag], audio.rate_hz, len(stretch))
-    before = np.concatenate([np.full(4, power[0]), widen(power, 2)])[: len(power)]
+    before = np.concatenate([np.full(4, power[0]), max_filter(power, 2)])[: len(power)]
     rises = power > 10 ** (BURST_DB / 10) * before + 1e-6 * power.max()
     rises[1:] &= ~rises[:-1]
     held = np.convolve(rises, np.ones(BURST_FRAMES))[1:][: len(stretch)] > 0
     stretch = stretch.astype(float)
-    for start, stop in runs(widen(held, 12) & stretched):
+    for start, stop in runs(max_filter(held, 12) & stretched):
         part, burst = stretch[start:stop], held[start:stop]
         extra, room = (part[burst] - 1).sum(), part[~burst].sum()
         if extra and room:
@@ -60,13 +61,13 @@ def time_map(audio: Audio, stretch: Floats, length: int) -> Ints:
     return np.array([source_at, np.maximum.accumulate(source_at + added).clip(0, length)], int)
 
 
-def unvoiced_pieces(samples: Floats, rate_hz: int, at: Ints) -> Iterator[Piece]:
+def unvoiced_grains(samples: Floats, rate_hz: int, at: Ints) -> Iterator[Grain]:
     """Follow a time map that only lengthens, or only shortens, by grains of uneven length.
 
     Repeating noise gives it a pitch. So the source is played once, and the time that is added
     is filled with new noise of the spectrum at that place.
     """
-    (source_at, output_at), spare = at, margin(rate_hz)
+    (source_at, output_at), half_fade = at, margin(rate_hz)
     first, last = int(source_at[0]), int(source_at[-1])
     drift = output_at - source_at
     total = int(drift[-1] - drift[0])
@@ -78,13 +79,13 @@ def unvoiced_pieces(samples: Floats, rate_hz: int, at: Ints) -> Iterator[Piece]:
     read, write = first, int(output_at[0])
     for middle, size in zip(middles.astype(int).tolist(), np.diff(done).tolist(), strict=True):
         cut = max(read, middle + min(size, 0) // 2)
-        yield Piece(write, excerpt(samples, read - spare, cut + spare))
+        yield Grain(write, excerpt(samples, read - half_fade, cut + half_fade))
         write += cut - read
         if size > 0:
             near = samples[:, max(first, cut - int(grain)) : min(last, cut + int(grain))]
-            yield Piece(write, _noise_like(near, size + 2 * spare, random))
+            yield Grain(write, _noise_like(near, size + 2 * half_fade, random))
         read, write = cut + max(-size, 0), write + max(size, 0)
-    yield Piece(write, excerpt(samples, read - spare, max(read, last) + spare))
+    yield Grain(write, excerpt(samples, read - half_fade, max(read, last) + half_fade))
 
 
 def _noise_like(samples: Floats, length: int, random: np.random.Generator) -> Floats:
@@ -99,21 +100,21 @@ def _noise_like(samples: Floats, length: int, random: np.random.Generator) -> Fl
     return mean + np.fft.irfft(spectrum)[:, :length] * (size / (window @ window)) ** 0.5
 
 
-def join(pieces: Iterable[Piece], output: Floats, spare: int) -> None:
-    """Write the pieces in order, fading each into the one before at a steady power.
+def join(grains: Iterable[Grain], output: Floats, half_fade: int) -> None:
+    """Write the grains in order, fading each into the one before at a steady power.
 
-    `output`, like each piece, has `spare` samples more at each end.
+    `output`, like each grain, has `half_fade` samples more at each end.
     """
-    rise = np.sin(np.pi / 4 * (np.arange(2 * spare) + 0.5) / spare) ** 2
+    rise = np.sin(np.pi / 4 * (np.arange(2 * half_fade) + 0.5) / half_fade) ** 2
     dip = 2 * rise * (1 - rise)
-    for start, samples in pieces:
-        if samples.shape[1] <= 2 * spare:
+    for start, samples in grains:
+        if samples.shape[1] <= 2 * half_fade:
             continue
         room = output[:, start : start + samples.shape[1]]
-        old, new = room[:, : 2 * spare].astype(float), samples[:, : 2 * spare]
+        old, new = room[:, : 2 * half_fade].astype(float), samples[:, : 2 * half_fade]
         room[:] = samples[:, : room.shape[1]]
         if start and old.shape == new.shape:
             change = new - old
             # 0 if the two are the same, and 1 if they are unrelated, when a plain fade would dip.
             unlike = min(1, np.vdot(change, change) / (np.vdot(old, old) + np.vdot(new, new) or 1))
-            room[:, : 2 * spare] = (old + change * rise) / np.sqrt(1 - unlike * dip)
+            room[:, : 2 * half_fade] = (old + change * rise) / np.sqrt(1 - unlike * dip)

@@ -6,14 +6,14 @@ from prosodyfe import Audio, Frontend, Language, Timing, Word
 
 
 class MyStage:
-    def __init__(self, language: Language, least_pause_s: float = 0.1) -> None:
+    def __init__(self, language: Language, min_pause_s: float = 0.1) -> None:
         self.inner = Frontend(language, aligner="pocketsphinx").stage("aligner")
-        self.least_pause_s = least_pause_s
+        self.min_pause_s = min_pause_s
 
     def align(self, audio: Audio, words: Sequence[Word]) -> Timing:
         # Your own model would read `audio.mono(16000)` and each word's `spoken` or phones here,
         # and raise MismatchError if the audio does not say them.
         words_s = self.inner.align(audio, words).words_s.copy()
-        short = words_s[1:, 0] - words_s[:-1, 1] < self.least_pause_s
+        short = words_s[1:, 0] - words_s[:-1, 1] < self.min_pause_s
         words_s[:-1, 1][short] = words_s[1:, 0][short]
         return Timing.from_words(words, words_s)

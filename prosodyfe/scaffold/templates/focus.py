@@ -17,6 +17,6 @@ class MyStage:
         chosen = [word in new[-1:] for word in sentence.words]
         return sentence.with_words(
             prominence=[0.8 if word in new else 0.2 for word in sentence.words],
-            focus=[MAX_GUESS * self.confidence * is_chosen for is_chosen in chosen],
-            reason=["the last new word" * is_chosen for is_chosen in chosen],
+            focus=[MAX_GUESS * self.confidence if is_chosen else 0.0 for is_chosen in chosen],
+            reason=["the last new word" if is_chosen else "" for is_chosen in chosen],
         )

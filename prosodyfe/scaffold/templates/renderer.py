@@ -4,16 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from prosodyfe import Audio, Edit, Frontend, Language, Track
+from prosodyfe import Audio, Edit, Frontend, Track
 
 
 class MyStage:
-    def __init__(self, language: Language, limit_st: float = 6.0) -> None:
-        self.inner = Frontend(language, renderer="world").stage("renderer")
+    def __init__(self, limit_st: float = 6.0) -> None:
+        self.inner = Frontend(renderer="world").stage("renderer")
         self.limit_st = limit_st
-
-    def track(self, audio: Audio) -> Track:
-        return self.inner.track(audio)
 
     def render(self, audio: Audio, track: Track, edit: Edit) -> Audio:
         shift_st = np.clip(edit.shift_st, -self.limit_st, self.limit_st)

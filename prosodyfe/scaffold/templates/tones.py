@@ -5,7 +5,7 @@ import numpy as np
 from prosodyfe import Floats, Language, ProsodyError, Utterance
 
 POINTS = np.linspace(0, 1, 5)
-HEIGHT_WEIGHT = 0.2  # Chosen: a syllable's height drifts more than its shape does.
+HEIGHT_WEIGHT = 0.2  # Set by hand: a syllable's height drifts more than its shape does.
 
 
 class MyStage:

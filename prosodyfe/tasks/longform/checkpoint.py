@@ -1,6 +1,5 @@
 """What a long job has done so far, kept on disk so that a stopped one can resume."""
 
-import copy
 import hashlib
 import json
 import os
@@ -10,7 +9,7 @@ import sys
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import fields, replace
+from dataclasses import fields
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
@@ -21,11 +20,11 @@ from prosodyfe.core.audio import Audio
 from prosodyfe.core.errors import MismatchError, ProsodyError
 from prosodyfe.core.sentence import Sentence, Word
 from prosodyfe.core.timing import Timing
-from prosodyfe.core.units import Floats
-from prosodyfe.core.utterance import Edit, Utterance
+from prosodyfe.core.utterance import Edit
 from prosodyfe.files import Change, StrPath, hidden_beside
 from prosodyfe.frontend import Frontend, pipeline_of
-from prosodyfe.host.stages import Stages
+from prosodyfe.host.cache import Cache, Spoken
+from prosodyfe.pipeline.runner import Pipeline
 
 
 def file_digest(path: StrPath) -> str:
@@ -53,10 +52,8 @@ def fingerprint(frontend: Frontend) -> str:
         found = [path for folder in folders for path in Path(folder).rglob("*")]
         return found or ([Path(own)] if own else [])
 
-    modules = {
-        "prosodyfe",
-        *(entry.plugin for entry in pipeline_of(frontend).stages.registry.entries),
-    }
+    registry = pipeline_of(frontend).stages.registry
+    modules = {"prosodyfe", *(entry.plugin for entry in registry.entries)}
     code = sorted(
         (module, path.name, file_digest(path))
         for module in modules
@@ -79,8 +76,8 @@ def digest(*values: object) -> str:
 @contextmanager
 def resumable(
     frontend: Frontend, change: Change, output: StrPath, *inputs: object, renders: bool
-) -> Iterator[Frontend]:
-    """A front end that saves its slow work beside `output`, until `change` is committed.
+) -> Iterator[Pipeline]:
+    """The front end's pipeline, saving its slow work beside `output`, until `change` is committed.
 
     Work that was done with other settings, code or `inputs` is swept away.
     """
@@ -92,12 +89,8 @@ def resumable(
     except OSError as error:
         raise ProsodyError(f"cannot write {root}: {error.strerror}") from error
     change.after_commit.append(lambda: discard_work(output))
-    saving = copy.copy(frontend)
-    saving._pipeline = replace(
-        pipeline_of(frontend), stages=_Remembering(pipeline_of(frontend).stages, folder, renders)
-    )
     try:
-        yield saving
+        yield pipeline_of(frontend).with_cache(DiskCache(folder, renders))
     except MismatchError:
         discard_work(output)
         raise
@@ -133,53 +126,39 @@ class _DiskError(Exception):
     """Not a `ProsodyError`, which would be taken for the failure of one sentence."""
 
 
-class _Remembering(Stages):
-    """The same stages, with the answers of the slow ones saved under what they were asked."""
+class DiskCache(Cache):
+    """Stores each result in `folder`, by a digest of its inputs; renderings only if `renders`."""
 
-    def __init__(self, stages: Stages, folder: Path, renders: bool) -> None:
-        self._plain, self._folder, self._renders = stages, folder, renders
+    def __init__(self, folder: Path, renders: bool) -> None:
+        self._folder, self._renders = folder, renders
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._plain, name)
-
-    def for_language(self, tag: str) -> Stages:
-        found = self._plain.for_language(tag)
-        return self if found is self._plain else _Remembering(found, self._folder, self._renders)
-
-    def speak(self, sentence: Sentence) -> tuple[Audio, Timing | None]:
-        def speak() -> Sequence[Any]:
-            audio, timing = self._plain.speak(sentence)
+    def speech(self, sentence: Sentence, compute: Callable[[], Spoken]) -> Spoken:
+        def arrays() -> Sequence[Any]:
+            audio, timing = compute()
             return audio.samples, audio.rate_hz, *(vars(timing).values() if timing else ())
 
-        samples, rate_hz, *times_s = self._recall(speak, "speak", sentence)
+        samples, rate_hz, *times_s = self._cached(arrays, "speak", sentence)
         return Audio(samples, int(rate_hz)), Timing(*times_s) if times_s else None
 
-    def align(self, audio: Audio, words: Sequence[Word], *, known: bool = False) -> Timing:
-        return self._timing(lambda: self._plain.align(audio, words, known=known), audio, words)
+    def timing(self, audio: Audio, words: Sequence[Word], compute: Callable[[], Timing]) -> Timing:
+        spoken = [word.spoken for word in words]
+        return Timing(*self._cached(lambda: [*vars(compute()).values()], "time", audio, spoken))
 
-    def spot(self, audio: Audio, words: Sequence[Word]) -> Timing:
-        return self._timing(lambda: self._plain.spot(audio, words), audio, words)
+    def rendering(self, audio: Audio, edit: Edit, compute: Callable[[], Audio]) -> Audio:
+        if not self._renders:
+            return compute()
+        (samples,) = self._cached(lambda: [compute().samples], "render", audio, edit)
+        return Audio(samples, audio.rate_hz)
 
-    def render(self, utterance: Utterance, edit: Edit) -> Audio:
-        def render() -> Sequence[Floats]:
-            return [self._plain.render(utterance, edit).samples]
-
-        found = self._recall(render, "render", utterance.audio, edit) if self._renders else render()
-        return Audio(found[0], utterance.audio.rate_hz)
-
-    def _timing(self, time: Callable[[], Timing], audio: Audio, words: Sequence[Word]) -> Timing:
-        asked = audio, [word.spoken for word in words]
-        return Timing(*self._recall(lambda: [*vars(time()).values()], "time", *asked))
-
-    def _recall(
-        self, work: Callable[[], Sequence[Any]], kind: str, *asked: object
+    def _cached(
+        self, compute: Callable[[], Sequence[Any]], kind: str, *inputs: object
     ) -> Sequence[Any]:
-        path = self._folder / f"{kind}-{digest(*asked)[:32]}.npz"
+        path = self._folder / f"{kind}-{digest(*inputs)[:32]}.npz"
         # It may be missing, or fail its checksum after a power cut.
         with suppress(OSError, EOFError, ValueError, zipfile.BadZipFile), path.open("rb") as file:
             return [*np.load(file, allow_pickle=False).values()]
         # Not `atomic_path`: the output's lock covers these, and they are not worth a sync each.
-        arrays, partial = work(), path.with_suffix(".partial")
+        arrays, partial = compute(), path.with_suffix(".partial")
         try:
             with partial.open("wb") as file:
                 np.savez(file, *arrays)

@@ -4,7 +4,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from prosodyfe import audiofile, timingfile
-from prosodyfe._util.progress import shown
+from prosodyfe._util.progress import with_progress
 from prosodyfe.audiofile.lazy import LazyAudio, lazy_audio
 from prosodyfe.core.plan import Plan
 from prosodyfe.core.segment import Segment
@@ -12,12 +12,12 @@ from prosodyfe.core.sentence import Context
 from prosodyfe.files import StrPath, is_file, together
 from prosodyfe.files.paths import check_outputs, relative, report_path
 from prosodyfe.frontend import Frontend, pipeline_of
+from prosodyfe.pipeline.long_alignment import MAX_UTTERANCE_S
 from prosodyfe.pipeline.runner import LONG_CHARACTERS, Preceding, Text, characters
-from prosodyfe.pipeline.steps import MAX_UTTERANCE_S
 from prosodyfe.tasks.longform.checkpoint import file_digest, resumable
 from prosodyfe.tasks.longform.outputs import Outputs
 from prosodyfe.tasks.longform.report import Origin, Record, Report
-from prosodyfe.tasks.longform.settings import APPLYING, SAYING, start_stages, stored
+from prosodyfe.tasks.longform.settings import APPLY_STAGES, SAY_STAGES, start_stages, stored
 
 
 def say_file(
@@ -30,18 +30,26 @@ def say_file(
     plot: StrPath | None = None,
     progress: bool = False,
 ) -> None:
-    """Speak a text into a file, a sentence at a time. A long job that was stopped resumes."""
+    """Speak a text into a file, a sentence at a time. A long job that was stopped resumes.
+
+    Each path's suffix chooses its format.
+
+    >>> say_file(Frontend(engine="espeak"), "We *left*.", "out.flac", timings_out="out.vtt")
+    """
     outputs = Outputs(output, timings_out, plot)
     outputs.check()
     with together("say", *outputs.paths) as change, ExitStack() as stack:
-        start_stages(frontend, SAYING)
-        before, size = pipeline_of(frontend).context(context), characters(text)
+        start_stages(frontend, SAY_STAGES)
+        pipeline = pipeline_of(frontend)
+        before, size = pipeline.context(context), characters(text)
         if size > LONG_CHARACTERS and is_file(output):
             saving = resumable(frontend, change, output, text, before, renders=False)
-            frontend = stack.enter_context(saving)
-        spoken = stack.enter_context(closing(pipeline_of(frontend).speak(text, before)))
+            pipeline = stack.enter_context(saving)
+        spoken = stack.enter_context(closing(pipeline.speak(text, before)))
         if progress and size > LONG_CHARACTERS:
-            spoken = shown(spoken, size, "characters", lambda pair: len(pair[0].sentence.text) + 1)
+            spoken = with_progress(
+                spoken, size, "characters", lambda pair: len(pair[0].sentence.text) + 1
+            )
             stack.callback(spoken.close)
         results = ((Segment(u.audio, u.sentence, u.timing), speech) for u, speech in spoken)
         outputs.write(frontend, results, before)
@@ -64,14 +72,19 @@ def apply_file(
 
     `timings` is a timing file to use in place of the aligner. `report` is where to write the
     report; True puts it beside the output, if the recording is long.
+
+    >>> report = apply_file(Frontend(), "speech.wav", TEXT.replace("roses", "*roses*"), "out.wav")
+    >>> report.passages[0].changes[0]
+    'roses: emphasis +0.80 (marked moderate)'
     """
     opened = audiofile.open_audio(source)
     outputs = Outputs(output, timings_out, plot, None if isinstance(report, bool) else report)
     outputs.check([source, timings])
     with together("apply", *outputs.paths) as change, ExitStack() as stack:
-        start_stages(frontend, APPLYING)
-        tape, before = LazyAudio(opened), pipeline_of(frontend).context(context)
-        duration_s = tape.audio.duration_s
+        start_stages(frontend, APPLY_STAGES)
+        pipeline = pipeline_of(frontend)
+        recording, before = LazyAudio(opened), pipeline.context(context)
+        duration_s = recording.audio.duration_s
         long = duration_s > MAX_UTTERANCE_S
         if report is True and long and is_file(output):
             outputs = replace(outputs, report=report_path(output))
@@ -85,17 +98,19 @@ def apply_file(
         if long and is_file(output):
             inputs = source_sha256, text, as_planned, before, timing
             saving = resumable(frontend, change, output, *inputs, renders=True)
-            frontend = stack.enter_context(saving)
-        pieces = pipeline_of(frontend).segments(tape.audio, text, before, timing)
-        results = pipeline_of(frontend).edit(pieces, before, as_planned=as_planned, long=long)
+            pipeline = stack.enter_context(saving)
+        segments = pipeline.segments(recording.audio, text, before, timing)
+        results = pipeline.edit(segments, before, as_planned=as_planned, long=long)
         stack.callback(results.close)
         if progress and long:
-            results = shown(results, duration_s, "s of audio", lambda r: r[0].audio.duration_s)
+            results = with_progress(
+                results, duration_s, "s of audio", lambda r: r[0].audio.duration_s
+            )
             stack.callback(results.close)
-        result = outputs.write(frontend, results, before, opened, tape.peak)
-        if tape.peak > 1:  # Only then may the writer have scaled it.
+        result = outputs.write(frontend, results, before, opened, recording.peak)
+        if recording.peak > 1:  # Only then may the writer have scaled it.
             subtype = audiofile.open_audio(change.staged(output)).subtype
-            result = replace(result, scale=audiofile.overshoot(subtype, tape.peak))
+            result = replace(result, scale=audiofile.overshoot(subtype, recording.peak))
         if outputs.report:
             origin = Origin(
                 relative(source, outputs.report) or "-",
@@ -113,14 +128,21 @@ def apply_file(
 def align_file(
     frontend: Frontend, source: StrPath, text: Text, output: StrPath, *, progress: bool = False
 ) -> Report:
-    """Write the times of a recording's words as a TextGrid, JSON, SRT or WebVTT."""
+    """Write the times of a recording's words as a TextGrid, JSON, SRT or WebVTT.
+
+    >>> report = align_file(Frontend(), "speech.wav", TEXT, "speech.TextGrid")
+    >>> report.passages[0].text == TEXT
+    True
+    """
     timingfile.check_suffix(output)
     check_outputs([output], [source])
     with together("align", output):
         start_stages(frontend, ("aligner",))
         audio = lazy_audio(source)
-        pieces = pipeline_of(frontend).segments(audio, text, progress=progress)
-        records = (Record.of(piece, piece.unchanged(Context()), Context()) for piece in pieces)
+        segments = pipeline_of(frontend).segments(audio, text, progress=progress)
+        records = (
+            Record.of(segment, segment.unchanged(Context()), Context()) for segment in segments
+        )
         result = Report(audio.rate_hz, tuple(records))
         result.write_timings(output)
     return result

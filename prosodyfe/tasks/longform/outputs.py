@@ -60,13 +60,13 @@ class Outputs:
             peak=peak,
             new_times_s=lambda times_s: Report(rate_hz, tuple(records)).output_s(times_s),
         ) as write:
-            for piece, speech in chain([first], results):
+            for segment, speech in chain([first], results):
                 write(speech.samples)
                 if like or self.timings:  # Otherwise nothing grows with the text.
-                    reason = without_secrets(piece.reason, frontend.settings)
-                    records.append(Record.of(replace(piece, reason=reason), speech, context))
-                if to_show_s > 0 and (piece.timing or shown) and len(speech.samples):
-                    shown.append((piece, speech))
+                    reason = without_secrets(segment.reason, frontend.settings)
+                    records.append(Record.of(replace(segment, reason=reason), speech, context))
+                if to_show_s > 0 and (segment.timing or shown) and len(speech.samples):
+                    shown.append((segment, speech))
                     to_show_s -= speech.audio.duration_s
                 context = speech.context
         report = Report(rate_hz, tuple(records))
@@ -78,7 +78,7 @@ class Outputs:
 
 
 def _draw(path: StrPath, frontend: Frontend, results: Iterable[Result]) -> None:
-    pieces, parts = zip(*results, strict=True)
+    segments, parts = zip(*results, strict=True)
     new = join(parts)
-    old = join(piece.unchanged(Context()).resampled(new.rate_hz) for piece in pieces)
+    old = join(segment.unchanged(Context()).resampled(new.rate_hz) for segment in segments)
     plot.plot(path, frontend, old.audio, new, old.timing)

@@ -19,6 +19,8 @@ from prosodyfe.core.utterance import Speech
 from prosodyfe.files import StrPath, finish_change, is_file, together
 from prosodyfe.files.paths import check_outputs, relative, report_path, same_file
 from prosodyfe.frontend import Frontend, pipeline_of
+from prosodyfe.host.abilities import WordDivider
+from prosodyfe.pipeline.runner import Pipeline
 from prosodyfe.tasks.longform import redo_marks, settings
 from prosodyfe.tasks.longform.checkpoint import file_digest
 from prosodyfe.tasks.longform.report import Origin, Record, Report, as_timing
@@ -27,7 +29,7 @@ BLOCK = 1 << 18  # Samples copied at a time.
 AS_RECORDED = "as recorded"
 
 # Given a record's index, its recording and its context: what takes its place.
-Again = Callable[[int, Audio, Context], Iterator[tuple[Segment, Speech]]]
+Rerender = Callable[[int, Audio, Context], Iterator[tuple[Segment, Speech]]]
 
 
 def redo_file(
@@ -49,6 +51,10 @@ def redo_file(
     back, and either its words or its number will do.
     Without an `output`, the audio, its report and its timing file change together.
     `source`, `frontend` and stage `options` stand in for the ones that the report names.
+
+    >>> _ = apply_file(Frontend(), "speech.wav", TEXT, "out.wav", report="out.wav.report.json")
+    >>> redo_file("out.wav", "the *yellow* roses").redone
+    (1,)
     """
     if os.path.isfile(text) and not os.path.exists(finished):
         raise ProsodyError("give the finished audio first, and then the words")
@@ -79,8 +85,8 @@ def redo_file(
                     f"{finished} was made with stage objects; pass the same frontend"
                 )
             frontend = settings.restored(origin.settings, options or {})
-        indices, again = _asked(frontend, old.records, text, number, original)
-        result = _splice(opened, source, output, old, origin.context, indices, again)
+        indices, rerender = _asked(frontend, old.records, text, number, original)
+        result = _splice(opened, source, output, old, origin.context, indices, rerender)
         if not in_place:  # It was not locked, and another job may have replaced it meanwhile.
             _check_origin(origin, finished, source, report)
         if timings:
@@ -139,7 +145,7 @@ def _check_origin(origin: Origin, finished: StrPath, source: StrPath, report: St
 
 def _asked(
     frontend: Frontend, records: Sequence[Record], text: str, number: int | None, original: bool
-) -> tuple[set[int], Again]:
+) -> tuple[set[int], Rerender]:
     """The indices of the records to replace, and how."""
 
     def as_recorded(index: int, audio: Audio, context: Context) -> Iterator[tuple[Segment, Speech]]:
@@ -148,14 +154,16 @@ def _asked(
     if not text:
         return {redo_marks.numbered(records, cast(int, number))}, as_recorded
     plan = frontend.plan(text)
-    found = redo_marks.find(records, plan, number, not hasattr(frontend.language, "divide"))
+    pipeline = pipeline_of(frontend)
+    spaced = not pipeline.stages.supports("language", WordDivider)
+    found = redo_marks.find(records, plan, number, spaced)
     if original:
         return set(found), as_recorded
     if unplaced := redo_marks.unplaced(records, found, plan):
         raise ProsodyError(f"cannot mark {', '.join(unplaced):.80}: the recording does not say it")
 
     def marked(index: int, audio: Audio, context: Context) -> Iterator[tuple[Segment, Speech]]:
-        return _again(frontend, records[index], audio, context, text, plan, found[index])
+        return _rerender(pipeline, records[index], audio, context, text, plan, found[index])
 
     return set(found), marked
 
@@ -167,10 +175,10 @@ def _splice(
     old: Report,
     context: Context,
     indices: set[int],
-    again: Again,
+    rerender: Rerender,
 ) -> Report:
     """Write the finished audio, with the records at `indices` made again from the recording."""
-    recording, tape = LazyAudio(audiofile.open_audio(source)), LazyAudio(finished)
+    recording, previous = LazyAudio(audiofile.open_audio(source)), LazyAudio(finished)
     scale = audiofile.overshoot(finished.subtype, recording.peak)
     records: list[Record] = []
     source_at, at, redone = 0, 0, set()
@@ -185,14 +193,14 @@ def _splice(
             if index in indices:
                 samples = recording[source_at : source_at + record.source_length]
                 first = record.first or record.sentence
-                for piece, speech in again(index, Audio(samples, old.rate_hz), context):
+                for segment, speech in rerender(index, Audio(samples, old.rate_hz), context):
                     write(speech.samples / scale)
                     redone.add(len(records))
-                    records.append(replace(Record.of(piece, speech, context), first=first))
+                    records.append(replace(Record.of(segment, speech, context), first=first))
                     context = speech.context
             else:
                 for start in range(at, at + record.length, BLOCK):
-                    write(tape[start : min(start + BLOCK, at + record.length)])
+                    write(previous[start : min(start + BLOCK, at + record.length)])
                 records.append(record)
                 context = _after(context, record)
             source_at, at = source_at + record.source_length, at + record.length
@@ -215,13 +223,13 @@ def _as_recorded(record: Record, audio: Audio, context: Context) -> tuple[Segmen
     )
     sentence = replace(was, words=words, controls=(), pause_before_s=None)
     pitched = record.pitched and replace(record.pitched, rendered=record.pitched.heard)
-    piece = Segment(audio, sentence, as_timing(record.heard), AS_RECORDED)
+    segment = Segment(audio, sentence, as_timing(record.heard), AS_RECORDED)
     following = _after(context, replace(record, sentence=sentence, pitched=pitched))
-    return piece, piece.unchanged(following)
+    return segment, segment.unchanged(following)
 
 
-def _again(
-    frontend: Frontend,
+def _rerender(
+    pipeline: Pipeline,
     record: Record,
     audio: Audio,
     context: Context,
@@ -232,7 +240,7 @@ def _again(
     """Render a record with the marks of `typed` from letter `start` on, or else as its `text`."""
     was, as_first = cast(Sentence, record.sentence), False
     if start is None:
-        new, *others = frontend.plan(text, context).sentences
+        new, *others = pipeline.sentences(text, context)
         plan = Plan((replace(new, opens=was.opens, quoted=was.quoted), *others))
     else:
         new, first = redo_marks.marked(was, start, typed), record.first or was
@@ -241,15 +249,15 @@ def _again(
             pauses_s = [word.pause_s for word in new.words]
             plan = Plan((replace(first, controls=new.controls).with_words(pause_s=pauses_s),))
         else:
-            plan = Plan((pipeline_of(frontend).plan_sentence(new, context),))
+            plan = Plan((pipeline.plan_sentence(new, context),))
     same = [word.syllables for word in plan.words] == [word.syllables for word in was.words]
     if same and len(plan.sentences) == 1:
-        pieces = iter([Segment(audio, plan.sentences[0], as_timing(record.heard))])
+        segments = iter([Segment(audio, plan.sentences[0], as_timing(record.heard))])
     else:
-        pieces = pipeline_of(frontend).segments(audio, plan)
+        segments = pipeline.segments(audio, plan)
     # As planned, a question would get a rise that the first run did not give it.
     as_planned = as_first and was.type != "yes_no_question"
-    return pipeline_of(frontend).edit(pieces, context, as_planned=as_planned, long=False)
+    return pipeline.edit(segments, context, as_planned=as_planned, long=False)
 
 
 def _marks(sentence: Sentence) -> list[tuple[str, str | None]]:

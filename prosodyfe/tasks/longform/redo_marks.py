@@ -51,9 +51,12 @@ def find(records: Sequence[Record], plan: Plan, number: int | None, spaced: bool
         return {index: None} if whole and _corrects(plan, records[index].sentence) else best[0]
     if best:
         numbers = sorted({bisect_right(heard, min(found)) for found in best})
-        listed = ", ".join(map(str, numbers[:10])) + " and others" * (len(numbers) > 10)
+        listed = ", ".join(map(str, numbers[:10]))
+        if len(numbers) > 10:
+            listed += " and others"
         cause = f"these words occur {len(best)} times, in sentence {listed}; give more of them"
-        cause += ", or the number in the report with --sentence" * (len(numbers) > 1)
+        if len(numbers) > 1:
+            cause += ", or the number in the report with --sentence"
     elif asked is not None:
         return {asked: None}
     elif unread:

@@ -33,7 +33,7 @@ def _times(timing: Timing) -> Times:
 
 @dataclass(frozen=True)
 class Record:
-    """One piece, before and after. Its times count from its own start."""
+    """One segment, before and after. Its times count from its own start."""
 
     source_length: int  # In samples.
     length: int
@@ -46,17 +46,17 @@ class Record:
     first: Sentence | None = None  # As `apply` had it, once it has been redone.
 
     @staticmethod
-    def of(piece: Segment, speech: Speech, before: Context) -> "Record":
-        lengths, text = (len(piece.audio.samples), len(speech.samples)), ""
-        if piece.sentence:
-            text = piece.sentence.text
-        if piece.timing is None:
-            return Record(*lengths, piece.reason, text)
-        reason = piece.reason
-        if not reason and np.array_equal(piece.audio.samples, speech.samples):
+    def of(segment: Segment, speech: Speech, before: Context) -> "Record":
+        lengths, text = (len(segment.audio.samples), len(speech.samples)), ""
+        if segment.sentence:
+            text = segment.sentence.text
+        if segment.timing is None:
+            return Record(*lengths, segment.reason, text)
+        reason = segment.reason
+        if not reason and np.array_equal(segment.audio.samples, speech.samples):
             reason = "nothing to change"
         pitched = speech.context.pitched[-1] if speech.context.pitched != before.pitched else None
-        times = _times(piece.timing), _times(speech.timing)
+        times = _times(segment.timing), _times(speech.timing)
         return Record(*lengths, reason, text, speech.plan.sentences[0], *times, pitched)
 
 
@@ -98,7 +98,7 @@ class Report:
 
     @property
     def passages(self) -> tuple[Passage, ...]:
-        """In order, without the pauses, and with each run of unread or untexted ones joined."""
+        """In order, without the pauses. A run of unread or untranscribed ones is joined."""
         found: list[Passage] = []
         number = 0
         for record, start_s, end_s in self._placed():
@@ -111,7 +111,8 @@ class Report:
                 text = text if len(text) < 400 else f"{text[:190]} … {text[-190:]}"
                 found[-1] = replace(found[-1], end_s=round(end_s, 3), text=text)
                 continue
-            number += bool(record.sentence)
+            if record.sentence:
+                number += 1
             where = number if record.sentence else None, round(start_s, 3), round(end_s, 3)
             found.append(Passage(*where, text, tuple(self._changes(record)), record.reason))
         return tuple(found)
@@ -121,10 +122,10 @@ class Report:
         heard = [record for record in self.records if record.sentence]
         edited = sum(not record.reason for record in heard)
         unread = sum(record.reason == NOT_READ for record in self.records)
-        untexted = sum(record.length for record in self.records if record.reason == NO_TEXT)
+        untranscribed = sum(record.length for record in self.records if record.reason == NO_TEXT)
         return (
             f"{len(heard)} sentences heard, {edited} of them edited; {unread} more not read; "
-            f"{untexted / self.rate_hz:.0f} s of audio without text left alone"
+            f"{untranscribed / self.rate_hz:.0f} s of audio without text left alone"
         )
 
     def output_s(self, source_s: Floats) -> Floats:
@@ -153,7 +154,9 @@ class Report:
             file.write(dump(head)[:-1])
             for name, rows in tables.items():
                 file.write(f',\n"{name}": [')
-                file.writelines(f"{',' * bool(i)}\n {dump(row)}" for i, row in enumerate(rows))
+                for index, row in enumerate(rows):
+                    file.write(",\n " if index else "\n ")
+                    file.write(dump(row))
                 file.write("\n]")
             file.write(f',\n"rate_hz": {self.rate_hz}, "scale": {self.scale}, ')
             file.write(f'"origin": {dump(origin)}}}\n')

@@ -9,8 +9,8 @@ from prosodyfe.files.paths import portable
 from prosodyfe.frontend import Frontend
 
 HIDDEN = "[hidden]"
-SAYING = ("focus", "regressor", "generator", "aligner", "renderer", "engine")
-APPLYING = ("focus", "regressor", "generator", "aligner", "renderer", "detector")
+SAY_STAGES = ("focus", "regressor", "generator", "aligner", "tracker", "renderer", "engine")
+APPLY_STAGES = ("focus", "regressor", "generator", "aligner", "tracker", "renderer", "detector")
 
 _SHORT = {"voice": "engine", "mode": "generator"}  # Keywords that set a stage's option.
 _SECRET_NAME = re.compile(
@@ -69,7 +69,9 @@ def _hide(name: str, value: Any) -> Any:
 
 
 def _hide_in_url(url: re.Match[str]) -> str:
-    return f"{HIDDEN}@" * bool(url["user"]) + url["place"] + f"?{HIDDEN}" * bool(url["query"])
+    user = f"{HIDDEN}@" if url["user"] else ""
+    query = f"?{HIDDEN}" if url["query"] else ""
+    return user + url["place"] + query
 
 
 def _secrets(name: str, value: object) -> Iterator[str]:

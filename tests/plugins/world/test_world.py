@@ -15,7 +15,7 @@ from scipy import signal
 from prosodyfe import FRAME_S, Audio, Edit, ProsodyError, Registry, Track, frame_count, frame_slice
 from prosodyfe.testing.builders import RECORDING
 from prosodyfe_plugins.world.renderers import World, WorldClassic
-from prosodyfe_plugins.world.tracker import cheapest_path
+from prosodyfe_plugins.world.tracker import viterbi
 
 parselmouth = pytest.importorskip("parselmouth")
 RATE = 16000
@@ -122,7 +122,7 @@ class TestTrack:
         cost = np.random.default_rng(seed).random((3, 3, steps))
         paths = [(0, *inner, 0) for inner in itertools.product(range(3), repeat=steps - 1)]
         best = min(paths, key=lambda path: cost[path[:-1], path[1:], range(steps)].sum())
-        assert tuple(cheapest_path(cost)) == best
+        assert tuple(viterbi(cost)) == best
 
     def test_against_a_laryngograph(self, data):
         wrong = []

@@ -1,14 +1,14 @@
-"""Where the glottal cycles of a voiced run lie, in the source and in the edited sound."""
+"""Pitch marks, as in PSOLA: where the cycles of a voiced run lie, before and after an edit."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from prosodyfe import Floats
-from prosodyfe_plugins.world.arrays import Ints, widen
+from prosodyfe_plugins.world.arrays import Ints, max_filter
 
 
-class Cycles(NamedTuple):
+class PitchMarks(NamedTuple):
     """Marks, in samples, one cycle apart. They need not be at the glottal closures.
 
     Every field after `source` has one value for each output mark.
@@ -16,7 +16,7 @@ class Cycles(NamedTuple):
 
     source: Floats
     output: Floats
-    place: Floats  # The same moment, as a fractional index into `source`.
+    position: Floats  # The same moment, as a fractional index into `source`.
     period: Floats  # The source's, in samples.
     new_period: Floats
     ratio: Floats  # Of the new pitch to the old.
@@ -28,21 +28,21 @@ class Span(NamedTuple):
 
     start: int
     stop: int
-    cycles: Cycles
+    marks: PitchMarks
 
     @staticmethod
-    def of(cycles: Cycles, start: int, stop: int) -> "Span":
+    def of(marks: PitchMarks, start: int, stop: int) -> "Span":
         """Keep only the marks that windows three cycles long need."""
-        first, last = cycles.output.searchsorted((start, stop)).tolist()
-        output, place, *rest = (values[first - 2 : last + 2] for values in cycles[1:])
-        low = int(place[0]) - 2
-        source = cycles.source[low : int(place[-1]) + 4]
-        return Span(start, stop, Cycles(source, output, place - low, *rest))
+        first, last = marks.output.searchsorted((start, stop)).tolist()
+        output, position, *rest = (values[first - 2 : last + 2] for values in marks[1:])
+        low = int(position[0]) - 2
+        source = marks.source[low : int(position[-1]) + 4]
+        return Span(start, stop, PitchMarks(source, output, position - low, *rest))
 
 
-def mark_cycles(
+def place_marks(
     at: Ints, frequency: Floats, level_db: Floats, tied: tuple[bool, bool], margin: int
-) -> Cycles:
+) -> PitchMarks:
     """Integrate the F0 of one run, and mark each whole cycle.
 
     `at` (in samples) and `frequency` (in cycles a sample) each have a row for the source and one
@@ -62,7 +62,8 @@ def mark_cycles(
         if not tied[0]:
             phase[1] += gap
         elif phase[1, -2] > 1:
-            share = (_leeway(frequency[1] / frequency[0], level_db) * turns[1, 1:-1]).cumsum()
+            tolerance = _pitch_tolerance(frequency[1] / frequency[0], level_db)
+            share = (tolerance * turns[1, 1:-1]).cumsum()
             phase[1, 2:] += gap * np.append(share / share[-1], 1)
             np.maximum.accumulate(phase[1], out=phase[1])
 
@@ -72,10 +73,10 @@ def mark_cycles(
     )
     source_time = np.interp(output, time[1], time[0])
     numbers = np.arange(len(source))
-    place = np.interp(source_time, source, numbers)
-    period, new_period = np.interp(place, numbers, _spacing(source)), _spacing(output)
+    position = np.interp(source_time, source, numbers)
+    period, new_period = np.interp(position, numbers, _spacing(source)), _spacing(output)
     stretch = new_period / np.maximum(_spacing(source_time), 1e-3)
-    return Cycles(source, output, place, period, new_period, period / new_period, stretch)
+    return PitchMarks(source, output, position, period, new_period, period / new_period, stretch)
 
 
 def _spacing(marks: Floats) -> Floats:
@@ -85,9 +86,9 @@ def _spacing(marks: Floats) -> Floats:
     return spacing
 
 
-def _leeway(ratio: Floats, level_db: Floats) -> Floats:
+def _pitch_tolerance(ratio: Floats, level_db: Floats) -> Floats:
     """How little a slight error in pitch matters: least on a loud, steady part of the edit."""
     shift_st = 12 * np.log2(ratio)
-    moving_st = widen(shift_st, 4) + widen(-shift_st, 4)
+    moving_st = max_filter(shift_st, 4) + max_filter(-shift_st, 4)
     quiet = 10 ** (np.minimum(level_db.max() - level_db, 12) / 20)
     return ((1 + 2 * np.minimum(moving_st, 4) ** 2) * quiet)[1:]
