@@ -110,16 +110,14 @@ class Adam:
         self.weights[at] -= rate * mean / (np.sqrt(square) + self._eps)
 
 
-def export_tree(fitted: Any) -> tuple[Indices, Indices, Floats]:
-    """A fitted scikit-learn tree's children, features and thresholds, for `apply_tree`."""
+def branches(fitted: Any) -> tuple[Indices, Indices, Floats]:
+    """A fitted scikit-learn tree's children, features and thresholds, for `leaves`."""
     tree = fitted.tree_
     children = np.column_stack([tree.children_left, tree.children_right])
     return children, np.array(tree.feature), np.array(tree.threshold)
 
 
-def apply_tree(
-    rows: Floats, children: ArrayLike, feature: ArrayLike, threshold: ArrayLike
-) -> Indices:
+def leaves(rows: Floats, children: ArrayLike, feature: ArrayLike, threshold: ArrayLike) -> Indices:
     """The node at which each row ends. A leaf is one whose children do not come after it."""
     children, feature, threshold = map(np.asarray, (children, feature, threshold))
     nodes = np.zeros(len(rows), np.intp)

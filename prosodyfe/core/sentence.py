@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 SentenceType = Literal["statement", "yes_no_question", "wh_question", "exclamation"]
-Opening = Literal["sentence", "clause", "paragraph", "heading", "chapter"]
+Opening = Literal["sentence", "clause", "paragraph", "scene", "heading", "chapter"]
 Mark = Literal["strong", "moderate", "none", "reduced"]
 
 # The scale of `Word.focus`. A guess is worth MAX_GUESS times its calibrated confidence.
@@ -148,7 +148,8 @@ class Sentence:
     type: SentenceType = "statement"
     lang: str = ""
     # What it opens. A "heading" is one itself, as is a "chapter" (a top-level heading); both
-    # reset the context. A "clause" carries on a sentence that was cut for its length or language.
+    # reset the context, as does a "scene" (the paragraph after a break such as "* * *").
+    # A "clause" carries on a sentence that was cut for its length or language.
     opens: Opening = "sentence"
     quoted: bool = False  # Most of it is inside quotation marks.
     f0: F0Stats = F0Stats()
@@ -165,6 +166,10 @@ class Sentence:
     @property
     def is_heading(self) -> bool:
         return self.opens in ("heading", "chapter")
+
+    @property
+    def resets_context(self) -> bool:
+        return self.is_heading or self.opens == "scene"
 
     @property
     def gaps(self) -> tuple[str, ...]:
@@ -233,7 +238,7 @@ class Context:
     isolated: bool = False  # The voice reads each sentence alone, as an engine does.
 
     def after(self, sentence: Sentence) -> Context:
-        kept = () if sentence.is_heading else self.sentences[-3:]
+        kept = () if sentence.resets_context else self.sentences[-3:]
         return replace(self, sentences=(*kept, sentence))
 
     def after_pitch(self, pitched: Pitched) -> Context:

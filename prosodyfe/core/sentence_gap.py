@@ -3,7 +3,14 @@
 from prosodyfe.core.sentence import Sentence
 
 # The silence before a sentence, by what it opens. Set by hand, within audiobook readers' range.
-GAP_S = {"clause": 0.25, "sentence": 0.45, "paragraph": 0.9, "heading": 1.3, "chapter": 2.0}
+GAP_S = {
+    "clause": 0.25,
+    "sentence": 0.45,
+    "paragraph": 0.9,
+    "scene": 1.3,
+    "heading": 1.3,
+    "chapter": 2.0,
+}
 AFTER_HEADING_S = 1.0
 
 

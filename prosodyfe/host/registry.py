@@ -96,6 +96,14 @@ class Registry:
                     codes |= {other.lower(): code for other in tags}
         return next((codes[prefix] for prefix in prefixes if prefix in codes), None)
 
+    def takes(self, kind: str, name: str, options: Iterable[str]) -> bool:
+        """Whether a stage has all these options. One that cannot load has none."""
+        try:
+            factory = self.find(kind, name).load()
+        except ProsodyError:
+            return False
+        return set(options) <= set(inspect.signature(factory).parameters)
+
     def prepare(
         self,
         kind: str,

@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from os import PathLike
@@ -57,6 +57,8 @@ class Stages:
         self.language: Language = self.get("language")
         self._other_languages: dict[str, Stages] = {}
         self._cache = Cache()
+        if self._options["focus"] and "focus" not in choices:
+            self._choices = {**choices, "focus": self._predictor_for(self._options["focus"])}
         # A mistake in what the user chose is reported now, not when the stage is first needed.
         for kind in list(KINDS)[1:]:
             if kind in choices or self._options[kind]:
@@ -101,6 +103,14 @@ class Stages:
         if kind in self._choices:
             return self._choices[kind]
         return self.language.defaults.get(kind, DEFAULTS[kind])
+
+    def _predictor_for(self, options: Collection[str]) -> str:
+        """The default predictor, unless the options are those of one other."""
+        default = str(self.choice("focus"))
+        if self.registry.takes("focus", default, options):
+            return default
+        able = [n for n in self.registry.names("focus") if self.registry.takes("focus", n, options)]
+        return able[0] if len(able) == 1 else default
 
     def supports(self, kind: str, ability: type) -> bool:
         return implements(self.get(kind), ability)

@@ -49,12 +49,15 @@ class Pipeline:
             check_plan(text)
             return iter(text.sentences)
         context = self.context(context)
+        return self._planned(self.analyse(text, context), context)
+
+    def analyse(self, text: str, context: Context) -> Iterator[Sentence]:
+        """The sentences with their words and marks, but no prosody, which costs far more."""
         if isinstance(text, str) and not (context.sentences or ssml.is_ssml(text)):
             self.stages.check_text(text[:MAX_TEXT_CHARACTERS])
-        return _non_empty(self._planned([(text, "paragraph")], context))
+        return _non_empty(self._analysed([(text, "paragraph")], bool(context.sentences)))
 
     def plan_sentence(self, sentence: Sentence, context: Context) -> Sentence:
-        """Plan a sentence again, as after a change to its words' marks."""
         return steps.plan(self.stages, sentence, context)
 
     def context(self, preceding: Preceding) -> Context:
@@ -68,7 +71,9 @@ class Pipeline:
         elif preceding is None or isinstance(preceding, str):
             text = preceding or ""
             text = text if ssml.is_ssml(text) else text[-CONTEXT_CHARACTERS:]
-            sentences = self._planned([(text, "paragraph")], Context())
+            if markdown.ends_scene(text):
+                return Context()
+            sentences = self._analysed([(text, "paragraph")], follows=False)
         else:
             kind = type(preceding).__name__
             raise ProsodyError(f"context must be text, a Plan or a Speech, not {kind}")
@@ -77,9 +82,14 @@ class Pipeline:
             context = context.after(sentence)
         return context
 
-    def _planned(
-        self, texts: Iterable[tuple[str, Opening]], context: Context
-    ) -> Iterator[Sentence]:
+    def _planned(self, sentences: Iterable[Sentence], context: Context) -> Iterator[Sentence]:
+        for sentence in sentences:
+            sentence = self.plan_sentence(sentence, context)
+            context = context.after(sentence)
+            yield sentence
+
+    def _analysed(self, texts: Iterable[tuple[str, Opening]], follows: bool) -> Iterator[Sentence]:
+        """`follows` says that a sentence came before the first text."""
         for text, opens in texts:
             if not isinstance(text, str):
                 raise ProsodyError(f"the text must be a str or a Plan, not {type(text).__name__}")
@@ -88,20 +98,20 @@ class Pipeline:
                     f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters"
                 )
             # What follows a context carries on its paragraph, unless it starts with a blank line.
-            if opens == "paragraph" and context.sentences and not incremental.BLANK.match(text):
+            if opens == "paragraph" and follows and not incremental.BLANK.match(text):
                 opens = "sentence"
             if ssml.is_ssml(text):
                 runs: Iterable[segmentation.Run] = ssml.parse(text, self.stages.for_language, opens)
             else:
                 runs = markdown.parse(text, opens)
             for sentence in segmentation.sentences(runs, self.stages.for_language):
-                sentence = self.plan_sentence(sentence, context)
-                context = context.after(sentence)
+                follows = True
                 yield sentence
 
     def streamed_sentences(self, texts: Iterable[str], context: Context) -> Iterator[Sentence]:
         """The plan of a text that arrives in chunks, which are taken only as they are needed."""
-        return _non_empty(self._planned(incremental.complete(texts, self.stages.split), context))
+        whole = incremental.complete(texts, self.stages.split)
+        return self._planned(_non_empty(self._analysed(whole, bool(context.sentences))), context)
 
     # Speech from an engine
 
@@ -184,14 +194,32 @@ class Pipeline:
         timing: Timing | None = None,
         *,
         progress: bool = False,
+        plan: bool = True,
     ) -> Iterator[Segment]:
-        """Cut a recording into its sentences and whatever lies between them."""
-        found = self._segments(audio, self.sentences(text, context), timing)
+        """Cut a recording into its sentences and whatever lies between them.
+
+        Only the sentences that were read are planned, and none without `plan`.
+        """
+        if isinstance(text, Plan):
+            found = self._segments(audio, self.sentences(text), timing)
+        else:
+            context = self.context(context)
+            found = self._segments(audio, self.analyse(text, context), timing)
+            if plan:
+                found = self._with_plans(found, context)
         if progress and audio.duration_s > MAX_UTTERANCE_S:
             return with_progress(
                 found, audio.duration_s, "s of audio", lambda p: p.audio.duration_s
             )
         return found
+
+    def _with_plans(self, segments: Iterable[Segment], context: Context) -> Iterator[Segment]:
+        for segment in segments:
+            if sentence := segment.sentence:
+                if segment.timing:
+                    sentence = self.plan_sentence(sentence, context)
+                context, segment = context.after(sentence), replace(segment, sentence=sentence)
+            yield segment
 
     def _segments(
         self, audio: Audio, sentences: Iterable[Sentence], timing: Timing | None

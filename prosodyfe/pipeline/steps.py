@@ -29,7 +29,7 @@ from prosodyfe.pipeline import (
 
 def plan(stages: Stages, sentence: Sentence, context: Context) -> Sentence:
     stages = stages.for_language(sentence.lang)
-    if sentence.is_heading:
+    if sentence.resets_context:
         context = replace(context, sentences=())
     sentence = focus_override.apply_marks(stages.predict_focus(sentence, context))
     return replace(sentence, f0=stages.predict_f0(sentence, context))

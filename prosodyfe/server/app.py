@@ -28,7 +28,7 @@ from prosodyfe.server.workers import Workers
 
 MAX_PREVIEW_CHARACTERS, MAX_PREVIEW_S = 2000, 240
 MODELS = ("prosodyfe", "tts-1", "tts-1-hd", "gpt-4o-mini-tts")
-PLANNING_S = 0.01  # Roughly, for one sentence.
+ANALYSIS_S = 0.01  # Roughly, for one sentence.
 
 _PAGE = {"/": "index.html", "/page.css": "page.css", "/page.js": "page.js", "/plot.js": "plot.js"}
 _PAGE_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
@@ -199,7 +199,7 @@ def _job(workers: Workers, request: Request) -> Iterator[Job]:
 async def _planned(job: Job, begin: Callable[[], Reading]) -> Reading:
     """A turn for each sentence, so that a long text does not hold up a short one."""
     reading = await job.run(begin)
-    while await job.run(reading.plan_next, PLANNING_S * len(reading.sentences)):
+    while await job.run(reading.analyse_next, ANALYSIS_S * len(reading.sentences)):
         await job.check_client()
     await job.check_client()
     return reading

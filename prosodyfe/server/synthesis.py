@@ -54,9 +54,9 @@ class Voices:
 
 
 class Reading:
-    """A text is planned whole, while there is a status line for its errors and warnings.
+    """A text is analysed whole, while there is a status line for its errors and warnings.
 
-    It is then spoken a sentence at a time, and no audio is kept from one to the next.
+    It is then planned and spoken a sentence at a time, and no audio is kept between them.
     """
 
     def __init__(
@@ -73,17 +73,17 @@ class Reading:
         self._frontend = frontend.replace(rate=frontend.settings["rate"] * speed)
         self._pipeline = pipeline_of(self._frontend)
         self._context = self._pipeline.context(context)
-        self._unplanned = self._pipeline.sentences(text, self._context)
+        self._coming = self._pipeline.analyse(text, self._context)
         if marks:
-            self._unplanned = self._marked(self._unplanned, marks)
+            self._coming = _marked(self._coming, marks)
         self._silence_s = 0.0
-        self.sentences: deque[Sentence] = deque()  # Planned, and not yet spoken.
+        self.sentences: deque[Sentence] = deque()  # Analysed, and not yet spoken.
         self.duration_s = 0.0
 
-    def plan_next(self) -> bool:
-        """Plan one more sentence. False if there was none."""
+    def analyse_next(self) -> bool:
+        """Analyse one more sentence. False if there was none."""
         try:
-            sentence = next(self._unplanned, None)
+            sentence = next(self._coming, None)
         except ProsodyError:
             if self.sentences:
                 raise
@@ -102,8 +102,9 @@ class Reading:
         return True
 
     def speak_next(self) -> tuple[Utterance, Speech]:
-        """The next planned sentence as the voice said it, and as it was then edited."""
-        utterance = self._synthesise(self.sentences.popleft())
+        """The next sentence as the voice said it, and as it was then edited."""
+        sentence = self._pipeline.plan_sentence(self.sentences.popleft(), self._context)
+        utterance = self._synthesise(sentence)
         ((utterance, speech),) = self._pipeline.realise_all([utterance], self._context)
         self._context = speech.context
         self.duration_s += speech.audio.duration_s
@@ -115,16 +116,6 @@ class Reading:
         while self.sentences:
             yield self.speak_next()[1].audio
 
-    def _marked(
-        self, sentences: Iterator[Sentence], marks: Mapping[int, Mark | None]
-    ) -> Iterator[Sentence]:
-        context, words = self._context, 0
-        for sentence in sentences:
-            chosen = [marks.get(i, word.mark) for i, word in enumerate(sentence.words, words)]
-            sentence = self._pipeline.plan_sentence(sentence.with_words(mark=chosen), context)
-            context, words = context.after(sentence), words + len(sentence.words)
-            yield sentence
-
     def _synthesise(self, sentence: Sentence) -> Utterance:
         voice = self._voices.speaking(sentence.lang, self._frontend)
         try:
@@ -134,6 +125,15 @@ class Reading:
         except ProsodyError as error:  # The text was good, and the message may name an upstream.
             log.error("%s", error)
             raise Refusal(502, "the voice failed; the server's log has the cause") from error
+
+
+def _marked(sentences: Iterable[Sentence], marks: Mapping[int, Mark | None]) -> Iterator[Sentence]:
+    """`marks` is by each word's index in the whole text."""
+    words = 0
+    for sentence in sentences:
+        chosen = [marks.get(i, word.mark) for i, word in enumerate(sentence.words, words)]
+        words += len(sentence.words)
+        yield sentence.with_words(mark=chosen)
 
 
 def _wordless_pauses_s(pipeline: Pipeline, text: str) -> float | None:

@@ -12,6 +12,7 @@ from prosodyfe.text.segmentation import Run, checked_pause_s, clean
 
 _FENCE = re.compile(r"```+ ?[\w+#.-]*")
 _RULE = re.compile(r"[ *_=|:~-]*|~~~\w+")  # Blank, a rule or an underline.
+_SCENE_BREAK = re.compile(r"(?:[*_~-] ?){3,}")
 _TABLE_RULE = re.compile(r"(?=.*\|)[ |:-]+")
 _HEADING = re.compile(r"(#{1,6}) (.*?)(?: #+)?")
 _BULLET = re.compile(r"[-*+•·‣◦] (\[[ xX]\] )?")
@@ -36,6 +37,10 @@ def parse(text: str, opens: Opening = "paragraph") -> Iterator[Run]:
         yield from _runs(block, text)
 
 
+def ends_scene(text: str) -> bool:
+    return bool(_SCENE_BREAK.fullmatch(text.rstrip().rpartition("\n")[2].strip()))
+
+
 def _without_metadata(text: str) -> str:
     """Drop what Markdown never shows: front matter, and the labels and addresses of links."""
     labels = {label.lower() for label in _DEFINITION.findall(text)}
@@ -58,6 +63,8 @@ def _blocks(text: str) -> Iterator[tuple[Opening, str]]:
             lines = []
             if heading:
                 yield "chapter" if heading[1] == "#" else "heading", heading[2]
+            elif not in_code and _SCENE_BREAK.fullmatch(line):
+                yield "scene", ""
     # A lone phrase at the very end is a fragment to say, not a heading over nothing.
     yield from _paragraph(lines, closed=False)
 

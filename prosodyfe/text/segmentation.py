@@ -123,7 +123,7 @@ def _analysed(
         yield _closed(held, events)
 
 
-_RANK: tuple[Opening, ...] = ("clause", "sentence", "paragraph", "heading", "chapter")
+_RANK: tuple[Opening, ...] = ("clause", "sentence", "paragraph", "scene", "heading", "chapter")
 
 
 def _blocks(runs: Iterable[Run]) -> Iterator[tuple[int, list[Run]]]:

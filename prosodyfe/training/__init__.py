@@ -69,7 +69,7 @@ def train(
     if plot is not None:
         check_suffix(plot)  # Now, and not when the fit would be lost.
     with together("train", plot):
-        examples = _examples(kind, data, _reader(kind, frontend), progress)
+        examples = _examples(kind, data, frontend, progress)
         if progress:
             print(f"fitting the {kind} to {len(examples):,} sentences", file=sys.stderr)
         with stages.using(kind) as stage:
@@ -107,19 +107,6 @@ def _draw(stages: Stages, examples: Sequence[Example], model: Model, plot: StrPa
             shutil.copyfile(drawn, staged)
     except ProsodyError as error:
         warnings.warn(f"the fit is not drawn: {error}", ProsodyWarning, stacklevel=3)
-
-
-def _reader(kind: str, frontend: Frontend) -> Frontend:
-    """What plans the data. A predictor that has yet to learn the language cannot plan it."""
-    settings = dict(frontend.settings)
-    options, name = settings.get("options", {}), settings.get("focus")
-    registry = pipeline_of(frontend).stages.registry
-    by_name = name in registry.names("focus") and "focus.model" not in options
-    if kind != "focus" or not by_name or name == frontend.language.defaults.get("focus"):
-        return frontend
-    del settings["focus"]
-    settings["options"] = {k: v for k, v in options.items() if not k.startswith("focus.")}
-    return Frontend(**settings)
 
 
 def _trainer(kind: str, frontend: Frontend) -> Frontend:

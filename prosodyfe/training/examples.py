@@ -53,7 +53,7 @@ def from_labels(frontend: Frontend, rows: Iterable[Labelled]) -> Iterator[Exampl
 def from_text(frontend: Frontend, text: str) -> Iterator[Example]:
     """Each sentence of a text, labelled if it has marks."""
     context = Context()
-    for sentence in pipeline_of(frontend).sentences(text):
+    for sentence in pipeline_of(frontend).analyse(text, context):
         yield Example(sentence, context, _marks(sentence))
         context = context.after(sentence)
 

@@ -92,6 +92,4 @@ def test_the_networks_gradient_is_its_slope_and_sentences_stay_apart():
 def test_a_tree_is_walked_as_scikit_learn_walks_it(seed, count):
     rows = np.random.default_rng(seed).normal(size=(100, 3)).astype(np.float32)
     fitted = DecisionTreeRegressor(random_state=0).fit(rows[:count], rows[:count].prod(axis=1))
-    assert np.array_equal(
-        learning.apply_tree(rows, *learning.export_tree(fitted)), fitted.apply(rows)
-    )
+    assert np.array_equal(learning.leaves(rows, *learning.branches(fitted)), fitted.apply(rows))

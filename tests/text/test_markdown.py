@@ -79,7 +79,7 @@ def test_structure(english):
         ("sentence", "It goes on."),
         ("paragraph", "milk"),
         ("sentence", "eggs"),
-        ("paragraph", "The end."),
+        ("scene", "The end."),
     ]
 
 
@@ -207,8 +207,7 @@ def test_text_in_pieces_is_planned_as_the_whole_is(english, parts, size):
 
     story = "".join(chain(*parts))
     pieces = [story[start : start + size] for start in range(0, len(story), size)]
-    texts = incremental.complete(pieces, pipeline_of(english).stages.split)
-    found = list(pipeline_of(english)._planned(texts, prosodyfe.Context()))
+    found = list(pipeline_of(english).streamed_sentences(pieces, prosodyfe.Context()))
     assert outline(found) == outline(english.plan(story).sentences)
 
 
@@ -289,3 +288,15 @@ def test_a_sentence_of_figures_is_cut_by_its_spoken_length(english):
 def test_a_pause_past_the_limit_is_refused_first_with_its_place(english, late, place):
     with pytest.raises(ProsodyError, match=place):
         next(pipeline_of(english).sentences("This is fine.\n\n" * 300 + late))
+
+
+@pytest.mark.parametrize("rule", ["* * *", "***", "---", "_ _ _"])
+def test_a_scene_break_resets_the_context(english, rule):
+    before, text = "Who watered the roses?", "Daniel watered the roses."
+    alone = english.plan(text).words
+    assert english.plan(text, before).words != alone
+    story = f"{before}\n\n{rule}\n\n{text}"
+    streamed = list(pipeline_of(english).streamed_sentences(iter(story), prosodyfe.Context()))
+    for last in (english.plan(story).sentences[-1], streamed[-1]):
+        assert (last.opens, last.words) == ("scene", alone)
+    assert english.plan(text, f"{before}\n\n{rule}\n").words == alone

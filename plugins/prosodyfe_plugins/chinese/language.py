@@ -124,7 +124,7 @@ class Chinese(ABC):
         base, known = reading[:-1], self._homophones
         if base not in self.phones:
             return self._homophone(base[:-1] + reading[-1]) + "儿"
-        return known.get(reading) or known.get(base, reading)
+        return known.get(reading) or known.get(base, base)
 
     @cached_property
     def syllable_inventory(self) -> tuple[Syllable, ...]:

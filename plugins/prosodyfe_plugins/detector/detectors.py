@@ -93,7 +93,7 @@ class Cart(_Detector):
         self.acoustic = acoustic
 
     def _probabilities(self, rows: Floats, data: Data) -> Floats:
-        nodes = learning.apply_tree(rows, data["children"], data["column"], data["limit"])
+        nodes = learning.leaves(rows, data["children"], data["column"], data["limit"])
         found = np.asarray(data["value"])[nodes]
         return found / max(found.sum(), 1)
 
@@ -106,7 +106,7 @@ class Cart(_Detector):
         min_leaf_words = max(3, round(len(rows) ** 0.5 / 4))  # Set by hand, to grow with the data.
         tree = DecisionTreeRegressor(min_samples_leaf=min_leaf_words, max_depth=14, random_state=0)
         tree.fit(rows if self.acoustic else rows[:, :LEXICAL], targets)
-        arrays = dict(zip(("children", "column", "limit"), learning.export_tree(tree), strict=True))
+        arrays = dict(zip(("children", "column", "limit"), learning.branches(tree), strict=True))
         return arrays | {"value": tree.tree_.value[:, 0, 0]}
 
 

@@ -7,7 +7,7 @@ fault, a recording's statistics are left as they are.
 import numpy as np
 
 from prosodyfe import Context, Floats, Sentence
-from prosodyfe_plugins.f0stats.features import HEADINGS
+from prosodyfe_plugins.f0stats.features import HEADINGS, PARAGRAPHS
 from prosodyfe_plugins.f0stats.model import F0StatsModel
 from prosodyfe_plugins.f0stats.speakers import OFFSET, PRIOR_SENTENCES, as_rows, same_speaker
 
@@ -54,10 +54,10 @@ def change(
 
 
 def _share_of_reset(sentence: Sentence, context: Context) -> float:
-    if sentence.opens == "paragraph":
+    if sentence.opens in PARAGRAPHS:
         return 1.0
     # The very first sentence was not raised, so the one after it is not either.
-    second = len(context.pitched) > 1 and context.pitched[-1].opens == "paragraph"
+    second = len(context.pitched) > 1 and context.pitched[-1].opens in PARAGRAPHS
     return SECOND_SENTENCE if second and sentence.opens not in HEADINGS else 0.0
 
 

@@ -8,6 +8,7 @@ NAMES = (
     *("paragraph", "quoted", "clause", "heading", "second", "after_quotation"),
     *("yes_no_question", "wh_question", "exclamation", "unfinished", "length", "short"),
 )
+PARAGRAPHS = ("paragraph", "scene")
 HEADINGS = ("heading", "chapter")
 
 
@@ -17,11 +18,11 @@ def features(sentence: Sentence, context: Context) -> Floats:
     syllables = len(sentence.syllables)
     return np.array(
         [
-            sentence.opens == "paragraph",
+            sentence.opens in PARAGRAPHS,
             sentence.quoted,
             sentence.opens == "clause",
             sentence.opens in HEADINGS,
-            bool(previous and previous.opens == "paragraph" and sentence.opens == "sentence"),
+            bool(previous and previous.opens in PARAGRAPHS and sentence.opens == "sentence"),
             bool(previous and previous.quoted and not sentence.quoted),
             *(sentence.type == name for name in ("yes_no_question", "wh_question", "exclamation")),
             not set(",;:，；：、").isdisjoint(sentence.gaps[-1]),

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from prosodyfe import Example, Floats, FocusStyle, ProsodyError
-from prosodyfe_plugins.f0stats.features import HEADINGS, NAMES, features
+from prosodyfe_plugins.f0stats.features import HEADINGS, NAMES, PARAGRAPHS, features
 from prosodyfe_plugins.f0stats.model import F0StatsModel
 from prosodyfe_plugins.f0stats.speakers import MAX_DISTANCE_ST, OFFSET, as_rows, speaker_baseline
 
@@ -89,7 +89,7 @@ def _steps(used: Sequence[Example], stats: Floats) -> tuple[Floats, np.ndarray]:
     narrated = np.array([not (s.quoted or s.opens in HEADINGS) for s in sentences])
     follows = [b.context.sentences[-1:] == (a.sentence,) for a, b in pairwise(used)]
     kept = narrated[1:] & narrated[:-1] & follows
-    opens = np.array([sentence.opens == "paragraph" for sentence in sentences[1:]])
+    opens = np.array([sentence.opens in PARAGRAPHS for sentence in sentences[1:]])
     return np.diff(stats, axis=0)[kept], opens[kept]
 
 

@@ -148,11 +148,11 @@ def _fit_tree(
     tree = fitted.tree_
     counts = np.full((tree.node_count, count), 0.5)  # No leaf is ever certain.
     counts[:, fitted.classes_] += tree.value[:, 0] * tree.n_node_samples[:, None]
-    arrays = (*learning.export_tree(fitted), counts.astype(np.float32))
+    arrays = (*learning.branches(fitted), counts.astype(np.float32))
     return {f"{name}_{part}": array for part, array in zip(_PARTS, arrays, strict=True)}
 
 
 def _predict(data: Data, name: str, rows: Floats) -> Floats:
     *branches, counts = (data[f"{name}_{part}"] for part in _PARTS)
-    found = counts[learning.apply_tree(rows, *branches)].astype(float)
+    found = counts[learning.leaves(rows, *branches)].astype(float)
     return found / found.sum(axis=1, keepdims=True)

@@ -11,7 +11,7 @@ class MyStage:
 
     def predict(self, sentence: Sentence, context: Context) -> F0Stats:
         """In semitones about the speaker's usual mean."""
-        mean_st = self.reset_st if sentence.opens == "paragraph" else 0.0
+        mean_st = self.reset_st if sentence.opens in ("paragraph", "scene") else 0.0
         return F0Stats(mean_st, 2.5, mean_st + 5, mean_st + 2, mean_st - 2)
 
     def correct(self, sentence: Sentence, heard: F0Stats, context: Context) -> F0Stats:

@@ -139,7 +139,7 @@ def align_file(
     with together("align", output):
         start_stages(frontend, ("aligner",))
         audio = lazy_audio(source)
-        segments = pipeline_of(frontend).segments(audio, text, progress=progress)
+        segments = pipeline_of(frontend).segments(audio, text, progress=progress, plan=False)
         records = (
             Record.of(segment, segment.unchanged(Context()), Context()) for segment in segments
         )
