@@ -4,6 +4,7 @@ A word is given if an earlier one repeats or entails it, after Schwarzschild (19
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from prosodyfe import Context, Sentence
 from prosodyfe_plugins.focus.english_rules.alternatives import (
@@ -37,6 +38,8 @@ _MAX_CLAUSE_WORDS = 22  # Longer clauses repeat each other's words by accident.
 _MAX_ANTECEDENTS = 3
 _MAX_BRIEF_WORDS = 14  # Up to this, a sentence is one thought.
 
+RULES = ("answer", "construction", "replacement", "modifier", "contrast", "givenness")
+
 _OPPOSING = words("no nope actually fact contrary instead rather whereas wrong contrast mean")
 _VERDICTS = words("true right correct exactly way think agree")
 
@@ -54,17 +57,18 @@ def evidence(sentence: Sentence, context: Context) -> tuple[list[Cue], dict[int,
     narrates = any(s.quoted for s in context.sentences[-1:]) and not (
         sentence.quoted or sentence.text[0] in "\"'“‘"
     )
-    cues = [
-        *([] if asks or narrates else _answers(tokens, previous)),
-        *constructions(tokens, earlier, asks=asks),
-        *replacement(tokens),
-        *modifier_contrasts(tokens, earlier),
-        *_contrasts(tokens, previous),
-    ]
+    found = {
+        "answer": [] if asks or narrates else _answers(tokens, previous),
+        "construction": constructions(tokens, earlier, asks=asks),
+        "replacement": replacement(tokens),
+        "modifier": modifier_contrasts(tokens, earlier),
+        "contrast": _contrasts(tokens, previous),
+    }
+    cues = [replace(cue, rule=rule) for rule, some in found.items() for cue in some]
     given = _given(tokens, earlier)
     new = [t for t in tokens if t.content and t.index not in given]
     if new and (max(given, default=0) > new[-1].index or _opposes(tokens)):
-        cues.append(Cue(nucleus(new), HINT - 0.2, "the last new word"))
+        cues.append(Cue(nucleus(new), HINT - 0.2, "the last new word", "givenness"))
     # In a long sentence, a hint about one clause says little of the whole.
     cues = [cue for cue in cues if cue.weight >= SECOND or len(tokens) <= _MAX_BRIEF_WORDS]
     return _one_focus_per_clause(cues, tokens), given

@@ -126,6 +126,7 @@ class Cue:
     token: Token
     weight: float
     reason: str
+    rule: str = ""  # One of `discourse.RULES`.
 
 
 # Set by hand: the weights, which rank a sentence's cues.

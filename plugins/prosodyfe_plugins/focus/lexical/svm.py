@@ -1,4 +1,4 @@
-"""The default English focus predictor: lexical classifiers, overruled by information structure.
+"""The `svm` focus predictor: lexical classifiers, overruled by information structure.
 
 SVMs on lexical features, after Hovy et al. (2013), are stacked with CNNs to guess accent and focus
 from the words. The rules in `english_rules` then set any narrow focus, and the given words after it
@@ -13,8 +13,6 @@ from pathlib import Path
 import numpy as np
 
 from prosodyfe import (
-    MAX_GUESS,
-    MODERATE,
     Context,
     Example,
     Floats,
@@ -27,16 +25,14 @@ from prosodyfe_plugins.focus.english_rules.tokens import SECOND, Cue, first
 from prosodyfe_plugins.focus.lexical.features import features
 from prosodyfe_plugins.focus.lexical.scorer import Scorer
 from prosodyfe_plugins.focus.lexical.vectors import vectors
+from prosodyfe_plugins.focus.narrow_focus import with_focus
 
 BUNDLED = Path(__file__).with_name("svm.npz")
 
-# Set by hand, so that a guess stays below a cue, and a second focus below the main one.
-SECOND_FOCUS = 0.65  # The lesser word of a double contrast.
-REDUCTION = 0.5  # Of a given word that follows the focus.
+# Set by hand, so that a guess stays below a cue.
 GIVEN_ODDS = 0.6  # What being given does to a word's chance of being the focus.
 HINT_ODDS = 20.0  # A word with some evidence leads the guesses, unless it is this far behind,
 HINT_LEAD = 1.02  # but is hardly surer than the guess that it displaces.
-FOCUS_ACCENTED = 0.9
 DOUBT = 0.2  # What clear evidence leaves to the other words.
 # A one-sided sign test at 5% decides whether labels count for or against the rules. SemEval's do
 # count against them: within a sentence they lost 44 held-out texts and gained 17.
@@ -122,43 +118,13 @@ def _decide(
     prominence, _, guess = probabilities.T.copy()
     clear = [cue for cue in cues if cue.weight >= SECOND]
     guess[list(given)] *= GIVEN_ODDS
-    reasons, reduction = [""] * len(guess), np.zeros(len(guess))
-    best = guess.argmax()
+    best, reason = guess.argmax(), "guess from the words"
     # The model has read the sentence, and may know better, but it has not read the context.
     floor = 0 if context.sentences else guess[best] / HINT_ODDS
     hint = first(cue for cue in cues if guess[cue.token.index] >= floor)
     if hint and not clear:
-        at = hint.token.index
-        guess[best], guess[at] = guess[at], guess[best] * HINT_LEAD
-        reasons[at] = f"guess: {hint.reason}"
-    elif not clear:
-        reasons[best] = "guess from the words"
-    focus = MAX_GUESS * guess / guess.sum() * (DOUBT if clear else 1)
-    for cue in clear:
-        at = cue.token.index
-        focus[at], reasons[at] = MODERATE if cue is clear[0] else SECOND_FOCUS, cue.reason
-        prominence[at] = max(prominence[at], FOCUS_ACCENTED)
-    for at in _deaccented(sentence, clear, given):
-        reduction[at], reasons[at] = REDUCTION, f"given by '{given[at]}'"
-        prominence[at] *= 1 - REDUCTION
-    return sentence.with_words(
-        prominence=prominence.tolist(),
-        focus=focus.tolist(),
-        reduction=reduction.tolist(),
-        reason=reasons,
-    )
-
-
-def _deaccented(sentence: Sentence, clear: Sequence[Cue], given: dict[int, str]) -> list[int]:
-    """Given words after a clear focus, up to the next new one. Prenuclear ones keep accents."""
-    focused, found = {cue.token.index for cue in clear}, []
-    gaps = sentence.gaps
-    for start in focused:
-        for at in range(start + 1, len(gaps)):
-            if at in focused or gaps[at - 1].strip():
-                break
-            if at in given:
-                found.append(at)
-            elif sentence.words[at].is_content:
-                break
-    return found
+        guess[best], guess[hint.token.index] = guess[hint.token.index], guess[best] * HINT_LEAD
+        reason = f"guess: {hint.reason}"
+    guess *= (DOUBT if clear else 1) / guess.sum()
+    foci = {cue.token.index: cue.reason for cue in clear}
+    return with_focus(sentence, prominence, guess, reason, foci, given)
