@@ -1,9 +1,8 @@
-"""Focus from the discourse: model-labelled pairs, people's readings, narrative, and the cost.
+"""Focus from the discourse: model-labelled pairs and turns, people's readings, and the cost.
 
-python -m benchmarks.focus_context [pairs] [prosodylab] [narrative] [cost]
+    python -m benchmarks.focus_context [pairs] [prosodylab] [cost]
 
-In `focus_pairs/`, brackets mark each word that may be the main focus. A text without brackets
-has no narrow focus. The rules were developed on `dev.tsv` alone.
+Nothing was trained or tuned on `test.tsv` or `turns_test.tsv` in `focus_pairs/`.
 """
 
 import csv
@@ -12,65 +11,48 @@ import re
 import sys
 import time
 from collections import Counter, defaultdict
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks import data
+from benchmarks import data, focus_data
 from prosodyfe import MAX_GUESS, Context, Frontend
-
-PAIRS = Path(__file__).with_name("focus_pairs")
-
-
-def read_pairs(split):
-    """Each pair's kind, context and text, and the indices of the words that may be the focus."""
-    for line in (PAIRS / f"{split}.tsv").read_text(encoding="utf-8").splitlines()[1:]:
-        kind, context, marked = line.split("\t")
-        wanted = {i for i, word in enumerate(marked.split()) if "[" in word}
-        yield kind, context, re.sub(r"[][]", "", marked), wanted
+from prosodyfe.frontend import pipeline_of
 
 
-def strongest(words, text):
-    """The index among `text.split()` of the word with the highest focus, and that focus."""
-    best, at = max(words, key=lambda word: word.focus), 0
-    for word in words:
-        at = text.index(word.text, at) + len(word.text)
-        if word is best:
-            break
-    return len(text[:at].split()) - 1, best.focus
+def judge(frontend, case, informed):
+    """Whether the top word is right, whether the emphasis is, and whether a wrong word has one.
+
+    Where no word is marked, both are right if no word gets a full emphasis.
+    """
+    words = frontend.plan(case.text, case.context if informed else None).words
+    focus, wanted = np.array([word.focus for word in words]), np.array(case.labels(words))
+    full = focus > MAX_GUESS
+    wrong = (full & ~wanted).any()
+    if not wanted.any():
+        return not wrong, not wrong, wrong
+    return wanted[focus.argmax()], full.any() and not wrong, wrong
 
 
 def pairs():
-    svm = Frontend()
+    encoder = Frontend(focus="encoder")
     systems = {
-        "svm": (svm, True),
-        "svm, context withheld": (svm, False),
-        "svm, discourse off": (Frontend(options={"focus.discourse": False}), False),
+        "encoder": (encoder, True),
+        "encoder, context withheld": (encoder, False),
+        "svm": (Frontend(focus="svm"), True),
         "first noun": (Frontend(focus="pos"), False),
-        "position": (Frontend(focus="position"), False),
     }
-    for split in ("dev", "test"):
-        rows = list(read_pairs(split))
-        narrow = np.array([bool(wanted) for *_, wanted in rows])
-        print(f"\n{split}: {narrow.sum()} pairs with a narrow focus, {(~narrow).sum()} without\n")
-        print(
-            "| system | all | top word right | at full strength | wrong at full strength |", end=""
-        )
-        print(" left alone |\n" + "| --- " * 6 + "|")
+    for split in ("test", "turns_test"):
+        cases = focus_data.pairs(split)
+        kinds = np.array([case.kind for case in cases])
+        print(f"\n| {split}, {len(cases)} | top word right | emphasis right | a wrong emphasis |")
+        found = {}
         for name, (frontend, informed) in systems.items():
-            found = [strongest(frontend.plan(t, c * informed).words, t) for _, c, t, _ in rows]
-            full = np.array([focus > MAX_GUESS for _, focus in found])
-            hit = np.array([at in row[3] for (at, _), row in zip(found, rows, strict=True)])
-            right = np.where(narrow, hit, ~full)
-            shares = right, hit[narrow], (hit & full)[narrow], (~hit & full)[narrow], right[~narrow]
-            print(f"| {name} | " + " | ".join(f"{share.mean():.1%}" for share in shares) + " |")
-            if name == "svm":
-                kinds = np.array([kind for kind, *_ in rows])
-                by_kind = [
-                    f"{k} {right[kinds == k].sum()}/{(kinds == k).sum()}" for k in np.unique(kinds)
-                ]
-        last = [len(text.split()) - 1 in wanted for _, _, text, wanted in rows if wanted]
-        print(f"| last word | | {np.mean(last):.1%} | | | |\n\nsvm by kind: {', '.join(by_kind)}")
+            found[name] = np.array([judge(frontend, case, informed) for case in cases])
+            print(f"| {name} | " + " | ".join(f"{s:.1%}" for s in found[name].mean(axis=0)) + " |")
+        for kind in np.unique(kinds):
+            right = found["encoder"][kinds == kind, 1]
+            print(f"{kind} {right.sum()}/{len(right)}", end="; ")
+        print()
 
 
 def read_table(name):
@@ -109,35 +91,26 @@ def prosodylab():
         print(f"| {name} | {len(wanted)} | " + " | ".join(f"{s:.0%}" for s in scores) + " |")
 
 
-def books():
-    """The audiobooks' texts, without the italics that would count as marks."""
-    paths = sorted(data("en/audiobooks").glob("*.txt"))
-    return {path.stem: path.read_text(encoding="utf-8").replace("_", "") for path in paths}
-
-
-def narrative():
-    frontend = Frontend()
-    print("\n| text | sentences | with a full focus | words with one |\n" + "| --- " * 4 + "|")
-    for name, text in books().items():
-        plan = frontend.plan(text)
-        sentences = np.mean([any(w.focus > MAX_GUESS for w in s.words) for s in plan.sentences])
-        words = np.mean([word.focus > MAX_GUESS for word in plan.words])
-        print(f"| {name} | {len(plan.sentences)} | {sentences:.1%} | {words:.2%} |")
-
-
 def cost():
-    frontend = Frontend()
-    svm, sentences = frontend.stage("focus"), frontend.plan(books()["northanger-01"]).sentences
-    print(f"\nCPU time for a sentence of {np.mean([len(s.words) for s in sentences]):.0f} words:")
-    for copies in (1, 30):
-        context, start = Context(), time.process_time()
-        for sentence in sentences * copies:
-            context = context.after(svm.predict(sentence, context))
-        count = len(sentences) * copies
-        print(f"{1000 * (time.process_time() - start) / count:.1f} ms in a text of {count:,}")
+    """Sentences of about 20 words in running text, none of them twice."""
+    text = "\n\n".join(next(focus_data.books("dev"))[:8]).replace("*", "")
+    sentences = list(pipeline_of(Frontend()).analyse(text, Context()))
+    print("\n| predictor | first sentence, CPU ms | sentences | median after it | mean |")
+    for name in ("svm", "encoder"):  # The second's first sentence shows what it adds from cold.
+        predictor, context, times_ms = Frontend(focus=name).stage("focus"), Context(), []
+        for sentence in sentences:
+            if 18 <= len(sentence.words) <= 22:
+                start_s = time.process_time()
+                predictor.predict(sentence, context)
+                times_ms.append(1000 * (time.process_time() - start_s))
+            context = context.after(sentence)
+        first, *rest = times_ms
+        print(
+            f"| {name} | {first:.0f} | {len(rest)} | {np.median(rest):.1f} | {np.mean(rest):.1f} |"
+        )
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (pairs, prosodylab, narrative, cost)}
+    parts = {part.__name__: part for part in (pairs, prosodylab, cost)}
     for part in sys.argv[1:] or parts:
         parts[part]()

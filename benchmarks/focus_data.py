@@ -25,7 +25,7 @@ DEV_AUTHORS = (
     *("frederik-pohl", "george-gissing", "kenneth-grahame", "p-g-wodehouse"),
 )
 MODERN_ONE_IN = 2  # Every second PEP is held out, as modern prose.
-CONTEXT_CHARACTERS = 600
+CONTEXT_CHARACTERS = 300
 
 PAIRS = Path(__file__).with_name("focus_pairs")
 TRAINING_PAIRS = ("turns_train", "prose_train", "dev")
@@ -68,9 +68,14 @@ def _chapters(path: Path) -> list[str]:
     return gzip.decompress(path.read_bytes()).decode().split("\n\n")
 
 
-def sample(chapters: list[str], plain_share: float, seed: int = 0) -> tuple[list[Case], list[Case]]:
-    """Every sentence with italics, and a random share of those without."""
-    split, rng = Frontend("en").language.split, random.Random(seed)
+def sample(
+    chapters: list[str], plain_share: float, reach: int = CONTEXT_CHARACTERS
+) -> tuple[list[Case], list[Case]]:
+    """Every sentence with italics, and a random share of those without.
+
+    Each has the last `reach` characters before it as its context.
+    """
+    split, rng = Frontend("en").language.split, random.Random(0)
     marked, plain = [], []
     for chapter in chapters:
         before = ""
@@ -81,13 +86,13 @@ def sample(chapters: list[str], plain_share: float, seed: int = 0) -> tuple[list
             if (spans or drawn) and paragraph.count("*") % 2 == 0:
                 for start, end in pairwise([*split(text), len(text)]):
                     inside = [(a - start, b - start) for a, b in spans if a < end and start < b]
-                    context = (before + text[:start])[-CONTEXT_CHARACTERS:]
+                    context = (before + text[:start])[-reach:]
                     case = Case(context, text[start:end].rstrip(), tuple(inside))
                     if inside:
                         marked.append(case)
                     elif drawn:
                         plain.append(case)
-            before = (before + text)[-CONTEXT_CHARACTERS:] + "\n\n"
+            before = (before + text)[-reach:] + "\n\n"
     return marked, plain
 
 

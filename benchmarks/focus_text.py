@@ -90,7 +90,7 @@ def compare(rows, seen, frontends):
 
 def helsinki():
     frontend = Frontend()
-    svm = frontend.stage("focus")
+    svm = Frontend(focus="svm").stage("focus")
     rows = {
         n: read_labels(data(f"en/helsinki/{n}.txt.gz"))[0]
         for n in ("train_100_early", "dev", "test")
@@ -98,7 +98,7 @@ def helsinki():
     seen = lookup(rows["train_100_early"] + rows["dev"])
     counts = {w: np.bincount(np.rint(v).astype(int), minlength=3) for w, v in seen.items() if v}
     ranks, table, guesses = defaultdict(list), [], []
-    for row, labels, scores, plan in compare(rows["test"], seen, {"svm": frontend}):
+    for row, labels, scores, plan in compare(rows["test"], seen, {"encoder": frontend}):
         sentences, places = plan
         prominence = field(*plan, "prominence")
         strong = column(places, [svm.probabilities(s)[:, 1] for s in sentences])
@@ -106,17 +106,18 @@ def helsinki():
         known = np.array([counts.get(token.lower(), (0, 0, 1)) for token in row.tokens])
         looked_up = known[:, 0] < known[:, 1:].sum(axis=1), known.argmax(axis=1)
         columns = [np.rint(labels), prominence, ours, *looked_up, field(*plan, "is_content")]
-        table.append(np.column_stack([*columns, scores["svm"], field(*plan, "reduction")]))
+        table.append(np.column_stack([*columns, scores["encoder"], field(*plan, "reduction")]))
         if np.nansum(labels) > 0:
             for name, values in scores.items():
                 ranks[name].append(rank(values, labels))
-            if len(sentences) == 1 and scores["svm"].max() <= MAX_GUESS:
-                guesses.append((scores["svm"].max() / MAX_GUESS, ranks["svm"][-1] == 1))
+            if len(sentences) == 1 and scores["encoder"].max() <= MAX_GUESS:
+                guesses.append((scores["encoder"].max() / MAX_GUESS, ranks["encoder"][-1] == 1))
     table = np.concatenate(table)
     truth, prominence, ours, two, three, content, focus, reduction = table[table[:, 0] >= 0].T
     accented = truth > 0
     print(f"Helsinki test: {len(truth):,} words\n\n| system | 2-way | 3-way |\n| --- | --- | --- |")
-    print(f"| svm | {np.mean((prominence > 0.5) == accented):.2%} | {np.mean(ours == truth):.2%} |")
+    two_way = np.mean((prominence > 0.5) == accented)
+    print(f"| encoder | {two_way:.2%} | {np.mean(ours == truth):.2%} |")
     print(f"| word lookup | {np.mean(two == accented):.2%} | {np.mean(three == truth):.2%} |")
     print(f"| content words | {np.mean(content == accented):.2%} | |\n")
     print_ranks(ranks)
@@ -148,9 +149,9 @@ def read_semeval(split):
 
 
 def semeval():
-    bundled, rows, ranks = Frontend(), read_semeval("train"), defaultdict(list)
+    bundled, rows, ranks = Frontend(focus="svm"), read_semeval("train"), defaultdict(list)
     examples = list(from_labels(bundled, rows))
-    frontends = {"svm, bundled": bundled}
+    frontends = {"encoder": Frontend(focus="encoder"), "svm, bundled": bundled}
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "semeval.npz"
         train("focus", examples).save(path)

@@ -31,7 +31,7 @@ class English:
     say_as = staticmethod(say_as)
 
     def __init__(self, pipeline: str | None = None, lexicon: Path | None = None) -> None:
-        self.defaults = {"focus": "svm", "engine": "piper"}
+        self.defaults = {"focus": "encoder", "engine": "piper"}
         self.voices = {"piper": "en_US-ljspeech-medium", "espeak": "en-us"}
         self._parser = Parser(pipeline)
         self._lexicon = _read_lexicon(lexicon) if lexicon else {}

@@ -6,6 +6,7 @@ from prosodyfe import hookimpl
 @hookimpl
 def prosodyfe_focus() -> dict[str, str]:
     return {
+        "encoder": f"{__name__}.encoder.predictor:Encoder",
         "marks": f"{__name__}.baselines:Marks",
         "pos": f"{__name__}.baselines:FirstNoun",
         "position": f"{__name__}.baselines:Position",

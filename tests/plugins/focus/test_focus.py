@@ -1,4 +1,4 @@
-"""The focus predictors, through `Frontend.plan`."""
+"""The rule-based predictor `svm` and the baselines, through `Frontend.plan`."""
 
 import re
 from pathlib import Path
@@ -10,6 +10,11 @@ from hypothesis import strategies as st
 
 from prosodyfe import MAX_GUESS, MODERATE, Context, Frontend, ProsodyError
 from prosodyfe_plugins.focus.wordnet import ANIMAL, look_up
+
+
+@pytest.fixture(scope="module")
+def svm():
+    return Frontend(focus="svm")
 
 
 def focused(plan):
@@ -41,18 +46,20 @@ def top(plan):
         ("", "It was Helen who found the wallet.", "Helen", "cleft"),
         ("", "He sold his old car and bought a new car.", "new", "'old'"),
         ("Bill insulted Fred.", "Then Fred insulted Bill.", "Bill", "reversed"),
+        ("um hey jarvis who fed the horses", "Clara fed the horses.", "Clara", "answers"),
+        ("Who fed the horses?", "Sure thing! Let me check. Clara fed them.", "Clara", "answers"),
         ("A: Who fed the horses?", "B: Clara fed the horses.", "Clara", "answers"),
     ],
 )
-def test_clear_evidence_gives_a_full_focus_and_its_reason(english, context, text, word, reason):
-    best = top(english.plan(text, context))
+def test_clear_evidence_gives_a_full_focus_and_its_reason(svm, context, text, word, reason):
+    best = top(svm.plan(text, context))
     assert (best.text, best.focus) == (word, MODERATE)
     assert reason in best.reason
     assert best.prominence > 0.5
 
 
-def test_a_double_contrast_has_a_main_and_a_second_focus(english):
-    plan = english.plan("My sister drives a tractor.", "My brother drives a truck.")
+def test_a_double_contrast_has_a_main_and_a_second_focus(svm):
+    plan = svm.plan("My sister drives a tractor.", "My brother drives a truck.")
     assert focused(plan) == ["sister", "tractor"]
     assert top(plan).text == "tractor"
 
@@ -65,15 +72,15 @@ def test_a_double_contrast_has_a_main_and_a_second_focus(english):
         ("I bought a poodle.", "My landlord hates dogs.", "poodle"),
     ],
 )
-def test_a_given_word_after_the_focus_loses_its_accent(english, context, text, source):
-    last, alone = english.plan(text, context).words[-1], english.plan(text).words[-1]
+def test_a_given_word_after_the_focus_loses_its_accent(svm, context, text, source):
+    last, alone = svm.plan(text, context).words[-1], svm.plan(text).words[-1]
     assert last.reduction > 0 == alone.reduction
     assert last.prominence < alone.prominence
     assert last.reason == f"given by '{source}'"
 
 
-def test_a_narrower_word_is_not_given(english):
-    assert not english.plan("My landlord hates poodles.", "I bought a dog.").words[-1].reduction
+def test_a_narrower_word_is_not_given(svm):
+    assert not svm.plan("My landlord hates poodles.", "I bought a dog.").words[-1].reduction
 
 
 @pytest.mark.parametrize(
@@ -99,25 +106,25 @@ def test_a_narrower_word_is_not_given(english):
         "I went home that evening, irresolute, and not knowing what to do.",
     ],
 )
-def test_plain_narrative_gets_only_a_guess(english, text):
-    plan = english.plan(text)
+def test_plain_narrative_gets_only_a_guess(svm, text):
+    plan = svm.plan(text)
     assert not focused(plan)
     assert not any(word.reduction for word in plan.words)
     for sentence in plan.sentences:
         assert sum(word.focus for word in sentence.words) == pytest.approx(MAX_GUESS)
 
 
-def test_content_words_are_accented_and_articles_are_not(english):
-    words = english.plan("The captain stood on the bridge of a ship.").words
+def test_content_words_are_accented_and_articles_are_not(svm):
+    words = svm.plan("The captain stood on the bridge of a ship.").words
     accented = {word.text for word in words if word.prominence > 0.5}
     assert {"captain", "bridge"} <= accented <= {"captain", "stood", "bridge", "ship"}
 
 
-def test_most_development_pairs_stay_right(english):
+def test_most_development_pairs_stay_right(svm):
     pairs = Path(__file__).parents[3] / "benchmarks/focus_pairs/dev.tsv"
     rows = [line.split("\t") for line in pairs.read_text(encoding="utf-8").splitlines()[1::3]]
     right = [
-        f"[{top(english.plan(re.sub(r'[][]', '', marked), context)).text}]" in marked
+        f"[{top(svm.plan(re.sub(r'[][]', '', marked), context)).text}]" in marked
         for kind, context, marked in rows
         if kind != "none"
     ]
@@ -132,10 +139,8 @@ def test_discourse_can_be_turned_off():
 @pytest.mark.parametrize(
     ("name", "words"), [("pos", ["boat"]), ("position", ["old"]), ("marks", [])]
 )
-def test_baselines(english, name, words):
-    sentence = english.plan("Slowly the old boat drifted out of the bay with the tide.").sentences[
-        0
-    ]
+def test_baselines(svm, name, words):
+    sentence = svm.plan("Slowly the old boat drifted out of the bay with the tide.").sentences[0]
     predicted = Frontend(focus=name).stage("focus").predict(sentence, Context())
     assert [word.text for word in predicted.words if word.focus] == words
 
@@ -163,10 +168,10 @@ salad = st.lists(st.sampled_from(TRIGGERS.split()), min_size=1, max_size=12).map
 
 
 @given(st.lists(salad, min_size=2, max_size=8))
-def test_any_words_give_a_valid_prediction(english, texts):
-    svm, context = english.stage("focus"), Context()
+def test_any_words_give_a_valid_prediction(svm, texts):
+    predictor, context = svm.stage("focus"), Context()
     for text in texts:
-        sentence = svm.predict(english.language.analyse(text), context)
+        sentence = predictor.predict(svm.language.analyse(text), context)
         for word in sentence.words:
             assert 0 <= word.prominence <= 1
             assert 0 <= word.focus <= MODERATE

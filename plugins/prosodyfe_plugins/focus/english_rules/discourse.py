@@ -29,7 +29,7 @@ from prosodyfe_plugins.focus.english_rules.tokens import (
     tokenise,
     words,
 )
-from prosodyfe_plugins.focus.english_rules.turns import is_opener, punctuated
+from prosodyfe_plugins.focus.english_rules.turns import is_opener, punctuated, repeated_correction
 
 # Tuned by hand on the development pairs and on narrative. They also keep the cost of a word flat,
 # however long the sentence or the context.
@@ -37,8 +37,6 @@ _MAX_CONTEXT_WORDS = 60  # The words before a clause that can make a word of it 
 _MAX_CLAUSE_WORDS = 22  # Longer clauses repeat each other's words by accident.
 _MAX_ANTECEDENTS = 3
 _MAX_BRIEF_WORDS = 14  # Up to this, a sentence is one thought.
-
-RULES = ("answer", "construction", "replacement", "modifier", "contrast", "givenness")
 
 _OPPOSING = words("no nope actually fact contrary instead rather whereas wrong contrast mean")
 _VERDICTS = words("true right correct exactly way think agree")
@@ -63,6 +61,7 @@ def evidence(sentence: Sentence, context: Context) -> tuple[list[Cue], dict[int,
         "replacement": replacement(tokens),
         "modifier": modifier_contrasts(tokens, earlier),
         "contrast": _contrasts(tokens, previous),
+        "correction": repeated_correction(tokens, previous[-1]) if previous and not asks else [],
     }
     cues = [replace(cue, rule=rule) for rule, some in found.items() for cue in some]
     given = _given(tokens, earlier)

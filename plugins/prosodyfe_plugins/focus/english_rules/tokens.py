@@ -126,7 +126,7 @@ class Cue:
     token: Token
     weight: float
     reason: str
-    rule: str = ""  # One of `discourse.RULES`.
+    rule: str = ""  # The family of rules that found it.
 
 
 # Set by hand: the weights, which rank a sentence's cues.

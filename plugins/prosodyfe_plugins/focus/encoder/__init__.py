@@ -1,0 +1,1 @@
+"""The default English focus predictor: a fine-tuned transformer encoder on onnxruntime."""

@@ -1,0 +1,1 @@
+"""The recipe of the `encoder` focus predictor; see `__main__`."""
