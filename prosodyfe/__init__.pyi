@@ -7,6 +7,7 @@ from . import learning
 from ._util.jit import compiled
 from .audiofile import read_audio, write_audio
 from .core.audio import Audio, Track
+from .core.draft import Draft, Rendition
 from .core.errors import MismatchError, PluginError, ProsodyError, ProsodyWarning, require
 from .core.plan import Plan
 from .core.sentence import (
@@ -39,6 +40,7 @@ from .files.model import Model
 from .frontend import Frontend
 from .host.abilities import (
     CoarseAligner,
+    EditingEngine,
     EngineTextWriter,
     FaithfulEngine,
     FitPlotter,
@@ -86,7 +88,9 @@ __all__ = [
     "CoarseAligner",
     "Context",
     "Control",
+    "Draft",
     "Edit",
+    "EditingEngine",
     "Engine",
     "EngineTextWriter",
     "Example",
@@ -113,6 +117,7 @@ __all__ = [
     "Registry",
     "Regressor",
     "Renderer",
+    "Rendition",
     "SayAsExpander",
     "Sentence",
     "SentenceType",

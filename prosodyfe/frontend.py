@@ -161,7 +161,7 @@ class Frontend:
             sentences = self._pipeline.streamed_sentences(text, context)
         else:
             sentences = self._pipeline.sentences(text, context)
-        utterances = map(self._pipeline.synthesise, sentences)
+        utterances = map(self._pipeline.draft, sentences)
         results = self._pipeline.realise_all(utterances, context, isinstance(text, Plan))
         return (speech for _, speech in results)
 

@@ -37,7 +37,7 @@ def add_frontend(parser: argparse.ArgumentParser, *, controls: bool = True) -> N
     group.add_argument("--lang", default="en", help="language (default: en)")
     for kind, what in _STAGES.items():
         group.add_argument(f"--{kind}", metavar="NAME", help=what)
-    group.add_argument("--voice", help="the engine's voice: a name, or a Piper .onnx file")
+    group.add_argument("--voice", help="the engine's voice: a name, or the path of its file")
     group.add_argument(
         "--mode", help="blend (default) keeps the voice's contour; replace imposes one"
     )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from prosodyfe.core.audio import Audio, Track
+from prosodyfe.core.draft import Draft, Rendition
 from prosodyfe.core.sentence import Word
 from prosodyfe.core.timing import Timing
 from prosodyfe.core.units import Floats, frame_count
@@ -40,14 +41,14 @@ def check_rendering(rendered: Audio, audio: Audio, edit: Edit) -> None:
     need_within("the length in seconds", rendered.duration_s, due_s - 0.01, due_s + 0.01)
 
 
-def check_track(track: Track, audio: Audio) -> None:
+def check_track(track: Track, audio: Audio | Draft) -> None:
     need_instance(track, Track)
     shape = (frame_count(audio.duration_s),)
     _array("f0_hz", track.f0_hz, shape, 0, 2000)
     _array("level_db", track.level_db, shape, -1000, 200)
 
 
-def check_timing(timing: Timing, words: Sequence[Word], audio: Audio) -> None:
+def check_timing(timing: Timing, words: Sequence[Word], audio: Audio | Draft) -> None:
     need_instance(timing, Timing)
     syllables = sum(len(word.syllables) for word in words)
     for name, rows in (
@@ -60,9 +61,25 @@ def check_timing(timing: Timing, words: Sequence[Word], audio: Audio) -> None:
         need((np.diff(times_s.ravel()) > -1e-6).all(), f"{name} overlap or run backwards")
 
 
-def check_edit(edit: Edit, track: Track) -> None:
+def check_draft(draft: Draft, words: Sequence[Word]) -> None:
+    need_instance(draft, Draft)
+    need(0 < draft.duration_s < np.inf, f"duration_s is {draft.duration_s}")
+    need_within("rate_hz", draft.rate_hz, 4000, 384_000)
+    check_track(draft.track, draft)
+    check_timing(draft.timing, words, draft)
+
+
+def check_rendition(said: Rendition, draft: Draft, words: Sequence[Word]) -> None:
+    need_instance(said, Rendition)
+    check_audio(said.audio)
+    need(said.audio.rate_hz == draft.rate_hz, "the audio must have the draft's rate")
+    check_timing(said.timing, words, said.audio)
+    check_edit(said.remainder, frame_count(said.audio.duration_s))
+
+
+def check_edit(edit: Edit, frames: int) -> None:
     need_instance(edit, Edit)
-    shape = track.f0_hz.shape
+    shape = (frames,)
     _array("shift_st", edit.shift_st, shape, -MAX_SHIFT_ST, MAX_SHIFT_ST)
     _array("stretch", edit.stretch, shape, 1 / MAX_STRETCH, MAX_STRETCH)
     _array("gain_db", edit.gain_db, shape, -120, 24)

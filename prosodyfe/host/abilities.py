@@ -9,9 +9,10 @@ from os import PathLike
 from typing import Protocol, runtime_checkable
 
 from prosodyfe.core.audio import Audio
+from prosodyfe.core.draft import Draft, Rendition
 from prosodyfe.core.sentence import Sentence, Syllable, Word
 from prosodyfe.core.timing import Timing
-from prosodyfe.core.utterance import Example
+from prosodyfe.core.utterance import Edit, Example
 from prosodyfe.files.model import Model
 
 
@@ -97,6 +98,17 @@ class FaithfulEngine(Protocol):
     @property
     def faithful(self) -> bool:
         """Whether it never skips or invents a word."""
+
+
+@runtime_checkable
+class EditingEngine(Protocol):
+    """An engine that takes the edit before it makes any audio, and so needs no resynthesis."""
+
+    def draft(self, sentence: Sentence) -> Draft | None:
+        """Predict the timing, F0 and level. With None, the host calls `speak` and the renderer."""
+
+    def speak_draft(self, draft: Draft, edit: Edit) -> Rendition:
+        """Say it with as much of the edit as the voice can take, and return the rest."""
 
 
 @runtime_checkable

@@ -106,7 +106,7 @@ class Renderer(Protocol):
 
 
 class Engine(Protocol):
-    """A text-to-speech engine. It may be a `FaithfulEngine`."""
+    """A text-to-speech engine. It may be a `FaithfulEngine` or an `EditingEngine`."""
 
     def speak(self, sentence: Sentence) -> tuple[Audio, Timing | None]:
         """Say `sentence.spoken`. Without a timing, the host runs the aligner."""

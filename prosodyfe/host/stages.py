@@ -11,6 +11,7 @@ from typing import Any
 from prosodyfe._util import blas
 from prosodyfe.core import validate_audio, validate_text
 from prosodyfe.core.audio import Audio, Track
+from prosodyfe.core.draft import Draft, Rendition
 from prosodyfe.core.errors import PluginError, ProsodyError
 from prosodyfe.core.sentence import Context, F0Stats, Sentence, Word
 from prosodyfe.core.timing import Timing
@@ -217,6 +218,29 @@ class Stages:
 
         return self._cache.speech(sentence, compute)
 
+    def draft(self, sentence: Sentence) -> Draft | None:
+        """None if the engine cannot take an edit for this sentence."""
+        if not self.supports("engine", abilities.EditingEngine):
+            return None
+        with self.using("engine") as engine:
+            draft = engine.draft(sentence)
+            if draft is not None:
+                validate_audio.check_draft(draft, sentence.words)
+        return draft
+
+    def speak_draft(self, sentence: Sentence, draft: Draft, edit: Edit) -> Rendition:
+        def compute() -> Rendition:
+            with self.using("engine") as engine:
+                said = engine.speak_draft(draft, edit)
+                validate_audio.check_rendition(said, draft, sentence.words)
+            return said
+
+        return self._cache.rendition(sentence, edit, compute)
+
+    def imposes_contour(self) -> bool:
+        generator = self.get("generator")
+        return implements(generator, abilities.ModalGenerator) and generator.mode == "replace"
+
     def engine_is_faithful(self) -> bool:
         engine = self.get("engine")
         return implements(engine, abilities.FaithfulEngine) and engine.faithful
@@ -248,7 +272,7 @@ class Stages:
     def generate(self, utterance: Utterance) -> Edit:
         with self.using("generator") as generator:
             edit = generator.generate(utterance)
-            validate_audio.check_edit(edit, utterance.track)
+            validate_audio.check_edit(edit, len(utterance.track.f0_hz))
         return edit
 
     def render(self, utterance: Utterance, edit: Edit) -> Audio:

@@ -59,6 +59,12 @@ def with_controls(edit: Edit, utterance: Utterance, voice: Control) -> Edit:
     )
 
 
+def depends_on_contour(control: Control) -> bool:
+    """Whether it sets or scales the pitch, for which the voice's own must be known exactly."""
+    scales = control.pitch_range != 1 or control.range_add_hz or control.range_hz is not None
+    return bool(scales or control.contour or control.pitch_hz)
+
+
 def with_peak_limit(edit: Edit, asked: Iterable[Control]) -> Edit:
     """Keep a recording's headroom, unless a higher volume was asked for."""
     if any(control.volume_db > 0 for control in asked):

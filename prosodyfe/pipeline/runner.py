@@ -118,7 +118,7 @@ class Pipeline:
     def speak(self, text: Text, context: Preceding = None) -> Generator[tuple[Utterance, Speech]]:
         """Each sentence as the engine said it, and edited. A long text takes two threads."""
         context, as_planned = self.context(context), isinstance(text, Plan)
-        utterances = (self.synthesise(sentence) for sentence in self.sentences(text, context))
+        utterances = (self.draft(sentence) for sentence in self.sentences(text, context))
         # A caller's own function or object may depend on its thread, as torch's modes do.
         by_name = isinstance(self.stages.choice("engine"), str)
         threaded = by_name and characters(text) > LONG_CHARACTERS
@@ -134,6 +134,10 @@ class Pipeline:
             speech = self.realise(utterance, context, recorded=False, as_planned=as_planned)
             context, rate_hz = speech.context, rate_hz or speech.rate_hz
             yield utterance, speech.resampled(rate_hz)  # Another language's voice may differ.
+
+    def draft(self, sentence: Sentence) -> Utterance:
+        """A sentence that is ready to edit. An `EditingEngine` has made no audio for it yet."""
+        return steps.draft(self.stages, sentence, self.voice)
 
     def synthesise(self, sentence: Sentence) -> Utterance:
         """The engine's own reading of a sentence, timed and tracked."""

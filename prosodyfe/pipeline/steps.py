@@ -8,12 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from prosodyfe.core.audio import Audio
+from prosodyfe.core.draft import DeferredAudio, DraftedUtterance, Rendition
 from prosodyfe.core.errors import MismatchError, ProsodyError
 from prosodyfe.core.plan import Plan
 from prosodyfe.core.segment import Segment
 from prosodyfe.core.sentence import Context, Control, Pitched, Sentence
 from prosodyfe.core.timing import Timing
-from prosodyfe.core.utterance import Speech, Utterance
+from prosodyfe.core.units import Floats
+from prosodyfe.core.utterance import Edit, Speech, Utterance
 from prosodyfe.host.stages import Stages
 from prosodyfe.pipeline import (
     controls,
@@ -38,12 +40,29 @@ def plan(stages: Stages, sentence: Sentence, context: Context) -> Sentence:
 # 2. Get it spoken: by an engine, or as a segment of a recording.
 
 
+def draft(stages: Stages, sentence: Sentence, voice: Control) -> Utterance:
+    """The sentence as predicted by an engine that will take its edit, or else as spoken."""
+    stages = stages.for_language(sentence.lang)
+    predicted = stages.draft(sentence)
+    if predicted is None:
+        return synthesise(stages, sentence)
+    asked = voice, *sentence.controls
+    needs_exact_pitch = stages.imposes_contour() or any(map(controls.depends_on_contour, asked))
+    if needs_exact_pitch and not predicted.exact_pitch:
+        return synthesise(stages, sentence)
+
+    def speak(edit: Edit) -> Rendition:
+        said = stages.speak_draft(sentence, predicted, edit)
+        return replace(said, audio=_levelled(said.audio, sentence))
+
+    audio = DeferredAudio.of(predicted, lambda: speak(Edit.none(len(predicted.track.f0_hz))).audio)
+    return DraftedUtterance(sentence, audio, predicted.timing, predicted.track, speak=speak)
+
+
 def synthesise(stages: Stages, sentence: Sentence) -> Utterance:
     stages = stages.for_language(sentence.lang)
     audio, timing = stages.speak(sentence)
-    if not audio.samples.any():
-        raise ProsodyError(f"the engine gave only silence for {sentence.text!r}")
-    audio = level_and_fade.normalise_level(audio)
+    audio = _levelled(audio, sentence)
     if timing is None:
         try:
             timing = stages.align(audio, sentence.words, known=stages.engine_is_faithful())
@@ -52,6 +71,12 @@ def synthesise(stages: Stages, sentence: Sentence) -> Utterance:
             problems.warn_unaligned(sentence, error)
             sentence, timing = _unedited(sentence, audio)
     return Utterance(sentence, audio, timing, stages.track(audio))
+
+
+def _levelled(audio: Audio, sentence: Sentence) -> Audio:
+    if not audio.samples.any():
+        raise ProsodyError(f"the engine gave only silence for {sentence.text!r}")
+    return level_and_fade.normalise_level(audio)
 
 
 def _unedited(sentence: Sentence, audio: Audio) -> tuple[Sentence, Timing]:
@@ -102,7 +127,9 @@ def realise(
         following = following.after_pitch(
             Pitched(sentence.f0, heard, wanted, sentence.opens, sentence.quoted)
         )
-    edit = controls.with_controls(edit, utterance, voice)
+    generated, edit = edit, controls.with_controls(edit, utterance, voice)
+    if isinstance(utterance, DraftedUtterance):
+        utterance, edit = _speak_edited(stages, utterance, edit, edit.gain_db - generated.gain_db)
     if recorded:
         edit = controls.with_peak_limit(edit, [voice, *sentence.controls])
     audio = stages.render(utterance, edit)
@@ -110,6 +137,24 @@ def realise(
         audio = level_and_fade.crossfade_edges(audio, utterance.audio)
     audio, timing = pauses.place(audio, utterance, edit, context, voice.rate, recorded=recorded)
     return Speech(audio.samples, audio.rate_hz, Plan((sentence,)), timing, following)
+
+
+def _speak_edited(
+    stages: Stages, drafted: DraftedUtterance, edit: Edit, volume_db: Floats
+) -> tuple[Utterance, Edit]:
+    """What the engine makes of the edit, and what is then left for the renderer.
+
+    The controls' part of the gain, `volume_db`, is held back, since levelling would undo it.
+    """
+    said = drafted.speak(replace(edit, gain_db=edit.gain_db - volume_db))
+    track = stages.track(said.audio)
+    true_s, drafted_s = (
+        np.r_[0, part.timing.words_s.ravel(), part.audio.duration_s] for part in (said, drafted)
+    )
+    source_s = np.interp(track.times_s, true_s, drafted_s)
+    gain_db = said.remainder.gain_db + np.interp(source_s, drafted.track.times_s, volume_db)
+    remainder = replace(said.remainder, gain_db=np.clip(gain_db, -120, 24))
+    return Utterance(drafted.sentence, said.audio, said.timing, track), remainder
 
 
 def _keeps_register(utterance: Utterance) -> bool:

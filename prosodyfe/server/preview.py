@@ -26,13 +26,14 @@ def preview(frontend: Frontend, spoken: Sequence[tuple[Utterance, Speech]]) -> d
             | {"reason": w.reason, "mark": w.mark}
             for w, emphasis, gap in rows
         ]
-        track = frontend.stage("tracker").track(speech.audio)
+        # The utterance's own track may be only the engine's prediction.
+        before, after = map(frontend.stage("tracker").track, (utterance.audio, speech.audio))
         sentences.append(
             {
                 "type": sentence.type,
                 "words": words,
-                "before": _take(utterance.audio, utterance.timing, utterance.track, befores),
-                "after": _take(speech.audio, speech.timing, track, afters),
+                "before": _take(utterance.audio, utterance.timing, before, befores),
+                "after": _take(speech.audio, speech.timing, after, afters),
             }
         )
         rate_hz = utterance.audio.rate_hz

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class Voices:
         own = re.split(r"[/\\]", str(default.settings.get("voice", "default")))[-1]
         self._aliases = {
             *STOCK_VOICES,
-            own.removesuffix(".onnx"),
+            re.sub(r"\.(onnx|bin)$", "", own),
             *default.language.voices.values(),
         }
 
@@ -104,8 +105,10 @@ class Reading:
     def speak_next(self) -> tuple[Utterance, Speech]:
         """The next sentence as the voice said it, and as it was then edited."""
         sentence = self._pipeline.plan_sentence(self.sentences.popleft(), self._context)
-        utterance = self._synthesise(sentence)
-        ((utterance, speech),) = self._pipeline.realise_all([utterance], self._context)
+        voice = self._voices.speaking(sentence.lang, self._frontend)
+        with _blaming_the_voice():  # An engine that takes the edit speaks in the second step.
+            utterance = pipeline_of(voice).draft(sentence)
+            ((utterance, speech),) = self._pipeline.realise_all([utterance], self._context)
         self._context = speech.context
         self.duration_s += speech.audio.duration_s
         return utterance, speech
@@ -116,15 +119,16 @@ class Reading:
         while self.sentences:
             yield self.speak_next()[1].audio
 
-    def _synthesise(self, sentence: Sentence) -> Utterance:
-        voice = self._voices.speaking(sentence.lang, self._frontend)
-        try:
-            return pipeline_of(voice).synthesise(sentence)
-        except PluginError:
-            raise
-        except ProsodyError as error:  # The text was good, and the message may name an upstream.
-            log.error("%s", error)
-            raise Refusal(502, "the voice failed; the server's log has the cause") from error
+
+@contextmanager
+def _blaming_the_voice() -> Iterator[None]:
+    try:
+        yield
+    except PluginError:
+        raise
+    except ProsodyError as error:  # The text was good, and the message may name an upstream.
+        log.error("%s", error)
+        raise Refusal(502, "the voice failed; the server's log has the cause") from error
 
 
 def _marked(sentences: Iterable[Sentence], marks: Mapping[int, Mark | None]) -> Iterator[Sentence]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from prosodyfe.core.audio import Audio
+from prosodyfe.core.audio import Audio, Track
 from prosodyfe.core.errors import MismatchError, ProsodyError
 from prosodyfe.core.sentence import STRONG
 from prosodyfe.core.timing import Timing
@@ -193,6 +193,58 @@ def speaks(trial: Trial) -> None:
             _need_nested(timing, [len(word.syllables) for word in sentence.words])
 
 
+def drafts_what_it_says(trial: Trial) -> None:
+    stages, sentence = trial.stages, trial.sentences[0]
+    draft = stages.draft(sentence)
+    if draft is None:
+        return
+    again, none = stages.draft(sentence), Edit.none(len(draft.track.f0_hz))
+    need(
+        again is not None and _same(draft.track, again.track) and _same(draft.timing, again.timing),
+        "two drafts of a sentence differ, so a stopped job could not resume; seed any noise",
+    )
+    said = stages.speak_draft(sentence, draft, none)
+    need(
+        abs(said.audio.duration_s - draft.duration_s) < 0.01 and _same(said.timing, draft.timing),
+        "with no edit, the audio must have the draft's length and timing",
+    )
+    need(
+        _same(said.remainder, Edit.none(len(said.remainder.stretch))),
+        "with no edit, the remainder must be `Edit.none`",
+    )
+    error_st = _median_st(stages.track(said.audio)) - _median_st(draft.track)
+    need(abs(error_st) < 2 * PITCH_ST, f"it speaks {error_st:+.1f} st from its draft's F0")
+    _need_nested(draft.timing, [len(word.syllables) for word in sentence.words])
+
+
+def makes_each_change_once(trial: Trial) -> None:
+    stages, sentence = trial.stages, trial.sentences[0]
+    draft = stages.draft(sentence)
+    if draft is None:
+        return
+
+    def finished(edit: Edit) -> tuple[Audio, Timing]:
+        said = stages.speak_draft(sentence, draft, edit)
+        spoken = Utterance(sentence, said.audio, said.timing, stages.track(said.audio))
+        return stages.render(spoken, said.remainder), said.timing.mapped(said.remainder.output_s)
+
+    none = Edit.none(len(draft.track.f0_hz))
+    edit = replace(none, shift_st=none.shift_st + 3, stretch=none.stretch * 1.3)
+    (plain, _), (audio, timing) = finished(none), finished(edit)
+    advice = "make a change or leave it in the remainder, and never both"
+    shift_st = _median_st(stages.track(audio)) - _median_st(stages.track(plain))
+    need(abs(shift_st - 3) < PITCH_ST, f"a `shift_st` of 3 came to {shift_st:.1f}; {advice}")
+    stretch = audio.duration_s / plain.duration_s
+    need(abs(stretch - 1.3) < 0.05, f"a `stretch` of 1.3 came to {stretch:.2f}; {advice}")
+    error_s = np.abs(timing.words_s - 1.3 * draft.timing.words_s).max()
+    need(error_s < ALIGNMENT_S, f"a word is {error_s:.2f} s out; give the times in the new audio")
+
+
+def _median_st(track: Track) -> float:
+    need(track.f0_hz.any(), "no frame is voiced")
+    return float(np.median(hz_to_st(track.f0_hz[track.f0_hz > 0])))
+
+
 def hears_an_accent(trial: Trial) -> None:
     plain, word = _recording(), 3
     inside = np.zeros(len(plain.track.f0_hz))
@@ -227,7 +279,7 @@ CHECKS: dict[str, tuple[Check, ...]] = {
     "tracker": (tracks_a_known_pitch, tracks_a_known_level, *_COMMON),
     # The first check is for a renderer that also tracks.
     "renderer": (tracks_a_known_pitch, follows_the_edit, *_COMMON),
-    "engine": (speaks,),
+    "engine": (speaks, drafts_what_it_says, makes_each_change_once),
     "detector": (hears_an_accent, *_COMMON),
     "tones": (is_blind_to_the_written_tones, *_COMMON),
 }

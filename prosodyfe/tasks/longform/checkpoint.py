@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from prosodyfe.core.audio import Audio
+from prosodyfe.core.draft import Rendition
 from prosodyfe.core.errors import MismatchError, ProsodyError
 from prosodyfe.core.sentence import Sentence, Word
 from prosodyfe.core.timing import Timing
@@ -139,6 +140,17 @@ class DiskCache(Cache):
 
         samples, rate_hz, *times_s = self._cached(arrays, "speak", sentence)
         return Audio(samples, int(rate_hz)), Timing(*times_s) if times_s else None
+
+    def rendition(
+        self, sentence: Sentence, edit: Edit, compute: Callable[[], Rendition]
+    ) -> Rendition:
+        def arrays() -> Sequence[Any]:
+            said = compute()
+            parts = said.audio, said.timing, said.remainder
+            return [value for part in parts for value in vars(part).values()]
+
+        samples, rate_hz, *rest = self._cached(arrays, "rendition", sentence, edit)
+        return Rendition(Audio(samples, int(rate_hz)), Timing(*rest[:3]), Edit(*rest[3:]))
 
     def timing(self, audio: Audio, words: Sequence[Word], compute: Callable[[], Timing]) -> Timing:
         spoken = [word.spoken for word in words]

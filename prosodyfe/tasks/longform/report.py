@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from prosodyfe.core.draft import DeferredAudio
 from prosodyfe.core.errors import ProsodyError
 from prosodyfe.core.plan import Plan
 from prosodyfe.core.segment import Segment
@@ -47,13 +48,15 @@ class Record:
 
     @staticmethod
     def of(segment: Segment, speech: Speech, before: Context) -> "Record":
-        lengths, text = (len(segment.audio.samples), len(speech.samples)), ""
+        source = segment.audio
+        lengths, text = (round(source.duration_s * source.rate_hz), len(speech.samples)), ""
         if segment.sentence:
             text = segment.sentence.text
         if segment.timing is None:
             return Record(*lengths, segment.reason, text)
         reason = segment.reason
-        if not reason and np.array_equal(segment.audio.samples, speech.samples):
+        comparable = not isinstance(source, DeferredAudio)  # Its samples cost a second synthesis.
+        if not reason and comparable and np.array_equal(source.samples, speech.samples):
             reason = "nothing to change"
         pitched = speech.context.pitched[-1] if speech.context.pitched != before.pitched else None
         times = _times(segment.timing), _times(speech.timing)

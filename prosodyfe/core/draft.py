@@ -1,0 +1,70 @@
+"""What passes between the host and an engine that renders the edit itself."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from prosodyfe.core.audio import Audio, Track
+from prosodyfe.core.timing import Timing
+from prosodyfe.core.units import Floats
+from prosodyfe.core.utterance import Edit, Utterance
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """An engine's prediction of how it would say a sentence, made without audio.
+
+    The track has `frame_count(duration_s)` frames. Only the differences in its level matter.
+
+    >>> said = testing.utterance("We left.")
+    >>> draft = Draft(said.timing, said.track, said.audio.duration_s, said.audio.rate_hz)
+    """
+
+    timing: Timing
+    track: Track
+    duration_s: float
+    rate_hz: int
+    exact_pitch: bool = True  # False if the F0 is an estimate, and not what drives the voice.
+    state: Any = None  # The engine's own, such as its encoder's output.
+
+
+@dataclass(frozen=True, eq=False)
+class Rendition:
+    """A draft as it was spoken with an edit. `timing` and `remainder` are on `audio`'s times.
+
+    >>> said = testing.utterance("We left.")
+    >>> done = Rendition(said.audio, said.timing, Edit.none(len(said.track.f0_hz)))
+    """
+
+    audio: Audio
+    timing: Timing
+    remainder: Edit  # The part of the edit that is left for the renderer.
+
+
+class DeferredAudio(Audio):
+    """Audio that is synthesised only if its samples are read."""
+
+    @staticmethod
+    def of(draft: Draft, speak: Callable[[], Audio]) -> Audio:
+        # The constructor stays that of `Audio`, since `dataclasses.replace` calls it.
+        audio = object.__new__(DeferredAudio)
+        vars(audio).update(rate_hz=draft.rate_hz, drafted_s=draft.duration_s, speak=speak)
+        return audio
+
+    @cached_property
+    def samples(self) -> Floats:  # type: ignore[override]
+        return vars(self)["speak"]().samples
+
+    @property
+    def duration_s(self) -> float:
+        return vars(self).get("drafted_s") or super().duration_s
+
+
+@dataclass(frozen=True, eq=False)
+class DraftedUtterance(Utterance):
+    """An utterance that is only predicted so far. `speak` has its engine say it with an edit."""
+
+    speak: Callable[[Edit], Rendition] = field(kw_only=True)

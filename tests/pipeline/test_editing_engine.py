@@ -1,0 +1,180 @@
+"""An engine that takes the edit, with known pitch and timing, along every path that speaks."""
+
+import base64
+import io
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile
+from voices import RATE_HZ, WORD_S, measures
+
+from prosodyfe import (
+    Audio,
+    Draft,
+    Edit,
+    Frontend,
+    PluginError,
+    Rendition,
+    Timing,
+    Track,
+    frame_count,
+    frame_times_s,
+    say_file,
+    testing,
+)
+from prosodyfe.frontend import pipeline_of
+from prosodyfe.tasks.longform.checkpoint import DiskCache
+
+TEXT = "We saw nine men."
+
+
+class Humming:
+    """Takes the pitch and the time, and leaves the gain and the tilt."""
+
+    exact_pitch = True
+
+    def __init__(self):
+        self.calls = []
+
+    def speak(self, sentence):
+        self.calls.append("speak")
+        draft = self.draft(sentence)
+        said = Humming().speak_draft(draft, Edit.none(len(draft.track.f0_hz)))
+        return said.audio, said.timing
+
+    def draft(self, sentence):
+        edges_s = 0.2 + WORD_S * np.arange(len(sentence.words) + 1)
+        times_s = frame_times_s(frame_count(edges_s[-1] + 0.2))
+        voiced = (times_s >= edges_s[0]) & (times_s < edges_s[-1])
+        timing = Timing.from_words(sentence.words, np.column_stack([edges_s[:-1], edges_s[1:]]))
+        track = Track(150.0 * voiced, np.where(voiced, -20.0, -100.0))
+        return Draft(timing, track, edges_s[-1] + 0.2, RATE_HZ, self.exact_pitch)
+
+    def speak_draft(self, draft, edit):
+        self.calls.append("speak_draft")
+        output_s = edit.output_s(draft.track.times_s)
+        times_s = np.arange(round(edit.output_s(draft.duration_s) * RATE_HZ)) / RATE_HZ
+        f0_hz = np.interp(times_s, output_s, draft.track.f0_hz * 2 ** (edit.shift_st / 12))
+        phase = 2 * np.pi * np.cumsum(f0_hz) / RATE_HZ
+        audio = Audio(0.1 * (f0_hz > 0) * sum(np.sin(k * phase) / k for k in range(1, 20)), RATE_HZ)
+        frames_s = frame_times_s(frame_count(audio.duration_s))
+        gain_db, tilt_db = (np.interp(frames_s, output_s, v) for v in (edit.gain_db, edit.tilt_db))
+        remainder = replace(Edit.none(len(frames_s)), gain_db=gain_db, tilt_db=tilt_db)
+        return Rendition(audio, draft.timing.mapped(edit.output_s), remainder)
+
+
+def frontend(engine=None, **settings):
+    return Frontend(engine=engine or Humming(), focus="marks", regressor="none", **settings)
+
+
+@pytest.mark.parametrize(
+    ("text", "settings"),
+    [
+        ("We saw **nine** men.", {}),
+        ("Did we see nine men?", {}),
+        (TEXT, {"pitch_st": 3, "rate": 1.25, "volume_db": -6}),
+        (
+            '<speak>We <prosody pitch="-2st" rate="50%" volume="-9dB">saw</prosody> nine'
+            '<break time="400ms"/> men.</speak>',
+            {},
+        ),
+    ],
+)
+def test_it_comes_to_what_the_renderer_makes_of_the_same_edit(text, settings):
+    engine, plain = Humming(), type("Plain", (), {"speak": Humming().speak})()
+    ours, rendered = (measures(frontend(e, **settings).say(text)) for e in (engine, plain))
+    assert engine.calls == ["speak_draft"]
+    assert not np.allclose(ours[0], 0, atol=1)
+    for own, other, tolerance in zip(ours, rendered, (0.5, 0.03, 2), strict=True):
+        assert own == pytest.approx(other, abs=tolerance)
+
+
+def test_a_stream_and_a_file_with_timings_synthesise_once(tmp_path):
+    fe = frontend()
+    (part,) = fe.stream(["We saw *ni", "ne* men."])
+    say_file(fe, "We saw *nine* men.", tmp_path / "a.wav", timings_out=tmp_path / "a.json")
+    assert fe.stage("engine").calls == ["speak_draft"] * 2
+    assert soundfile.read(tmp_path / "a.wav")[0] == pytest.approx(part.samples, abs=1e-3)
+
+
+def test_a_plot_has_the_unedited_reading_spoken(tmp_path):
+    fe = frontend()
+    say_file(fe, "We saw *nine* men.", tmp_path / "a.wav", plot=tmp_path / "a.svg")
+    assert fe.stage("engine").calls == ["speak_draft"] * 2 and (tmp_path / "a.svg").exists()
+
+
+def test_a_generator_may_read_the_audio():
+    class Listening:
+        def generate(self, utterance):
+            audio = replace(utterance.audio, samples=2 * utterance.audio.samples)
+            assert audio.duration_s == pytest.approx(utterance.audio.duration_s)
+            edit = Edit.none(frame_count(audio.duration_s))
+            return replace(edit, shift_st=edit.shift_st + 2 * audio.mono().any())
+
+    assert measures(frontend(generator=Listening()).say(TEXT))[0] == pytest.approx(2, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("settings", "call"),
+    [
+        ({"pitch_st": 2}, "speak_draft"),
+        ({"pitch_range": 0}, "speak"),
+        ({"mode": "replace"}, "speak"),
+    ],
+)
+def test_an_estimated_pitch_is_not_used_to_set_a_contour(settings, call):
+    engine = Humming()
+    engine.exact_pitch = False
+    frontend(engine, **settings).say(TEXT)
+    assert engine.calls == [call]
+
+
+def test_saved_work_is_reused_only_for_the_same_edit(tmp_path):
+    fe = frontend()
+
+    def samples(voice):
+        pipeline = pipeline_of(voice).with_cache(DiskCache(tmp_path, renders=False))
+        ((_, speech),) = pipeline.speak("We saw *nine* men.")
+        return speech.samples
+
+    assert np.array_equal(samples(fe), samples(fe)) and len(fe.stage("engine").calls) == 1
+    higher = fe.replace(pitch_st=2)
+    assert np.array_equal(samples(higher), higher.say("We saw *nine* men.").samples)
+
+
+def test_the_servers_page_gets_the_reading_before_and_after():
+    httpx, *_ = map(pytest.importorskip, ("httpx", "fastapi", "uvicorn"))
+    from serving import running
+
+    with running(frontend()) as url, httpx.Client(trust_env=False, timeout=60) as web:
+        shown = web.post(f"{url}/preview", json={"input": "We saw **nine** men."}).json()
+    (sentence,) = shown["sentences"]
+    before_hz, after_hz = (np.percentile(sentence[k]["f0_hz"], 95) for k in ("before", "after"))
+    assert before_hz == pytest.approx(150, abs=2) and after_hz > 180
+    assert soundfile.read(io.BytesIO(base64.b64decode(shown["before"])))[0].any()
+
+
+class Twice(Humming):
+    def speak_draft(self, draft, edit):
+        said = super().speak_draft(draft, edit)
+        said.remainder.shift_st[:] = edit.shift_st.mean()
+        return said
+
+
+class Stale(Humming):
+    def speak_draft(self, draft, edit):
+        return replace(super().speak_draft(draft, edit), timing=draft.timing)
+
+
+class OnOldFrames(Humming):
+    def speak_draft(self, draft, edit):
+        return replace(super().speak_draft(draft, edit), remainder=edit)
+
+
+def test_the_contract_checks_name_each_mistake():
+    assert testing.faults("engine", Humming) == []
+    assert "never both" in testing.faults("engine", Twice)[0]
+    assert "times in the new audio" in testing.faults("engine", Stale)[0]
+    with pytest.raises(PluginError, match="shift_st has shape"):
+        frontend(OnOldFrames(), rate=2).say(TEXT)
