@@ -76,9 +76,12 @@ class Terminal(ExitStack):
             r"--nworkers \d+": "--nworkers 1",
             r"dask scheduler": "dask scheduler --dashboard-address 127.0.0.1:0",
             r"zh_CN-huayan-medium|en_GB-cori-high": "en_US-john-medium",  # One download will do.
+            r"(?<=kokoro --voice )\w+": r'"$PROSODYFE_KOKORO_VOICES"/\g<0>',
         }
 
     def run(self, command):
+        if "--engine kokoro" in command and not os.environ.get("PROSODYFE_KOKORO_VOICES"):
+            return None  # test_kokoro.py reports the skip, and the page's other examples still run.
         for pattern, stand_in in self.stand_ins.items():
             command = re.sub(pattern, stand_in, command)
         service = SERVICE.search(command)

@@ -14,7 +14,7 @@ class Mandarin(Chinese):
     tags = ("zh", "zh-CN", "zh-TW", "zh-cmn")
     dollar = "美元"
     phone_one = "幺"
-    voices: ClassVar[Mapping[str, str]] = {"espeak": "cmn-latn-pinyin"}
+    voices: ClassVar[Mapping[str, str]] = {"espeak": "cmn-latn-pinyin", "kokoro": "zf_xiaoxiao"}
     # After Liu and Xu (2005): on-focus range expansion, then post-focus compression. Tuned on one
     # AISHELL speaker: people compress further, but tones are then misrecognised more often.
     focus_style = FocusStyle(

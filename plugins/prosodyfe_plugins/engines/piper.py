@@ -2,25 +2,46 @@
 
 import json
 import re
+import threading
 import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from prosodyfe import Audio, Language, ProsodyError, Sentence, Timing, require
+from prosodyfe import (
+    Audio,
+    Draft,
+    Edit,
+    Floats,
+    Frontend,
+    Language,
+    ProsodyError,
+    Rendition,
+    Sentence,
+    Timing,
+    require,
+)
+from prosodyfe_plugins.engines import networks, piper_latent
 from prosodyfe_plugins.engines.common import check_range, default_voice, text_for
 from prosodyfe_plugins.engines.phonemes import match_phonemes
-from prosodyfe_plugins.engines.piper_model import NOISE_LENGTH, VitsModel, cache_folder
+from prosodyfe_plugins.engines.piper_model import NOISE_LENGTH, VitsModel
+from prosodyfe_plugins.engines.retiming import Ints, Retiming
 
 REPOSITORY = "rhasspy/piper-voices"
+# Set by hand, to cover emphasis on en_US-ljspeech-medium. The renderer makes any more.
+MIN_SHIFT_ST, MAX_SHIFT_ST = -5.0, 9.0
+MAX_GAIN_DB, MAX_TILT_DB = 6.0, 6.0
+# Tuned on that voice: the whole tilt cost 0.1 more in Distill-MOS, and was heard no better.
+TILT_SHARE = 0.5
 
 
 class Piper:
     """`voice` is a name such as en_US-john-medium, or the path of a voice's .onnx file.
 
     The three scales are Piper's own; left out, each is the voice's default. Another `seed` gives
-    another reading of the same text.
+    another reading of the same text. With `native_edits` the network makes the changes in place of
+    the renderer, which sounds cleaner but costs more word errors.
     """
 
     def __init__(
@@ -32,8 +53,10 @@ class Piper:
         noise_scale: float | None = None,
         noise_w_scale: float | None = None,
         seed: int = 0,
+        native_edits: bool = False,
     ) -> None:
         piper = require("piper", extra="piper")
+        require("platformdirs", extra="piper")
         voice = voice or default_voice(language, "piper")
         model, settings = voice_files(voice)
         try:
@@ -55,37 +78,105 @@ class Piper:
         ):
             scales.append(getattr(config, name) if given is None else given)
             check_range(name, scales[-1], low, high)
-        self.language = language
+        self.language, self.rate_hz = language, config.sample_rate
+        self.frame_s = config.hop_length / config.sample_rate
         # Only for its phonemes. A pinyin voice downloads a model, by default to the working folder.
-        self.voice = piper.PiperVoice(None, config, download_dir=cache_folder())
-        self.noise = np.random.default_rng(abs(seed)).standard_normal(NOISE_LENGTH, np.float32)
+        self.voice = piper.PiperVoice(None, config, download_dir=networks.cache_folder())
+        self.noise = _noise(seed)
         self.inputs: dict[str, np.ndarray] = {"scales": np.array(scales, np.float32)}
         if config.num_speakers > 1:
             self.inputs["sid"] = np.array([speaker], np.int64)
+        self.native_edits = native_edits and self.network.is_cut
+        self._probes_path = self.network.folder / f"probes-{speaker}.npz"
+        self._probes: piper_latent.Probes | None = None
+        self._lock = threading.Lock()
 
     def speak(self, sentence: Sentence) -> tuple[Audio, Timing | None]:
-        # Piper splits at initials and quoted questions too; we have the sentence, so rejoin them.
-        parts = self.voice.phonemize(text_for(self.language, sentence, "piper"))
-        config = self.voice.config
-        phonemes = [p for part in parts for p in (*part, " ") if p in config.phoneme_id_map][:-1]
+        phonemes = self._read(sentence)
+        samples, frames = self.network.run(self._inputs(phonemes))
+        return Audio(samples, self.rate_hz), self._timing(sentence, phonemes, frames)
+
+    def draft(self, sentence: Sentence) -> Draft | None:
+        if not (self.native_edits and self._can_time(sentence) and self.probes().steers[0]):
+            return None
+        phonemes = self._read(sentence)
+        inputs = self._inputs(phonemes)
+        prior = self.network.encode(inputs)
+        timing = self._timing(sentence, phonemes, prior.frames)
+        if timing is None:
+            return None
+        track = self.probes().track(prior, self.frame_s)
+        duration_s = float(prior.frames.sum() * self.frame_s)
+        return Draft(timing, track, duration_s, self.rate_hz, exact_pitch=False, state=prior)
+
+    def speak_draft(self, draft: Draft, edit: Edit) -> Rendition:
+        prior, probes = draft.state, self.probes()
+        retiming = Retiming.of(prior.frames, self.frame_s, edit)
+        latent = prior.retimed(retiming.frames, self.inputs["scales"][0] * self.noise)
+        times_s = (np.arange(latent.shape[1]) + 0.5) * self.frame_s
+        asked = np.array([edit.shift_st, edit.gain_db, TILT_SHARE * edit.tilt_db])
+        low = MIN_SHIFT_ST, -MAX_GAIN_DB, -MAX_TILT_DB
+        high = MAX_SHIFT_ST, MAX_GAIN_DB, MAX_TILT_DB
+        taken = (np.clip(asked.T, low, high) * probes.steers).T
+        latent += probes.directions @ [retiming.sample(row, times_s) for row in taken]
+        timing = draft.timing.mapped(retiming.output_s)
+        return Rendition(self._decode(latent), timing, retiming.remainder(*(asked - taken)))
+
+    def probes(self) -> piper_latent.Probes:
+        """Learnt on first use, once for each voice and speaker."""
+        with self._lock:
+            if self._probes is None:
+                self._probes = piper_latent.cached(self._probes_path, self._learn_probes)
+            return self._probes
+
+    def _learn_probes(self) -> piper_latent.Probes:
+        """With the voice's own settings, so that they do not depend on who used it first."""
+        config, priors = self.voice.config, []
+        scales = np.array(
+            [config.noise_scale, config.length_scale, config.noise_w_scale], np.float32
+        )
+        for seed, text in enumerate(piper_latent.SENTENCES):
+            own = {"scales": scales, "noise": _noise(seed)}
+            priors.append(self.network.encode(self._inputs(self._phonemes(text)) | own))
+        return piper_latent.learn(priors, self._decode, Frontend(self.language).stage("tracker"))
+
+    def _decode(self, latent: Floats) -> Audio:
+        return Audio(self.network.decode(latent, self.inputs.get("sid")), self.rate_hz)
+
+    def _read(self, sentence: Sentence) -> list[str]:
+        phonemes = self._phonemes(text_for(self.language, sentence, "piper"))
         if not phonemes:
             raise ProsodyError(f"the Piper voice can read nothing of {sentence.text!r}")
+        return phonemes
+
+    def _phonemes(self, text: str) -> list[str]:
+        # Piper splits at initials and quoted questions too; we have the sentence, so rejoin them.
+        parts, known = self.voice.phonemize(text), self.voice.config.phoneme_id_map
+        return [p for part in parts for p in (*part, " ") if p in known][:-1]
+
+    def _inputs(self, phonemes: list[str]) -> dict[str, np.ndarray]:
         ids = np.array([self.voice.phonemes_to_ids(phonemes)], np.int64)
-        inputs = {
+        return self.inputs | {
             "input": ids,
             "input_lengths": np.array([ids.size], np.int64),
             "noise": np.roll(self.noise, zlib.crc32(ids.tobytes())),
         }
-        samples, frames = self.network.run(self.inputs | inputs)
-        audio = Audio(samples, config.sample_rate)
+
+    def _can_time(self, sentence: Sentence) -> bool:
         # Only espeak-ng's IPA is understood, and in tone languages it writes "." and "ɜ" otherwise.
-        ipa = config.phoneme_type == "espeak" and not any(s.tone for s in sentence.syllables)
-        if not ipa or len(frames) != 2 * len(phonemes) + 3:
-            return audio, None
+        tonal = any(syllable.tone for syllable in sentence.syllables)
+        return self.voice.config.phoneme_type == "espeak" and not tonal
+
+    def _timing(self, sentence: Sentence, phonemes: list[str], frames: Ints) -> Timing | None:
+        if not self._can_time(sentence) or len(frames) != 2 * len(phonemes) + 3:
+            return None
         # The ids are start, pad, then a phoneme and a pad in turn. Against an aligner, a pad
         # proves to belong to the phoneme after it.
-        edges_s = np.cumsum(frames, dtype=float)[0:-1:2] * config.hop_length / audio.rate_hz
-        return audio, match_phonemes(sentence.words, phonemes, edges_s)
+        return match_phonemes(sentence.words, phonemes, np.cumsum(frames)[0:-1:2] * self.frame_s)
+
+
+def _noise(seed: int) -> Floats:
+    return np.random.default_rng(abs(seed)).standard_normal(NOISE_LENGTH, np.float32)
 
 
 def _load(piper: Any, model: Path, settings: Path) -> tuple[Any, VitsModel]:
@@ -108,18 +199,9 @@ def voice_files(voice: str, afresh: bool = False) -> tuple[Path, Path]:
         raise ProsodyError(
             f"no Piper voice '{voice}': give an .onnx file, or a name such as en_US-john-medium"
         )
-    hub = require("huggingface_hub", extra="piper")
     stem = "/".join([name[2], name[1], name[3], name[4], voice])
-    paths = []
-    for file in (f"{stem}.onnx", f"{stem}.onnx.json"):
-        try:
-            path = hub.try_to_load_from_cache(REPOSITORY, file)
-            if afresh or not isinstance(path, str):
-                path = hub.hf_hub_download(REPOSITORY, file, force_download=afresh)
-            paths.append(Path(path))
-        except Exception as error:  # The hub's errors and its HTTP client's share no root.
-            why = str(error.__cause__ or error).strip().partition("\n")[0]
-            raise ProsodyError(
-                f"cannot download the Piper voice '{voice}' from {REPOSITORY}: {why}"
-            ) from error
-    return paths[0], paths[1]
+    model, config = (
+        networks.download(REPOSITORY, stem + suffix, f"the Piper voice '{voice}'", "piper", afresh)
+        for suffix in (".onnx", ".onnx.json")
+    )
+    return model, config

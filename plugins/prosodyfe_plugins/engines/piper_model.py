@@ -1,123 +1,116 @@
-"""A Piper voice's VITS model, patched to give phoneme durations and take its noise as input.
+"""A Piper voice's VITS model (Kim et al. 2021), cut so that its latent frames can be changed.
 
-With noise of our own, a text always gives the same samples, so a stopped job can resume. The
-changed network is optimised once and kept in the user's cache, from where it loads six times as
-fast as the original.
+It is also patched to take its noise as input. With noise of our own, a text always gives the same
+samples, so a stopped job can resume.
 """
 
-import hashlib
-import json
-import os
-import tempfile
-import zlib
 from collections.abc import Mapping
-from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from prosodyfe import Floats, require
+from prosodyfe_plugins.engines import networks
+from prosodyfe_plugins.engines.retiming import Ints, edges
 
 NOISE_LENGTH = 131_071  # A prime, so that a long sentence reuses it out of step with any channel.
 # The vocoder takes 23 MB for each second of speech, so it gets this many frames at once. No sample
 # depends on a frame beyond its receptive field, so the result is the same.
 BLOCK, RECEPTIVE_FRAMES = 320, 14
-PROVIDERS = ["CPUExecutionProvider"]
-CHECKSUMS = "checksums.json"  # One for each half in the cache.
 
 
-def cache_folder() -> Path:
-    return require("platformdirs", extra="piper").user_cache_path("prosodyfe")
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """What enters the flow. The arrays of floats have shape (channels, frames)."""
+
+    latent: Floats  # A sample about the mean.
+    mean: Floats  # The same in every frame of a phoneme,
+    deviation: Floats  # as is this, which Piper's `noise_scale` multiplies.
+    frames: Ints  # Of each phoneme id.
+
+    def retimed(self, frames: Ints, noise: Floats) -> Floats:
+        """The latent frames for other durations.
+
+        A frame keeps its noise, and so the reading stays the same. Only added ones get `noise`.
+        """
+        centres = np.arange(frames.sum()) + 0.5
+        source = np.interp(centres, edges(frames), edges(self.frames)).astype(int)
+        latent = self.latent[:, source]
+        added = np.flatnonzero(np.diff(source) == 0) + 1
+        fresh = np.resize(noise[::-1], (len(added), len(latent))).T
+        latent[:, added] = self.mean[:, source[added]] + self.deviation[:, source[added]] * fresh
+        return latent
 
 
 class VitsModel:
-    """In two halves: phoneme ids to latent frames, and the HiFi-GAN vocoder."""
+    """In three parts: the text encoder with the durations, the flow, and the HiFi-GAN vocoder.
+
+    A network of another design stays whole, and can only `run`.
+    """
 
     def __init__(self, model: Path) -> None:
-        runtime = require("onnxruntime", extra="piper")
-        options = runtime.SessionOptions()
-        options.log_severity_level = 3
-        options.enable_mem_pattern = False  # One would be kept for every length of sentence.
-        options.add_session_config_entry("session.force_spinning_stop", "1")  # Between the halves.
-        stat = model.stat()
-        key = repr((str(model.resolve()), stat.st_size, stat.st_mtime_ns, runtime.__version__))
-        cached = cache_folder() / f"{model.stem}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
-        halves: list[Any] = _cached_halves(cached)
-        if not halves:
-            halves = _halves(_patched(model))
-            with suppress(Exception):  # A full or read-only disk, in the runtime's own types.
-                _save_optimised(runtime, halves, cached)
-            halves = _cached_halves(cached) or halves
-        if isinstance(halves[0], Path):
-            options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        self._halves = [runtime.InferenceSession(half, options, PROVIDERS) for half in halves]
+        self._parts = networks.sessions(model, lambda path: _cut(_patched(path)))
+        self.folder = networks.folder_for(model)
+        self.is_cut = len(self._parts) > 1
 
-    def run(self, inputs: Mapping[str, Any]) -> tuple[Floats, Floats]:
+    def run(self, inputs: Mapping[str, Any]) -> tuple[Floats, Ints]:
         """The samples, and the frames of each phoneme id, which are empty if it does not tell."""
-        made, *durations = self._halves[0].run(None, inputs)
-        for vocoder in self._halves[1:]:
-            frames, *rest = (wanted.name for wanted in vocoder.get_inputs())
-            blocks = []
-            for start in range(0, made.shape[2], BLOCK):
-                block = made[
-                    :, :, max(0, start - RECEPTIVE_FRAMES) : start + BLOCK + RECEPTIVE_FRAMES
-                ]
-                (samples,) = vocoder.run(None, {frames: block} | {n: inputs[n] for n in rest})
-                blocks.append(
-                    samples.reshape(block.shape[2], -1)[min(start, RECEPTIVE_FRAMES) :][:BLOCK]
-                )
-            made = np.concatenate(blocks)
-        return made.ravel(), np.ravel(durations[:1])
+        if self.is_cut:
+            prior = self.encode(inputs)
+            return self.decode(prior.latent, inputs.get("sid")), prior.frames
+        samples, *durations = self._parts[0].run(None, inputs)
+        return samples.ravel(), np.ravel(durations[:1]).astype(np.int64)
+
+    def encode(self, inputs: Mapping[str, Any]) -> Prior:
+        latent, mean, deviation, frames = self._parts[0].run(None, inputs)
+        return Prior(latent[0], mean[0], deviation[0], frames.ravel().astype(np.int64))
+
+    def decode(self, latent: Floats, speaker: Ints | None) -> Floats:
+        _, flow, vocoder = self._parts
+        mask = np.ones((1, 1, latent.shape[1]), np.float32)
+        (frames,) = networks.run(flow, latent[None].astype(np.float32), mask, speaker)
+        blocks = []
+        for start in range(0, frames.shape[2], BLOCK):
+            block = frames[..., max(0, start - RECEPTIVE_FRAMES) : start + BLOCK + RECEPTIVE_FRAMES]
+            (samples,) = networks.run(vocoder, block, speaker)
+            blocks.append(
+                samples.reshape(block.shape[2], -1)[min(start, RECEPTIVE_FRAMES) :][:BLOCK]
+            )
+        return np.concatenate(blocks).ravel()
 
 
-def _cached_halves(folder: Path) -> list[Path]:
-    """The cached halves, or none if any is missing or damaged."""
-    with suppress(OSError, ValueError, TypeError):
-        sums = json.loads((folder / CHECKSUMS).read_bytes())
-        paths = [folder / f"{number}.onnx" for number in range(len(sums))]
-        if list(map(_checksum, paths)) == sums:
-            return paths
-    return []
+def _cut(model: Any) -> list[bytes]:
+    graph = model.graph
+    makers = {name: node for node in graph.node for name in node.output}
 
+    def user(name: str, kind: str) -> Any:
+        (node,) = (n for n in graph.node if name in n.input and n.op_type == kind)
+        return node
 
-def _checksum(path: Path) -> int:
-    crc = 0
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            crc = zlib.crc32(block, crc)
-    return crc
-
-
-def _save_optimised(runtime: Any, halves: list[bytes], folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as partial:
-        sums = []
-        for number, half in enumerate(halves):
-            options = runtime.SessionOptions()
-            # The level above this one would tie the file to the processor.
-            options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
-            options.optimized_model_filepath = os.path.join(partial, "half.onnx")
-            runtime.InferenceSession(half, options, PROVIDERS)
-            sums.append(_checksum(Path(options.optimized_model_filepath)))
-            os.replace(options.optimized_model_filepath, folder / f"{number}.onnx")
-    (folder / CHECKSUMS).write_text(json.dumps(sums))
-
-
-def _halves(model: Any) -> list[bytes]:
-    """Cut where the vocoder starts. A network of another design stays whole."""
-    onnx, graph = require("onnx", extra="piper"), model.graph
-    frames = [node.input[0] for node in graph.node if "dec.conv_pre.weight" in node.input]
-    if len(frames) != 1:
-        return [model.SerializeToString()]
-    graph.value_info.append(
-        onnx.helper.make_tensor_value_info(*frames, onnx.TensorProto.FLOAT, None)
-    )
-    inputs, (samples, *durations) = ([v.name for v in side] for side in (graph.input, graph.output))
-    extract = onnx.utils.Extractor(model).extract_model
+    inputs = [value.name for value in graph.input]
     speaker = ["sid"] if "sid" in inputs else []
-    halves = extract(inputs, frames + durations), extract(frames + speaker, [samples])
-    return [half.SerializeToString() for half in halves]
+    try:
+        samples, durations = (value.name for value in graph.output)
+        (frames,) = (node.input[0] for node in graph.node if "dec.conv_pre.weight" in node.input)
+        _, mask = makers[frames].input
+        # The last noise is the prior's: latent = mean + noise * deviation * noise_scale.
+        noise = [name for name in makers if f"{name}/flat" in makers][-1]
+        (mean,) = makers[f"{noise}/shape"].input
+        scaled = user(noise, "Mul")
+        (latent,) = user(user(scaled.output[0], "Mul").output[0], "Add").output
+    except (ValueError, LookupError):
+        return [model.SerializeToString()]
+    parts = networks.extract(
+        model,
+        (inputs, [latent, mean, scaled.input[1], durations]),
+        ([latent, mask, *speaker], [frames]),
+        ([frames, *speaker], [samples]),
+    )
+    if any("input" in node.input for part in parts[1:] for node in part.graph.node):
+        parts = [model]  # Its decoder reads the text by another path.
+    return [part.SerializeToString() for part in parts]
 
 
 def _patched(path: Path) -> Any:

@@ -32,7 +32,7 @@ class English:
 
     def __init__(self, pipeline: str | None = None, lexicon: Path | None = None) -> None:
         self.defaults = {"focus": "svm", "engine": "piper"}
-        self.voices = {"piper": "en_US-ljspeech-medium", "espeak": "en-us"}
+        self.voices = {"piper": "en_US-ljspeech-medium", "kokoro": "af_heart", "espeak": "en-us"}
         self._parser = Parser(pipeline)
         self._lexicon = _read_lexicon(lexicon) if lexicon else {}
 

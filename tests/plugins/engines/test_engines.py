@@ -14,7 +14,7 @@ from voices import hum, measures
 
 from prosodyfe import Frontend, ProsodyError, ProsodyWarning
 from prosodyfe.frontend import pipeline_of
-from prosodyfe_plugins.engines import piper_model
+from prosodyfe_plugins.engines import networks, piper_model
 from prosodyfe_plugins.engines.openai import OpenAi
 from prosodyfe_plugins.engines.phonemes import match_phonemes
 from prosodyfe_plugins.engines.piper import Piper, voice_files
@@ -67,16 +67,16 @@ def flip_a_weight(path):
 
 
 def test_a_damaged_cache_is_rebuilt(piper, tmp_path, monkeypatch):
-    monkeypatch.setattr(piper_model, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(networks, "cache_folder", lambda: tmp_path)
     sentence = piper.plan("Go on.").sentences[0]
     right = Piper(piper.language).speak(sentence)[0].samples
     (folder,) = tmp_path.iterdir()
     for damage in (flip_a_weight, Path.unlink):
         damage(folder / "1.onnx")
         assert np.array_equal(Piper(piper.language).speak(sentence)[0].samples, right)
-        assert len(piper_model._cached_halves(folder)) == 2
+        assert len(networks.cached_parts(folder)) == 3
     (folder / "checksums.json").write_text("[1")
-    assert not piper_model._cached_halves(folder)
+    assert not networks.cached_parts(folder)
 
 
 def test_a_damaged_download_is_fetched_again_but_a_users_file_is_named(

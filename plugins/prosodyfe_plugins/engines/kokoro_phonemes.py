@@ -1,0 +1,136 @@
+"""Writes a plan's phones, stresses and tones in the symbols that Kokoro was trained on.
+
+They are IPA, with a capital for each English diphthong and an arrow for each Mandarin tone.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from prosodyfe import MAX_GUESS, VOWELS, Floats, Sentence, Syllable, Timing, Word
+
+
+def _table(text: str) -> dict[str, str]:
+    return dict(pair.split(":") for pair in text.split())
+
+
+# Any other ARPAbet phone is its own letter.
+_ENGLISH = _table(
+    "AA:ɑ AE:æ AH:ʌ AO:ɔ AW:W AY:I EH:ɛ ER:ɜɹ EY:A IH:ɪ IY:i OW:O OY:Y UH:ʊ UW:u "
+    "CH:ʧ DH:ð G:ɡ HH:h JH:ʤ NG:ŋ R:ɹ SH:ʃ TH:θ Y:j ZH:ʒ"
+)
+_UNSTRESSED = _table("AH:ə ER:əɹ")
+_STRESS_MARKS = ("", "ˈ", "ˌ")
+_WEAK_CLASSES = ("ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ")
+# Words of those classes that are seldom weak.
+_STRONG_WORDS = re.compile(
+    "all|both|each|no|none|not|off|out|up|down|this|these|those|what|which|who|whose|whom|why|"
+    "how|when|where|mine|yours|hers|ours|theirs|one"
+)
+# The vowels of words that have two forms, where a dictionary's first entry will not do.
+_STRONG_FORMS = _table("a:A an:æ and:æ the:i to:u")
+_WEAK_FORMS = _table("a:ɐ an:ɐ and:æ the:ə to:ə")
+_WEAK_FORMS_BEFORE_VOWEL = _WEAK_FORMS | _table("the:i to:ʊ")
+
+_INITIALS = _table(
+    "b:p p:pʰ m:m f:f d:t t:tʰ n:n l:l g:k k:kʰ h:x j:ʨ q:ʨʰ x:ɕ zh:ꭧ ch:ꭧʰ sh:ʂ r:ɻ z:ʦ c:ʦʰ s:s"
+)
+_FINALS = _table(
+    "a:a o:wo e:ɤ ai:ai ei:ei ao:au ou:ou an:an en:ən ang:aŋ eng:əŋ ong:ʊŋ er:ɚ i:i ia:ja io:jo "
+    "ie:je iao:jau iu:jou iou:jou ian:jɛn in:in iang:jaŋ ing:iŋ iong:jʊŋ u:u ua:wa uo:wo uai:wai "
+    "ui:wei uei:wei uan:wan un:wən uen:wən uang:waŋ ueng:wəŋ v:y ve:ɥe van:ɥɛn vn:yn"
+)
+_SYLLABIC = _table("m:m n:n ng:ŋ hm:hm hng:hŋ o:ɔ")
+_TONES = {1: "→", 2: "↗", 3: "↓", 4: "↘"}
+PAUSES = ".,;:…—?!"
+_PUNCTUATION = str.maketrans("。、，？！；：．–()（）", ".,,?!;:.—,,,,")
+
+Parts = tuple[str, str, str]  # A syllable's onset, nucleus and coda.
+
+
+@dataclass(frozen=True, eq=False)
+class Phonemes:
+    text: str
+    # A row for each syllable: where in `text` it starts, its nucleus starts and ends, and it ends.
+    syllables: NDArray[np.intp]
+
+    def timing(self, sentence: Sentence, edges_s: Floats) -> Timing:
+        """`edges_s` has each symbol's start, and the last one's end."""
+        times_s = edges_s[self.syllables]
+        stops = np.cumsum([len(word.syllables) for word in sentence.words])
+        words_s = np.column_stack([times_s[np.r_[0, stops[:-1]], 0], times_s[stops - 1, 3]])
+        return Timing(words_s, times_s[:, [0, 3]], times_s[:, [1, 2]])
+
+
+def phonemes(sentence: Sentence, mark_focus: bool) -> Phonemes:
+    """With `mark_focus`, an emphasised word gets a primary stress and later ones secondary."""
+    text, rows, after_focus = "", [], False
+    for index, (word, gap) in enumerate(zip(sentence.words, sentence.gaps, strict=True)):
+        focused = mark_focus and sentence.emphasis[index] > MAX_GUESS
+        following = sentence.words[index + 1 : index + 2]
+        before_vowel = bool(following) and following[0].syllables[0].phones[0] in VOWELS
+        as_english = _english(word, focused, after_focus, before_vowel)
+        for syllable, english in zip(word.syllables, as_english, strict=True):
+            parts = _mandarin(syllable) if syllable.tone else english  # A word may have both.
+            row = len(text) + np.cumsum([0, *map(len, parts)])
+            if rows and text[-2:-1] not in PAUSES:  # A bare space is heard as the next sound.
+                row[0] = rows[-1][3]
+            rows.append(row)
+            text += "".join(parts)
+        mark = _punctuation(gap, word, last=not following)
+        text += f"{mark} " if following else mark
+        after_focus = (after_focus or focused) and not mark
+    return Phonemes(text, np.array(rows))
+
+
+def _punctuation(gap: str, word: Word, last: bool) -> str:
+    gap = re.sub(r"\.\s?\.[ .]*", "…", re.sub(r"--|\s-\s", "—", gap)).translate(_PUNCTUATION)
+    if found := re.search("[?!]", gap) or re.search(f"[{PAUSES}]", gap):
+        return found[0]
+    if last:
+        return "."
+    return "," if word.pause_s else ""
+
+
+def _english(word: Word, focused: bool, after_focus: bool, before_vowel: bool) -> list[Parts]:
+    spelling, forms = word.spoken.lower(), {}
+    stresses = [syllable.stress for syllable in word.syllables]
+    if focused:
+        forms = _STRONG_FORMS
+        if 1 not in stresses:
+            stresses[0] = 1
+    elif len(stresses) == 1 and word.pos in _WEAK_CLASSES and not _STRONG_WORDS.fullmatch(spelling):
+        forms = _WEAK_FORMS_BEFORE_VOWEL if before_vowel else _WEAK_FORMS
+        stresses = [0]
+    elif after_focus:
+        stresses = [2 if stress else 0 for stress in stresses]
+    result, previous = [], ""
+    for syllable, stress in zip(word.syllables, stresses, strict=True):
+        table = _ENGLISH if stress or syllable.stress else _ENGLISH | _UNSTRESSED
+        symbols = [table.get(phone, phone.lower()) for phone in syllable.phones]
+        first, last = syllable.nucleus
+        onset, nucleus, coda = map("".join, np.split(symbols, [first, last + 1]))
+        if onset == "t" and previous in (*VOWELS, "R") and not stress and coda != "n":
+            onset = "T"  # The flap of "water".
+        result.append((onset, _STRESS_MARKS[stress] + forms.get(spelling, nucleus), coda))
+        previous = syllable.phones[-1]
+    return result
+
+
+def _mandarin(syllable: Syllable) -> Parts:
+    """From pinyin such as "huar1". The tone's arrow follows the vowel."""
+    pinyin, tone = syllable.text.rstrip("012345"), _TONES.get(syllable.tone or 5, "")
+    erhua = "ɻ" if pinyin.endswith("r") and pinyin != "er" else ""
+    pinyin = pinyin.removesuffix("r") if erhua else pinyin
+    if pinyin in _SYLLABIC:
+        return "", _SYLLABIC[pinyin] + tone, erhua
+    for spelt, meant in ("^yu", "v"), ("^yi?", "i"), ("^wu?", "u"), ("(?<=[jqx])u", "v"):
+        pinyin = re.sub(spelt, meant, pinyin)
+    initial = next((pinyin[:size] for size in (2, 1) if pinyin[:size] in _INITIALS), "")
+    final = pinyin.removeprefix(initial)
+    apical = final == "i" and initial in ("z", "c", "s", "zh", "ch", "sh", "r")
+    rhyme = "ɨ" if apical else _FINALS[final]
+    vowel = rhyme.rstrip("nŋ")
+    return _INITIALS.get(initial, ""), vowel + tone, erhua or rhyme.removeprefix(vowel)

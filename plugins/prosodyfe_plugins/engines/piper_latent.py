@@ -1,0 +1,186 @@
+"""Linear probes that read and steer a Piper voice's prosody in the latent frames of its prior.
+
+The voice speaks some sentences once. Ridge regression from the latent frames to what is measured
+in that audio predicts the voicing, F0 and level of any other sentence. The same weights give a
+direction for each of pitch, loudness and effort, which is then tried, and scaled to what it did.
+"""
+
+import os
+import tempfile
+import zipfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from prosodyfe import Audio, Floats, Track, Tracker, frame_count, frame_times_s, st_to_hz
+from prosodyfe_plugins.engines.piper_model import Prior
+
+# They need only be varied, so a voice of another language reads them by its own rules.
+SENTENCES = (
+    "A yellow van rolled slowly down the narrow lane.",
+    "Would you really leave all your money in a drawer?",
+    "Five judges chose the shortest poem, then went home.",
+    "How many oranges are in the basket now?",
+    "Oh no, the oven is still on!",
+    "Her brother usually enjoys a good long walk.",
+    "In the morning, nobody remembered the noise.",
+    "Put the blue vase beside the other one.",
+    "We measured nine large rooms in an hour.",
+    "Is the museum open on Monday evening?",
+    "Thick fog covered the bridge, the river and the town.",
+    "I know, but they never learn.",
+    "The young lawyer laughed at my idea.",
+    "Where were you when the alarm rang?",
+    "Some birds sing early, while others wait until noon.",
+    "What a wonderful view you have!",
+    "Each child should bring a warm coat and gloves.",
+    "Maybe we are only imagining the danger.",
+    "That old engine runs on oil and luck.",
+    "Yes, you may borrow my mirror tomorrow.",
+    "Green leaves were growing over the garden wall.",
+    "Did anyone hear the end of the story?",
+    "He wrote his name, and drew a line under it.",
+    "Long ago, a lonely woman lived on the island.",
+)
+CHECKED = 3  # The last sentences are kept out of the regression, to test it.
+# Tuned on en_US-ljspeech-medium.
+RIDGE = 0.02
+LATENT_FRAMES, DEVIATION_FRAMES = 9, 3
+FLOOR_DB = -55.0
+# Set by hand, with that voice in view. A response is what a direction did, over what was asked.
+MIN_EXPLAINED = 0.4
+MIN_RESPONSE, MAX_RESPONSE = 0.35, 2.0
+# For pitch, level and tilt: the median deviation from the response, over the response.
+MAX_SCATTER = (0.3, 0.6, 0.6)
+TRIAL_STEP = 4.0  # In semitones or decibels.
+TRIAL_FRAMES = 40  # A step is on and off in turn for this long, as it would be over words.
+TILT_HZ = 1000.0
+
+VOICING, PITCH, LEVEL, TILT = range(4)
+
+
+@dataclass(frozen=True, eq=False)
+class Probes:
+    weights: Floats  # From the features and a constant, to each of the four measures.
+    # Of shape (channels, 3): a semitone, a decibel, and one of tilt. All 0 for one that failed.
+    directions: Floats
+
+    @property
+    def steers(self) -> list[bool]:
+        """Whether the pitch, the level and the tilt can be moved."""
+        return self.directions.any(axis=0).tolist()
+
+    def track(self, prior: Prior, frame_s: float) -> Track:
+        predicted = _features(prior) @ self.weights
+        own_s = (np.arange(len(predicted)) + 0.5) * frame_s
+        times_s = frame_times_s(frame_count(len(predicted) * frame_s))
+        voicing, pitch_st, level_db, _ = (np.interp(times_s, own_s, row) for row in predicted.T)
+        return Track(np.where(voicing > 0.5, np.clip(st_to_hz(pitch_st), 30, 1000), 0), level_db)
+
+
+def cached(path: Path, compute: Callable[[], Probes]) -> Probes:
+    """Where `path` cannot be written, every process learns the same probes again."""
+    with (
+        suppress(OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile),
+        path.open("rb") as f,
+    ):
+        arrays = np.load(f, allow_pickle=False)
+        return Probes(arrays["weights"], arrays["directions"])
+    probes = compute()
+    with suppress(OSError), tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        np.savez(Path(folder, path.name), weights=probes.weights, directions=probes.directions)
+        os.replace(Path(folder, path.name), path)
+    return probes
+
+
+def learn(priors: Sequence[Prior], decode: Callable[[Floats], Audio], tracker: Tracker) -> Probes:
+    def measure(latent: Floats) -> Floats:
+        return _measures(decode(latent), tracker, latent.shape[1])
+
+    shown = tqdm(priors, "learning the voice, once", disable=None, leave=False)  # On a terminal.
+    features, measured = [_features(p) for p in priors], [measure(p.latent) for p in shown]
+    inputs, targets = np.concatenate(features[:-CHECKED]), np.concatenate(measured[:-CHECKED])
+    channels, voiced = len(priors[0].latent), targets[:, VOICING] > 0
+    failed = Probes(np.zeros((inputs.shape[1], 4)), np.zeros((channels, 3)))
+    if voiced.sum() < inputs.shape[1]:
+        return failed
+    weights = _ridge(inputs, targets)
+    on_voiced = _ridge(inputs[voiced], targets[voiced])
+    weights[:, PITCH] = on_voiced[:, PITCH]
+
+    held_out = np.concatenate(measured[-CHECKED:])
+    voiced = held_out[:, VOICING] > 0
+    pitch_st = held_out[voiced, PITCH]
+    error_st = np.concatenate(features[-CHECKED:])[voiced] @ weights[:, PITCH] - pitch_st
+    if not voiced.any() or error_st.var() > (1 - MIN_EXPLAINED) * pitch_st.var():
+        return failed
+
+    # Pitch is steered best within the prior's noise. Level and tilt barely answer to that, and
+    # need the channels to move together, as they do in speech.
+    slopes = on_voiced[:channels, PITCH:]
+    variance = np.concatenate([prior.deviation for prior in priors], axis=1).mean(axis=1) ** 2
+    directions = _steps(slopes, np.cov(inputs[targets[:, VOICING] > 0, :channels].T))
+    directions[:, 0] = _steps(slopes, np.diag(variance))[:, 0]
+    for column in range(3):
+        moved = []
+        for prior, before in zip(priors[-CHECKED:], measured[-CHECKED:], strict=True):
+            on = _smoothed(np.arange(len(before)) // TRIAL_FRAMES % 2.0, LATENT_FRAMES)
+            after = measure(prior.latent + TRIAL_STEP * np.outer(directions[:, column], on))
+            inside = (on > 0.99) & (before[:, VOICING] > 0) & (after[:, VOICING] > 0)
+            moved.append((after - before)[inside, PITCH + column] / TRIAL_STEP)
+        directions[:, column] *= _correction(np.concatenate(moved), MAX_SCATTER[column])
+    return Probes(weights, directions)
+
+
+def _steps(slopes: Floats, covariance: Floats) -> Floats:
+    """For each measure, the likeliest step that moves it by 1, and the others not at all."""
+    return covariance @ slopes @ np.linalg.pinv(slopes.T @ covariance @ slopes)
+
+
+def _correction(responses: Floats, max_scatter: float) -> float:
+    """What brings a direction's response to 1; or 0, if it is too weak, strong or uneven."""
+    if len(responses) < TRIAL_FRAMES:
+        return 0.0
+    response = float(np.median(responses))
+    even = np.median(np.abs(responses - response)) < max_scatter * response
+    return 1 / response if even and MIN_RESPONSE < response < MAX_RESPONSE else 0.0
+
+
+def _features(prior: Prior) -> Floats:
+    """A row for each frame. The deviation tells which phoneme it is, free of the noise."""
+    latent = _smoothed(prior.latent, LATENT_FRAMES)
+    deviation = _smoothed(np.log(prior.deviation), DEVIATION_FRAMES)
+    return np.vstack([latent, deviation, np.ones(latent.shape[1])]).T
+
+
+def _measures(audio: Audio, tracker: Tracker, frames: int) -> Floats:
+    """A row for each latent frame: voicing, pitch in semitones, and level and tilt in decibels."""
+    track = tracker.track(audio)
+    times_s = (np.arange(frames) + 0.5) * audio.duration_s / frames
+    level_db = np.maximum(track.level_db - track.level_db.max(), FLOOR_DB)
+    voicing, pitch_st, level_db = (
+        np.interp(times_s, track.times_s, row)
+        for row in (track.f0_hz > 0, track.pitch_st(), level_db)
+    )
+    blocks = audio.samples.reshape(frames, -1)
+    power = np.abs(np.fft.rfft(blocks * np.hanning(blocks.shape[1]))) ** 2
+    high = np.fft.rfftfreq(blocks.shape[1], 1 / audio.rate_hz) > TILT_HZ
+    bands = _smoothed(np.array([power[:, high].sum(axis=1), power[:, ~high].sum(axis=1)]), 3)
+    high_db, low_db = 10 * np.log10(np.maximum(bands, 1e-10))
+    return np.column_stack([voicing == 1, pitch_st, level_db, high_db - low_db])
+
+
+def _smoothed(values: Floats, frames: int) -> Floats:
+    """The moving mean along the last axis. SciPy's would add its import to every start."""
+    padded = np.pad(values, [(0, 0)] * (values.ndim - 1) + [(frames // 2,) * 2], mode="symmetric")
+    return np.mean([padded[..., at : at + values.shape[-1]] for at in range(frames)], axis=0)
+
+
+def _ridge(inputs: Floats, targets: Floats) -> Floats:
+    """Each feature is penalised by its variance, and so the constant is free."""
+    penalty = np.diag(RIDGE * len(inputs) * inputs.var(axis=0) + 1e-6)
+    return np.linalg.solve(inputs.T @ inputs + penalty, inputs.T @ targets)
