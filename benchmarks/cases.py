@@ -29,9 +29,12 @@ class Case:
     index: int
 
     def text(self, mark: str) -> str:
-        sentence = self.utterance.sentence
-        word = sentence.words[self.index]
-        return f"{sentence.text[: word.offset]}{mark}{word.text}{mark}{sentence.text[word.end :]}"
+        return marked(self.utterance.sentence, self.index, mark)
+
+
+def marked(sentence: prosodyfe.Sentence, index: int, mark: str) -> str:
+    word = sentence.words[index]
+    return f"{sentence.text[: word.offset]}{mark}{word.text}{mark}{sentence.text[word.end :]}"
 
 
 def ljspeech() -> list[list[str]]:
@@ -58,15 +61,25 @@ def written(tokens: list[str]) -> str:
     return text[0].upper() + text[1:]
 
 
-def utterances(split: str) -> Iterator[tuple[str, str, Utterance]]:
-    texts = sorted({written(row["src_sentence"]) for row in emphassess()})
+def texts(split: str) -> list[str]:
+    """The sentences for engines."""
+    found = sorted({written(row["src_sentence"]) for row in emphassess()})
     short = [row[1] for row in ljspeech() if re.fullmatch(r"[A-Z]\w*( [a-z]+,?){4,11}\.", row[1])]
-    texts += random.Random(0).sample(short, 31)
+    found += random.Random(0).sample(short, 31)
+    return found[split == "test" :: 2]
+
+
+def utterances(split: str) -> Iterator[tuple[str, str, Utterance]]:
     for voice in PIPER[split]:
         frontend = prosodyfe.Frontend(voice=voice)
-        for text in texts[split == "test" :: 2]:
+        for text in texts(split):
             yield "Piper", voice, pipeline_of(frontend).synthesise(frontend.plan(text).sentences[0])
-    clips = list(recordings())
+    for speaker, utterance in readings(split):
+        yield "people", speaker, utterance
+
+
+def readings(split: str) -> Iterator[tuple[str, Utterance]]:
+    frontend, clips = prosodyfe.Frontend(), list(recordings())
     for path in sorted(data("en/timit-sample").glob("*/sx*.flac"))[::2]:
         text = path.with_suffix(".txt").read_text().split(maxsplit=2)[2]
         clips.append(("timit", read_audio(path), text))
@@ -74,7 +87,7 @@ def utterances(split: str) -> Iterator[tuple[str, str, Utterance]]:
         if speaker in READERS[split]:
             for utterance in pipeline_of(frontend).utterances(audio.samples, audio.rate_hz, text):
                 if 4 <= len(utterance.sentence.words) <= MAX_WORDS:
-                    yield "people", speaker, utterance
+                    yield speaker, utterance
 
 
 def cases(split: str, each: int = 3) -> list[Case]:

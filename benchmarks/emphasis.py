@@ -1,118 +1,185 @@
 """Is a marked word heard, and is the voice harmed?
 
-    python -m benchmarks.emphasis [--split tune] [--no-harm]
+    python -m benchmarks.emphasis --kokoro-voices FOLDER [--split tune] [--count N] [SYSTEM ...]
 
-Heard: the share of cases in which `benchmarks.judge` ranks the marked word first. Harm: Whisper's
-word error rate and DNSMOS's overall score.
+Heard: the share of cases in which `benchmarks.judge` ranks the marked word first. Harm: what
+`benchmarks.harm`'s judges lose against the same voice's reading with no mark. Each case is one
+sentence with one marked word, and every fourth word is a function word where there is one.
 """
 
 import argparse
-import subprocess
-import sys
-from dataclasses import replace
+import itertools
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
-from xml.sax.saxutils import escape
 
 import numpy as np
-import onnxruntime
-import speechmos
-from nltk import edit_distance
+import parselmouth
+from parselmouth.praat import call
 
-import prosodyfe
-from benchmarks import cases, judge
-from prosodyfe import Audio, Floats
+from benchmarks import cases, harm, judge
+from prosodyfe import Audio, Context, Edit, Frontend, Sentence, Speech, Track, Utterance
 from prosodyfe.frontend import pipeline_of
-from prosodyfe_plugins.engines.common import decode
 
-WHISPER = "openai/whisper-base"
-MARKS = {"unmarked": "", "moderate": "*", "strong": "**"}
-
-
-def rendered(frontend: prosodyfe.Frontend, case: cases.Case, mark: str) -> tuple[Audio, Floats]:
-    utterance = replace(case.utterance, sentence=frontend.plan(case.text(mark)).sentences[0])
-    speech = pipeline_of(frontend).realise(
-        utterance, prosodyfe.Context(), recorded=case.group == "people"
-    )
-    return speech.audio, speech.timing.words_s
+KOKORO = {
+    "tune": ["af_heart", "am_michael"],
+    "test": ["af_bella", "am_fenrir", "bf_emma", "am_puck"],
+}
+MARKS = {"moderate": "*", "strong": "**"}
+UNMARKED = "unmarked"
+QUALITY = {"Distill-MOS": harm.distill_mos, "DNSMOS": harm.dnsmos, "PLCMOS": harm.plcmos}
+ERRORS = {"Whisper": harm.whisper_errors, "wav2vec2": harm.wav2vec2_errors}
+TUNING_JUDGES = ("Distill-MOS", "Whisper")
 
 
-def espeak_ranks_first(frontend: prosodyfe.Frontend, case: cases.Case) -> bool:
-    before, word, after = map(escape, case.text("\0").split("\0"))
-    ssml = f'<speak>{before}<emphasis level="strong">{word}</emphasis>{after}</speak>'
-    command = ["espeak-ng", "-m", "-v", "en-us", "--stdin", "--stdout"]
-    audio = decode(subprocess.check_output(command, input=ssml.encode()), "espeak-ng")
-    timing = pipeline_of(frontend).stages.align(audio, case.utterance.sentence.words)
-    return judge.prominence(audio, timing.words_s).argmax() == case.index
+@dataclass(frozen=True)
+class Trial:
+    sentence: Sentence
+    index: int
+    versions: dict[str, Speech]
 
 
-def dnsmos(audios: list[Audio]) -> float:
-    """The P.835 model in `speechmos`, with its calibration, on each clip repeated to one window."""
-    model = Path(speechmos.__file__).parent / "dnsmos_models/sig_bak_ovr.onnx"
-    session = onnxruntime.InferenceSession(model)
-    windows = (np.resize(audio.mono(16_000), (1, 144_160)).astype(np.float32) for audio in audios)
-    raw = [session.run(None, {"input_1": window})[0][0][2] for window in windows]
-    return float(np.polyval([-0.06766283, 1.11546468, 0.04602535], raw).mean())
+class NoEdit:
+    def generate(self, utterance: Utterance) -> Edit:
+        return Edit.none(len(utterance.track.f0_hz))
 
 
-def word_error_rate(audios: list[Audio], texts: list[str]) -> float:
-    import torch
-    import transformers
+class Praat:
+    """A renderer: Praat's overlap-add for the pitch and the time, and ours for gain and tilt."""
 
-    transformers.logging.set_verbosity_error()
-    processor = transformers.WhisperProcessor.from_pretrained(WHISPER)
-    model = transformers.WhisperForConditionalGeneration.from_pretrained(WHISPER).bfloat16()
-    errors = total = 0
-    for at in range(0, len(audios), 16):
-        batch = [audio.mono(16_000) for audio in audios[at : at + 16]]
-        heard = processor(batch, sampling_rate=16_000, return_tensors="pt").input_features
-        with torch.inference_mode():
-            tokens = model.generate(heard.bfloat16(), language="en", max_new_tokens=48)
-        said = processor.batch_decode(tokens, skip_special_tokens=True)
-        for pair in zip(texts[at : at + 16], said, strict=True):
-            truth, guess = (processor.tokenizer.normalize(line).split() for line in pair)
-            wrong = edit_distance(truth, guess)
-            if wrong > len(truth) / 2:
-                print(f"  {pair[0]!r} was heard as {pair[1]!r}", file=sys.stderr)
-            errors, total = errors + wrong, total + len(truth)
-    return errors / total
+    def __init__(self) -> None:
+        self.ours = Frontend().stage("renderer")
+
+    def render(self, audio: Audio, track: Track, edit: Edit) -> Audio:
+        level = replace(Edit.none(len(edit.stretch)), gain_db=edit.gain_db, tilt_db=edit.tilt_db)
+        audio = self.ours.render(
+            audio, track, replace(level, max_peak_rise_db=edit.max_peak_rise_db)
+        )
+        sound = parselmouth.Sound(audio.mono(), audio.rate_hz)
+        manipulation = call(sound, "To Manipulation", 0.005, 60, 600)
+        own = call(manipulation, "Extract pitch tier")
+        pitch, duration = (call(f"Create {t}Tier", t, 0, sound.xmax) for t in ("Pitch", "Duration"))
+        for point in range(1, call(own, "Get number of points") + 1):
+            time_s = call(own, "Get time from index", point)
+            factor = 2 ** (np.interp(time_s, track.times_s, edit.shift_st) / 12)
+            call(pitch, "Add point", time_s, factor * call(own, "Get value at index", point))
+        for time_s, stretch in zip(track.times_s, edit.stretch, strict=True):
+            call(duration, "Add point", time_s, stretch)
+        call([pitch, manipulation], "Replace pitch tier")
+        call([duration, manipulation], "Replace duration tier")
+        samples = call(manipulation, "Get resynthesis (overlap-add)").values[0]
+        length = round(float(edit.output_s(audio.duration_s)) * audio.rate_hz)
+        return Audio(np.pad(samples, (0, length))[:length], audio.rate_hz)
+
+
+def choose_word(sentence: Sentence, number: int) -> int:
+    words = list(enumerate(sentence.words))
+    random.Random(number).shuffle(words)
+    return next((i for i, word in words if word.is_content == (number % 4 != 3)), words[0][0])
+
+
+def edited(frontend: Frontend, said: Utterance, index: int, mark: str, recorded: bool) -> Speech:
+    (sentence,) = frontend.plan(cases.marked(said.sentence, index, mark)).sentences
+    return pipeline_of(frontend).realise(replace(said, sentence=sentence), Context(), recorded)
+
+
+def engine_trials(engine: str, voices: list[str], split: str, count: int) -> Iterator[Trial]:
+    """The voices take turns, and each reads a sentence at most once."""
+    texts, no_edit = cases.texts(split), Frontend(generator=NoEdit())
+    random.Random(0).shuffle(texts)
+    count = min(count, len(texts) * len(voices))
+    for turn, voice in enumerate(voices):
+        frontend = Frontend(engine=engine, voice=voice, options={"engine.native_edits": True})
+        marks_only = Frontend(engine=frontend.stage("engine"), generator=NoEdit())
+        for number, serial in enumerate(range(turn, count, len(voices))):
+            text = texts[(number + turn * len(texts) // len(voices)) % len(texts)]
+            said = pipeline_of(frontend).synthesise(frontend.plan(text).sentences[0])
+            index = choose_word(said.sentence, 4 * serial + (number + turn) % 4)
+            versions = {UNMARKED: edited(no_edit, said, index, "", recorded=False)}
+            for name, mark in MARKS.items():
+                versions[f"{name}, engine"] = frontend.say(cases.marked(said.sentence, index, mark))
+                versions[f"{name}, renderer"] = edited(frontend, said, index, mark, recorded=False)
+            if engine == "kokoro":
+                versions["stress marks alone"] = marks_only.say(
+                    cases.marked(said.sentence, index, "**")
+                )
+            yield Trial(said.sentence, index, versions)
+
+
+def recording_trials(split: str, count: int) -> Iterator[Trial]:
+    no_edit = Frontend(generator=NoEdit())
+    renderers = {"renderer": Frontend(), "Praat": Frontend(renderer=Praat())}
+    for number, (_, said) in enumerate(itertools.islice(cases.readings(split), count)):
+        index = choose_word(said.sentence, number)
+        versions = {UNMARKED: edited(no_edit, said, index, "", recorded=True)}
+        for (name, mark), (by, frontend) in itertools.product(MARKS.items(), renderers.items()):
+            versions[f"{name}, {by}"] = edited(frontend, said, index, mark, recorded=True)
+        yield Trial(said.sentence, index, versions)
+
+
+def score(trial: Trial, speech: Speech, judges: list[str]) -> dict[str, float]:
+    prominence = judge.prominence(speech.audio, speech.timing.words_s)
+    scores = {"first": float(prominence.argmax() == trial.index)}
+    for name in judges:
+        if name in QUALITY:
+            scores[name] = QUALITY[name](speech.audio)
+        else:
+            scores[name] = ERRORS[name](speech.audio, trial.sentence.text)
+    return scores
+
+
+def mean_and_error(values: np.ndarray, digits: int = 2) -> str:
+    return f"{values.mean():.{digits}f} ± {values.std(ddof=1) / len(values) ** 0.5:.{digits}f}"
+
+
+def report(system: str, trials: Iterator[Trial], judges: list[str]) -> None:
+    """The unmarked row has each judge's score, and the others what is lost against it."""
+    rows, words, function = defaultdict(list), [], []
+    for trial in trials:
+        words.append(len(harm.words(trial.sentence.text)))
+        function.append(not trial.sentence.words[trial.index].is_content)
+        for version, speech in trial.versions.items():
+            rows[version].append(score(trial, speech, judges))
+    print(f"\n{system}: {len(words)} cases, {sum(function)} function words, {sum(words)} words")
+    print(f"| | First | Function words | {' | '.join(judges)} |")
+    columns = {v: {key: np.array([r[key] for r in rs]) for key in rs[0]} for v, rs in rows.items()}
+    for version, own in columns.items():
+        cells = [
+            mean_and_error(own["first"]),
+            f"{own['first'][function].sum():.0f}/{sum(function)}",
+        ]
+        for name in judges:
+            values = own[name]
+            if version != UNMARKED:
+                values = (values - columns[UNMARKED][name]) * (-1 if name in QUALITY else 1)
+            if name in QUALITY:
+                cells.append(mean_and_error(values))
+            else:
+                cells.append(mean_and_error(100 * values / np.mean(words), digits=1))
+        print(f"| {version} | {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser()
+    parser.add_argument("systems", nargs="*", default=["kokoro", "piper", "apply"])
     parser.add_argument("--split", choices=["tune", "test"], default="test")
-    parser.add_argument("--no-harm", action="store_true", help="skip Whisper and DNSMOS")
+    parser.add_argument("--count", type=int, default=400, help="the most cases for each system")
+    parser.add_argument("--kokoro-voices", type=Path, help="a folder of .bin files")
     args = parser.parse_args()
-    frontend, found = prosodyfe.Frontend(), cases.cases(args.split)
-    piper = np.array([case.group == "Piper" for case in found])
-    content = np.array([case.utterance.sentence.words[case.index].is_content for case in found])
-    print(f"{len(found)} cases: {piper.sum()} Piper, {(~content).sum()} function words")
-    print("| | first | Piper | people | content | function | longest | WER | DNSMOS |")
-    print(
-        f"| espeak-ng, strong | {np.mean([espeak_ranks_first(frontend, c) for c in found]):.2f} |"
-    )
-    untouched = [(case.utterance.audio, case.utterance.timing.words_s) for case in found]
-    # Setting the pauses also trims the outer words' times, so lengths are compared after that.
-    unfocused = prosodyfe.Frontend(focus="marks")
-    plain = [rendered(unfocused, case, "")[1] for case in found]
-    for name, mark in {"untouched": None, **MARKS}.items():
-        results = untouched if mark is None else [rendered(frontend, c, mark) for c in found]
-        first, length = np.transpose(
-            [
-                (
-                    judge.prominence(audio, words_s).argmax() == case.index,
-                    np.ptp(words_s[case.index]) / np.ptp(plain_s[case.index]) if mark else 1,
-                )
-                for case, (audio, words_s), plain_s in zip(found, results, plain, strict=True)
-            ]
-        )
-        parts = [first, first[piper], first[~piper], first[content], first[~content]]
-        cells = [f"{part.mean():.2f}" for part in parts] + [f"{length.max():.2f}"]
-        if not args.no_harm:
-            step = 1 if mark else 3  # Without a mark, a sentence's three cases are the same audio.
-            audios = [audio for audio, _ in results[::step]]
-            texts = [case.utterance.sentence.text for case in found[::step]]
-            cells += [f"{word_error_rate(audios, texts):.1%}", f"{dnsmos(audios):.2f}"]
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    judges = list(TUNING_JUDGES) if args.split == "tune" else [*QUALITY, *ERRORS]
+    folder = args.kokoro_voices or Path()
+    voices = {
+        "kokoro": [str(folder / v) for v in KOKORO[args.split]],
+        "piper": cases.PIPER[args.split],
+    }
+    for system in args.systems:
+        if system == "apply":
+            trials = recording_trials(args.split, args.count)
+        else:
+            trials = engine_trials(system, voices[system], args.split, args.count)
+        report(system, trials, judges)
 
 
 if __name__ == "__main__":
