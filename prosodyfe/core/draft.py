@@ -55,7 +55,7 @@ class DeferredAudio(Audio):
         return audio
 
     @cached_property
-    def samples(self) -> Floats:  # type: ignore[override]
+    def samples(self) -> Floats:
         return vars(self)["speak"]().samples
 
     @property

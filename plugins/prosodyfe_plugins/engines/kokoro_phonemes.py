@@ -66,7 +66,8 @@ class Phonemes:
 
 def phonemes(sentence: Sentence, mark_focus: bool) -> Phonemes:
     """With `mark_focus`, an emphasised word gets a primary stress and later ones secondary."""
-    text, rows, after_focus = "", [], False
+    text, after_focus = "", False
+    rows: list[NDArray[np.intp]] = []
     for index, (word, gap) in enumerate(zip(sentence.words, sentence.gaps, strict=True)):
         focused = mark_focus and sentence.emphasis[index] > MAX_GUESS
         following = sentence.words[index + 1 : index + 2]

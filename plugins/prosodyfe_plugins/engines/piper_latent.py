@@ -72,7 +72,7 @@ class Probes:
     @property
     def steers(self) -> list[bool]:
         """Whether the pitch, the level and the tilt can be moved."""
-        return self.directions.any(axis=0).tolist()
+        return [bool(direction.any()) for direction in self.directions.T]
 
     def track(self, prior: Prior, frame_s: float) -> Track:
         predicted = _features(prior) @ self.weights

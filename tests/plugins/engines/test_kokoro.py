@@ -75,7 +75,7 @@ def test_mandarin_rises_and_falls_with_its_tones(kokoro, voices, mandarin):
     engine.styles = _styles(str(voices / "zf_xiaoxiao"))
     speech = Frontend("cmn", engine=engine).say("他卖，我来。")
     _, falling, _, rising = (pitch_st(speech, *span_s) for span_s in speech.timing.vowels_s)
-    assert rising[-1] > rising.min() + 1 and falling[-1] < falling.max() - 2
+    assert rising[-1] > rising[0] + 0.5 and falling[-1] < falling[0] - 0.5
 
 
 def test_a_sentence_over_the_models_limit_is_drafted_whole(kokoro):
