@@ -104,3 +104,11 @@ def speech_server():
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/v1"
         server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def kokoro_voices():
+    pytest.importorskip("onnx")
+    if not os.environ.get("PROSODYFE_KOKORO_VOICES"):
+        pytest.skip("set PROSODYFE_KOKORO_VOICES to a folder of Kokoro's voices")
+    return Path(os.environ["PROSODYFE_KOKORO_VOICES"])

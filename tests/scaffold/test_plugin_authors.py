@@ -48,6 +48,8 @@ def test_every_built_in_keeps_its_contract(entry, request):
         options = {"url": request.getfixturevalue("speech_server")}
     if entry.name == "piper":
         request.getfixturevalue("piper")
+    if entry.name == "kokoro":
+        options = {"voice": str(request.getfixturevalue("kokoro_voices") / "af_heart.bin")}
     if entry.name == "espeak":
         request.getfixturevalue("espeak")
     assert testing.faults(entry.kind, entry.name, options=options) == []

@@ -487,7 +487,7 @@ def test_the_page_speaks_its_example_and_only_shows_a_guess(browser, url):
         page.click("#speak")
         page.wait_for_selector("#status:has-text('Emphasis: red')")
         page.fill("#context", "")
-        page.fill("#text", "The train leaves at noon.")
+        page.fill("#text", "The train left the station slowly.")
         page.click("#speak")
         page.wait_for_selector("#status:has-text('Emphasis: none')")
         assert max(float(note.split()[0]) for note in page.locator(".word small").all_inner_texts())

@@ -1,6 +1,4 @@
 import copy
-import os
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,16 +13,8 @@ from prosodyfe_plugins.engines.kokoro_phonemes import phonemes
 
 
 @pytest.fixture(scope="module")
-def voices():
-    pytest.importorskip("onnxruntime")
-    if not os.environ.get("PROSODYFE_KOKORO_VOICES"):
-        pytest.skip("set PROSODYFE_KOKORO_VOICES to a folder of Kokoro's voices")
-    return Path(os.environ["PROSODYFE_KOKORO_VOICES"])
-
-
-@pytest.fixture(scope="module")
-def kokoro(voices):
-    return Frontend(engine="kokoro", voice=voices / "af_heart.bin", focus="marks")
+def kokoro(kokoro_voices):
+    return Frontend(engine="kokoro", voice=kokoro_voices / "af_heart.bin", focus="marks")
 
 
 @pytest.fixture(scope="module")
@@ -70,9 +60,9 @@ def test_a_marked_word_is_higher_and_longer_and_its_times_are_true(kokoro):
     assert np.abs(aligned.words_s - marked.timing.words_s).mean() < 0.04
 
 
-def test_mandarin_rises_and_falls_with_its_tones(kokoro, voices, mandarin):
+def test_mandarin_rises_and_falls_with_its_tones(kokoro, kokoro_voices, mandarin):
     engine = copy.copy(kokoro.stage("engine"))  # Loading the model again would take seconds.
-    engine.styles = _styles(str(voices / "zf_xiaoxiao"))
+    engine.styles = _styles(str(kokoro_voices / "zf_xiaoxiao"))
     speech = Frontend("cmn", engine=engine).say("他卖，我来。")
     _, falling, _, rising = (pitch_st(speech, *span_s) for span_s in speech.timing.vowels_s)
     assert rising[-1] > rising[0] + 0.5 and falling[-1] < falling[0] - 0.5
@@ -86,12 +76,12 @@ def test_a_sentence_over_the_models_limit_is_drafted_whole(kokoro):
     assert numbers_s.min() > 0.6 * numbers_s.max() > 1
 
 
-def test_a_named_voice_comes_from_the_hub(voices, monkeypatch):
-    monkeypatch.setattr(networks, "download", lambda _, file, *rest: voices.parent / file)
-    assert np.array_equal(_styles("am_adam"), _styles(str(voices / "am_adam.bin")))
+def test_a_named_voice_comes_from_the_hub(kokoro_voices, monkeypatch):
+    monkeypatch.setattr(networks, "download", lambda _, file, *rest: kokoro_voices.parent / file)
+    assert np.array_equal(_styles("am_adam"), _styles(str(kokoro_voices / "am_adam.bin")))
 
 
-def test_a_bad_voice_or_language_is_named(voices, english, tmp_path):
+def test_a_bad_voice_or_language_is_named(kokoro_voices, english, tmp_path):
     (tmp_path / "a.bin").write_bytes(b"not a voice")
     with pytest.raises(ProsodyError, match=r"a\.bin is not a Kokoro voice"):
         Kokoro(english.language, str(tmp_path / "a.bin"))
