@@ -105,7 +105,13 @@ def pairs(name: str) -> list[Case]:
     return cases
 
 
-def is_for_calibration(case: Case) -> bool:
+def training_pairs(*, calibration: bool) -> list[Case]:
+    """Those that calibrate the encoder, or else those that fine-tune it."""
+    cases = (case for name in TRAINING_PAIRS for case in pairs(name))
+    return [case for case in cases if _is_for_calibration(case) == calibration]
+
+
+def _is_for_calibration(case: Case) -> bool:
     return zlib.crc32(case.text.encode()) % CALIBRATION_ONE_IN == 0
 
 

@@ -11,6 +11,7 @@ import random
 import sys
 from pathlib import Path
 
+from benchmarks import focus_data
 from prosodyfe_plugins.focus.encoder import stacking, transformer
 from recipes.focus_encoder import calibrate
 
@@ -24,7 +25,9 @@ def fine_tune(checkpoint: Path) -> None:
     tokenizer, token_ids = network.pruned_tokenizer()
     books = list(examples.from_books(tokenizer, random.Random(0)))
     rng = random.Random(1)
-    dialogues = list(examples.from_pairs(tokenizer, examples.training_pairs() * 2, rng))
+    dialogues = list(
+        examples.from_pairs(tokenizer, focus_data.training_pairs(calibration=False) * 2, rng)
+    )
     steps, encoder = train.schedule(books, dialogues), network.Network(token_ids)
     train.fit(encoder, steps, checkpoint)
     last = [batch for batch, _ in steps[-export.CALIBRATION_BATCHES :]]
@@ -35,7 +38,9 @@ def fine_tune(checkpoint: Path) -> None:
 def main() -> None:
     if sys.argv[1:]:
         fine_tune(Path(sys.argv[1]))
-    rows = list(calibrate.rows(calibrate.book_cases() + calibrate.pair_cases()))
+    rows = list(
+        calibrate.rows(calibrate.book_cases() + focus_data.training_pairs(calibration=True))
+    )
     calibrate.fit(rows).to_model(CALIBRATED_ON).save(stacking.BUNDLED)
 
 

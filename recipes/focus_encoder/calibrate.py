@@ -38,11 +38,6 @@ def book_cases() -> list[Case]:
     return cases
 
 
-def pair_cases() -> list[Case]:
-    cases = (case for name in focus_data.TRAINING_PAIRS for case in focus_data.pairs(name))
-    return [case for case in cases if focus_data.is_for_calibration(case)]
-
-
 def cost_of(case: Case) -> float:
     if case.kind:
         return PAIR_COST

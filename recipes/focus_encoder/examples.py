@@ -42,11 +42,6 @@ def from_books(tokenizer: Tokenizer, rng: random.Random) -> Iterator[Example]:
                     yield example
 
 
-def training_pairs() -> list[Case]:
-    cases = [case for name in focus_data.TRAINING_PAIRS for case in focus_data.pairs(name)]
-    return [case for case in cases if not focus_data.is_for_calibration(case)]
-
-
 def from_pairs(tokenizer: Tokenizer, cases: list[Case], rng: random.Random) -> Iterator[Example]:
     for case in cases:
         context = case.context

@@ -74,8 +74,8 @@ class Stacker:
         return Model("focus", "encoder", trained_on, data)
 
     @staticmethod
-    def load(path: Path = BUNDLED) -> "Stacker":
-        with Model.opened(path, "focus", "encoder") as data:
+    def load() -> "Stacker":
+        with Model.opened(BUNDLED, "focus", "encoder") as data:
             if tuple(data["features"]) != FEATURES:
                 raise ValueError("it was fitted on other features")
             return Stacker(np.array(data["which"], float), np.array(data["whether"], float))
