@@ -7,9 +7,11 @@ from . import learning
 from ._util.jit import compiled
 from .audiofile import read_audio, write_audio
 from .core.audio import Audio, Track
+from .core.book import Book, Chapter
 from .core.draft import Draft, Rendition
 from .core.errors import MismatchError, PluginError, ProsodyError, ProsodyWarning, require
 from .core.plan import Plan
+from .core.run import Run
 from .core.sentence import (
     MAX_GUESS,
     MODERATE,
@@ -85,6 +87,8 @@ __all__ = [
     "VOWELS",
     "Aligner",
     "Audio",
+    "Book",
+    "Chapter",
     "CoarseAligner",
     "Context",
     "Control",
@@ -118,6 +122,7 @@ __all__ = [
     "Regressor",
     "Renderer",
     "Rendition",
+    "Run",
     "SayAsExpander",
     "Sentence",
     "SentenceType",

@@ -10,7 +10,7 @@ from prosodyfe.core.sentence import Sentence, Word
 from prosodyfe.core.validate_text import check_sentence, need
 
 FORMAT = "prosodyfe-plan"
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,8 @@ def _load(text: str | bytes) -> Plan:
         raise ProsodyError(f"the plan is not valid JSON: {error}") from error
     if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
         raise ProsodyError(f'not a plan: it lacks "format": "{FORMAT}"')
-    if (version := document.pop("version", None)) != VERSION:
-        raise ProsodyError(f"the plan has version {version!r}; this prosodyfe reads {VERSION}")
+    if (version := document.pop("version", None)) not in (1, VERSION):
+        raise ProsodyError(f"the plan has version {version!r}; this prosodyfe reads 1 to {VERSION}")
     try:
         plan = pydantic.TypeAdapter(Plan).validate_python(document, extra="forbid")
     except pydantic.ValidationError as error:
@@ -78,6 +78,8 @@ def _load(text: str | bytes) -> Plan:
         raise ProsodyError(
             f"plan, {where}: {'unknown field' if unknown else first['msg']}"
         ) from error
+    if version == 1:  # Only a whole sentence could be speech.
+        plan = Plan(tuple(s.with_words(quoted=[s.quoted] * len(s.words)) for s in plan.sentences))
     check_plan(plan)
     return plan
 

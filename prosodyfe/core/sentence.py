@@ -80,6 +80,8 @@ class Word:
     reason: str = ""  # Why it has that focus or reduction, in a few words.
     mark: Mark | None = None  # What the writer asked for.
     pause_s: float | None = None  # Silence after the word; None leaves it to the voice.
+    ipa: str = ""  # The pronunciation to give a voice, in place of its own guess.
+    quoted: bool = False  # It is speech, and not narration.
 
     @property
     def end(self) -> int:
@@ -149,7 +151,7 @@ class Sentence:
     lang: str = ""
     # What it opens. A "heading" is one itself, as is a "chapter" (a top-level heading); both
     # reset the context, as does a "scene" (the paragraph after a break such as "* * *").
-    # A "clause" carries on a sentence that was cut for its length or language.
+    # A "clause" carries on a sentence that was cut for its length, language or voice.
     opens: Opening = "sentence"
     quoted: bool = False  # Most of it is inside quotation marks.
     f0: F0Stats = F0Stats()
@@ -158,6 +160,7 @@ class Sentence:
     # The number of words is the end of the last, and 0.5 more is the end of the pause after it.
     bookmarks: tuple[tuple[str, float], ...] = ()
     pause_before_s: float | None = None
+    voice: str = ""  # One of the engine's voices, in place of the front end's own.
 
     @property
     def syllables(self) -> tuple[Syllable, ...]:

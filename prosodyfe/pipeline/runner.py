@@ -10,8 +10,10 @@ from prosodyfe._util.prefetch import prefetch
 from prosodyfe._util.progress import with_progress
 from prosodyfe.audiofile import as_audio
 from prosodyfe.core.audio import Audio
+from prosodyfe.core.book import Book
 from prosodyfe.core.errors import ProsodyError
 from prosodyfe.core.plan import Plan, check_plan
+from prosodyfe.core.run import Run
 from prosodyfe.core.segment import Segment, cut
 from prosodyfe.core.sentence import Context, Control, Opening, Sentence
 from prosodyfe.core.timing import Timing
@@ -29,7 +31,7 @@ MAX_TEXT_CHARACTERS = 10_000_000  # Three times War and Peace.
 LONG_CHARACTERS = 1000  # About a minute of speech.
 CONTEXT_CHARACTERS = 2000  # A preceding text is read from this far back.
 
-Text = str | Plan
+Text = str | Book | Plan
 Preceding = str | Plan | Speech | Context | None
 
 
@@ -51,8 +53,11 @@ class Pipeline:
         context = self.context(context)
         return self._planned(self.analyse(text, context), context)
 
-    def analyse(self, text: str, context: Context) -> Iterator[Sentence]:
+    def analyse(self, text: str | Book, context: Context) -> Iterator[Sentence]:
         """The sentences with their words and marks, but no prosody, which costs far more."""
+        if isinstance(text, Book):
+            runs = (run for chapter in text.chapters for run in chapter.runs)
+            return _non_empty(segmentation.sentences(runs, self.stages.for_language))
         if isinstance(text, str) and not (context.sentences or ssml.is_ssml(text)):
             self.stages.check_text(text[:MAX_TEXT_CHARACTERS])
         return _non_empty(self._analysed([(text, "paragraph")], bool(context.sentences)))
@@ -101,7 +106,7 @@ class Pipeline:
             if opens == "paragraph" and follows and not incremental.BLANK.match(text):
                 opens = "sentence"
             if ssml.is_ssml(text):
-                runs: Iterable[segmentation.Run] = ssml.parse(text, self.stages.for_language, opens)
+                runs: Iterable[Run] = ssml.parse(text, self.stages.for_language, opens)
             else:
                 runs = markdown.parse(text, opens)
             for sentence in segmentation.sentences(runs, self.stages.for_language):
@@ -247,6 +252,8 @@ class Pipeline:
 
 
 def characters(text: Text) -> int:
+    if isinstance(text, Book):
+        return sum(len(run.text) for chapter in text.chapters for run in chapter.runs)
     return sum(len(s.text) for s in text.sentences) if isinstance(text, Plan) else len(text)
 
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from prosodyfe.core.errors import ProsodyError, ProsodyWarning
+from prosodyfe.core.run import Run
 from prosodyfe.core.sentence import Mark, Opening, is_wide
 from prosodyfe.text import markdown_inline
-from prosodyfe.text.segmentation import Run, checked_pause_s, clean
+from prosodyfe.text.segmentation import checked_pause_s, clean
 
 _FENCE = re.compile(r"```+ ?[\w+#.-]*")
 _RULE = re.compile(r"[ *_=|:~-]*|~~~\w+")  # Blank, a rule or an underline.

@@ -7,9 +7,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from prosodyfe.core.errors import ProsodyError
+from prosodyfe.core.run import Run
 from prosodyfe.core.sentence import Opening, is_wide
 from prosodyfe.text import ssml_values
-from prosodyfe.text.segmentation import Run, clean
+from prosodyfe.text.segmentation import clean
 
 DEFAULT_PAUSE_S = 0.5
 

@@ -7,16 +7,17 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import accumulate, pairwise
 
 import numpy as np
 
 from prosodyfe.core.errors import ProsodyError
+from prosodyfe.core.run import Run
 from prosodyfe.core.sentence import Control, Mark, Opening, Sentence
 from prosodyfe.core.validate_text import MAX_PAUSE_S
 from prosodyfe.host.stages import Stages
-from prosodyfe.text import ssml_duration
+from prosodyfe.text import dialogue, ssml_duration
 
 # Engines and the parser slow down and lose their way on longer sentences. In UTF-8 bytes, since
 # a character of three bytes takes about three times as long to say as a letter.
@@ -24,7 +25,6 @@ MAX_SENTENCE_BYTES = 450
 MAX_SYLLABLES = 200  # Figures take far longer to say than to write.
 
 _CLAUSE_END = re.compile(r"[,;:—…)]\s|[，；：、]")
-_QUOTE = re.compile('["“”«»「」]')
 _UNSPOKEN = re.compile(r"""[\s.,;:!?…—–"'“”‘’()，。、；：！？「」-]*""")
 _INVISIBLE = re.compile(
     "\x1b\\[[0-9;]*[A-Za-z]"  # A terminal's colour code, in text that is piped from a program.
@@ -33,19 +33,6 @@ _INVISIBLE = re.compile(
 )
 # Python takes quadratic time to normalise a run of accents, so it is given a stretch at a time.
 _STRETCH = re.compile(r".{1,200}\S{0,800}", re.DOTALL)
-
-
-@dataclass(frozen=True)
-class Run:
-    """Text under one set of marks. The pause and the bookmark come just before it."""
-
-    text: str = ""
-    mark: Mark | None = None
-    controls: tuple[Control, ...] = ()  # Their `first` and `last` count the script's characters.
-    lang: str = ""
-    opens: Opening | None = None
-    pause_s: float | None = None
-    bookmark: str | None = None
 
 
 def clean(text: str) -> str:
@@ -92,7 +79,7 @@ def _analysed(
         stages = stages_for(block[0].lang)
         text = "".join(run.text for run in block)
         starts = list(accumulate((len(run.text) for run in block), initial=0))
-        quotes = [match.start() for match in _QUOTE.finditer(text)]
+        quotes = dialogue.quotation_edges(text)
         opens = max(opens or "clause", block[0].opens or "clause", key=_RANK.index)
         passed = 0
         for start, sentence in _sentences(text, starts, stages):
@@ -102,7 +89,6 @@ def _analysed(
                 reached = bisect_left(starts, start + word.end, hi=len(block))
                 slots.append([*events, *block[passed:reached]])
                 events, passed = [], reached
-            inside = [bisect_left(quotes, start + word.offset) % 2 for word in sentence.words]
             if held:
                 # A bookmark that comes before a pause belongs to the end of the sentence before.
                 paused = [i for i, run in enumerate(slots[0]) if run.pause_s is not None]
@@ -111,9 +97,9 @@ def _analysed(
                 del slots[0][:stop]
             sentence, whole_controls = _with_marks(sentence, block, starts, start, origin)
             sentence = replace(
-                sentence,
+                dialogue.with_speech(sentence, start, quotes, stages),
                 opens=opens or sentence.opens,
-                quoted=2 * sum(inside) > len(inside),
+                voice=block[0].voice,
                 bookmarks=tuple(b for i, slot in enumerate(slots) for b in _bookmarks(slot, i)),
                 pause_before_s=_pause_s(slots[0]),
             ).with_words(pause_s=[*map(_pause_s, slots[1:]), None])
@@ -127,11 +113,11 @@ _RANK: tuple[Opening, ...] = ("clause", "sentence", "paragraph", "scene", "headi
 
 
 def _blocks(runs: Iterable[Run]) -> Iterator[tuple[int, list[Run]]]:
-    """Group the runs that one language may split as it likes; with each group's offset."""
+    """Group the runs of one language and voice; with each group's offset."""
     block: list[Run] = []
     origin = 0
     for run in runs:
-        if block and (run.opens or run.lang != block[0].lang):
+        if block and (run.opens or (run.lang, run.voice) != (block[0].lang, block[0].voice)):
             yield origin, block
             origin += sum(len(member.text) for member in block)
             block = []

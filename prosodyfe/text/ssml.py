@@ -8,10 +8,11 @@ from typing import cast, get_args
 from xml.parsers import expat
 
 from prosodyfe.core.errors import PluginError, ProsodyError, ProsodyWarning
+from prosodyfe.core.run import Run
 from prosodyfe.core.sentence import Mark, Opening, is_wide
 from prosodyfe.host.stages import Stages
 from prosodyfe.text import ssml_values
-from prosodyfe.text.segmentation import Run, checked_pause_s, clean
+from prosodyfe.text.segmentation import checked_pause_s, clean
 
 MAX_DEPTH = 32
 

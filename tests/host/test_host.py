@@ -147,7 +147,11 @@ threads()
 
 def test_a_plan_stored_in_version_1_opens_whole():
     text = (STORED / "plan-1.json").read_text(encoding="utf-8")
-    assert json.loads(Plan.from_json(text).to_json()) == json.loads(text)
+    stored, opened = json.loads(text), json.loads(Plan.from_json(text).to_json())
+    for old, new in zip(stored["sentences"], opened["sentences"], strict=True):
+        for old_word, new_word in zip(old.pop("words"), new["words"], strict=True):
+            assert new_word == old_word | {"ipa": "", "quoted": old["quoted"]}
+        assert old.items() <= new.items()
 
 
 def test_a_report_stored_in_version_1_opens():
@@ -170,7 +174,7 @@ def test_a_model_stored_in_version_1_opens_whole():
         ('"focus": 0.8', '"focos": 0.8', r"words\.0\.focos: unknown field"),
         ('"focus": 0.8', '"focus": NaN', "focus is nan"),
         ('"focus": 0.8,', '"focus": 0.8', "line 3"),
-        ('"version": 1', '"version": 9', "version 9"),
+        ('"version": 2', '"version": 9', "version 9"),
     ],
 )
 def test_a_badly_edited_plan_is_named(english, old, new, message):
