@@ -29,7 +29,7 @@ def say_file(
     timings_out: StrPath | None = None,
     plot: StrPath | None = None,
     progress: bool = False,
-) -> None:
+) -> Report:
     """Speak a text into a file, a sentence at a time. A long job that was stopped resumes.
 
     Each path's suffix chooses its format.
@@ -52,7 +52,7 @@ def say_file(
             )
             stack.callback(spoken.close)
         results = ((Segment(u.audio, u.sentence, u.timing), speech) for u, speech in spoken)
-        outputs.write(frontend, results, before)
+        return outputs.write(frontend, results, before)
 
 
 def apply_file(

@@ -62,9 +62,8 @@ class Outputs:
         ) as write:
             for segment, speech in chain([first], results):
                 write(speech.samples)
-                if like or self.timings:  # Otherwise nothing grows with the text.
-                    reason = without_secrets(segment.reason, frontend.settings)
-                    records.append(Record.of(replace(segment, reason=reason), speech, context))
+                reason = without_secrets(segment.reason, frontend.settings)
+                records.append(Record.of(replace(segment, reason=reason), speech, context))
                 if to_show_s > 0 and (segment.timing or shown) and len(speech.samples):
                     shown.append((segment, speech))
                     to_show_s -= speech.audio.duration_s
