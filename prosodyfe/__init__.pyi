@@ -3,7 +3,7 @@
 Programs may also use the packages `audiofile`, `batch`, `server`, `timingfile` and `training`.
 """
 
-from . import learning
+from . import learning, phonetics
 from ._util.jit import compiled
 from .audiofile import read_audio, write_audio
 from .core.audio import Audio, Track
@@ -152,6 +152,7 @@ __all__ = [
     "hookimpl",
     "hz_to_st",
     "learning",
+    "phonetics",
     "read_audio",
     "redo_file",
     "require",

@@ -8,7 +8,8 @@ import prosodyfe
 
 ROOT = Path(__file__).parent.parent
 LAYERS = [  # Lowest first.
-    *("core", "_util", "learning", "files", "audiofile", "timingfile", "corpus", "host", "text"),
+    *("core", "phonetics"),
+    *("_util", "learning", "files", "audiofile", "timingfile", "corpus", "host", "text"),
     *("pipeline", "frontend", "tasks", "training", "batch", "testing", "scaffold", "server"),
     *("cli", "__main__"),
 ]
