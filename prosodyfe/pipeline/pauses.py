@@ -4,7 +4,7 @@ import numpy as np
 
 from prosodyfe.core.audio import Audio
 from prosodyfe.core.sentence import Context, Sentence
-from prosodyfe.core.sentence_gap import gap_before_s
+from prosodyfe.core.sentence_gap import Gaps, gap_before_s
 from prosodyfe.core.timing import Timing
 from prosodyfe.core.units import FRAME_S, Floats, frame_slice
 from prosodyfe.core.utterance import Edit, Utterance
@@ -16,11 +16,19 @@ QUIET_DB = 40.0  # Below the sentence's loudest frame.
 
 
 def place(
-    audio: Audio, source: Utterance, edit: Edit, context: Context, rate: float, *, recorded: bool
+    audio: Audio,
+    source: Utterance,
+    edit: Edit,
+    context: Context,
+    rate: float,
+    gaps: Gaps | None = None,
+    *,
+    recorded: bool,
 ) -> tuple[Audio, Timing]:
     """`audio` is `source` after `edit`. A recording keeps every pause that is not asked about."""
     sentence = source.sentence
-    wanted_s = [_lead_s(sentence, context, rate, recorded), *(w.pause_s for w in sentence.words)]
+    before_s = lead_s(sentence, context, rate, gaps, recorded=recorded)
+    wanted_s = [before_s, *(word.pause_s for word in sentence.words)]
     if wanted_s[-1] is None and not recorded:
         wanted_s[-1] = TAIL_S
     timing = source.timing.mapped(edit.output_s).shifted(0, audio.duration_s)
@@ -50,7 +58,10 @@ def place(
     return Audio(np.concatenate([samples, *later[::-1]]), rate_hz), timing
 
 
-def _lead_s(sentence: Sentence, context: Context, rate: float, recorded: bool) -> float | None:
+def lead_s(
+    sentence: Sentence, context: Context, rate: float, gaps: Gaps | None, *, recorded: bool
+) -> float | None:
+    """The silence that a sentence's audio starts with; None to keep a recording's own."""
     previous = context.sentences[-1] if context.sentences and context.pitched else None
     if sentence.pause_before_s is not None:
         tail_s = TAIL_S if previous and not recorded else 0.0
@@ -59,7 +70,9 @@ def _lead_s(sentence: Sentence, context: Context, rate: float, recorded: bool) -
         return FADE_S  # The sentence before ended with the whole of the pause.
     if recorded:
         return None
-    return max(gap_before_s(sentence, previous) / rate - TAIL_S, LEAD_S) if previous else LEAD_S
+    if not previous:
+        return LEAD_S
+    return max(gap_before_s(sentence, previous, gaps) / rate - TAIL_S, LEAD_S)
 
 
 def silence_s(source: Utterance, index: int) -> tuple[float, float]:
