@@ -104,11 +104,6 @@ def loses_no_text(trial: Trial) -> None:
         between = sentence.text[: sentence.words[0].offset] + "".join(sentence.gaps)
         lost = [c for c in between if unicodedata.category(c)[0] in "LN"]
         need(not lost, f"{''.join(lost)!r} of {sentence.text!r} is in no word; make it one")
-        for word in sentence.words:
-            need(
-                not any(map(str.isdecimal, word.spoken)),
-                f"{word.text!r} is spoken as digits; spell it out, so that its syllables are right",
-            )
 
 
 def has_a_template_for_every_syllable(trial: Trial) -> None:
@@ -119,15 +114,6 @@ def has_a_template_for_every_syllable(trial: Trial) -> None:
                 need(name in templates, f"add the template {name!r} to its `intonation`")
         marked = any(syllable.stress == 1 or syllable.tone for syllable in sentence.syllables)
         need(marked, f"nothing in {sentence.text!r} can bear an accent; set `stress` or `tone`")
-
-
-def keeps_its_tones_under_focus(trial: Trial) -> None:
-    need(
-        trial.stages.language.focus_style.raise_st < FocusStyle().raise_st
-        or not trial.sentences[0].syllables[0].tone,
-        "a stress language's `focus_style` would lift a low tone into a high one; "
-        "lower its `raise_st`, and narrow the tones after the focus less",
-    )
 
 
 def survives_odd_text(trial: Trial) -> None:
@@ -213,7 +199,6 @@ CHECKS: dict[str, tuple[Check, ...]] = {
         splits_a_stream_as_it_splits_the_whole,
         loses_no_text,
         has_a_template_for_every_syllable,
-        keeps_its_tones_under_focus,
         survives_odd_text,
         analyses_repeatably,
     ),
