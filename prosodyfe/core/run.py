@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from prosodyfe.core.sentence import Control, Mark, Opening
+from prosodyfe.core.sentence import Control, Mark, Opening, Syllable
 
 
 @dataclass(frozen=True)
@@ -21,4 +21,6 @@ class Run:
     bookmark: str | None = None
     voice: str = ""
     spoken: str | None = None  # The words to say in place of the text.
-    ipa: str = ""  # The text's pronunciation.
+    ipa: str = ""  # The text's pronunciation,
+    syllables: tuple[Syllable, ...] = ()  # or else its language's reading of a romanisation.
+    normalised: bool = False  # `spoken` is to be said just as it is.

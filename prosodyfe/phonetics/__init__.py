@@ -1,6 +1,14 @@
 """Pronunciations in IPA and ARPAbet, to and from syllables."""
 
-from prosodyfe.phonetics.arpabet import from_arpabet, to_ipa
+from prosodyfe.phonetics.arpabet import from_arpabet, possessive, to_ipa
 from prosodyfe.phonetics.ipa import Segment, clean_espeak, from_ipa, segments
 
-__all__ = ["Segment", "clean_espeak", "from_arpabet", "from_ipa", "segments", "to_ipa"]
+__all__ = [
+    "Segment",
+    "clean_espeak",
+    "from_arpabet",
+    "from_ipa",
+    "possessive",
+    "segments",
+    "to_ipa",
+]

@@ -38,6 +38,18 @@ def to_ipa(syllables: Iterable[Syllable]) -> str:
     return ipa
 
 
+def possessive(ipa: str) -> str:
+    """The pronunciation with English "'s" after it.
+
+    >>> phonetics.possessive("dʒɪf"), phonetics.possessive("nɑtʃ")
+    ('dʒɪfs', 'nɑtʃɪz')
+    """
+    last = from_ipa(ipa)[-1].phones[-1]
+    if last in ("S", "Z", "SH", "ZH", "CH", "JH"):
+        return ipa + "ɪz"
+    return ipa + ("s" if last in ("P", "T", "K", "F", "TH") else "z")
+
+
 def from_arpabet(arpabet: str) -> tuple[Syllable, ...]:
     """One word's syllables. With no stress digits, the first is stressed.
 
