@@ -5,10 +5,13 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+from prosodyfe.cli import books
+from prosodyfe.core.book import Book
 from prosodyfe.core.errors import ProsodyError
 from prosodyfe.core.plan import Plan, is_plan
 from prosodyfe.files import read_text
 from prosodyfe.files.paths import check_inputs
+from prosodyfe.files.reading import open_book
 from prosodyfe.frontend import Frontend
 
 _STAGES = {
@@ -22,7 +25,7 @@ _STAGES = {
     "detector": "focus detector",
     "tones": "tone recogniser",
 }
-_TEXT_SUFFIXES = (".txt", ".md", ".ssml", ".xml", ".lab", ".json")
+_TEXT_SUFFIXES = (".txt", ".md", ".ssml", ".xml", ".lab", ".json", ".epub", ".html", ".xhtml")
 _CONTROLS = {
     "pitch_st": "raise or lower the voice, in semitones",
     "pitch_range": "scale its pitch range (0 is a monotone)",
@@ -34,13 +37,14 @@ _CONTROLS = {
 def add_frontend(parser: argparse.ArgumentParser, *, controls: bool = True) -> None:
     """Add the choice of language and stages and, with `controls`, the whole-voice controls."""
     group = parser.add_argument_group("stages (see `prosodyfe plugins list`)")
-    group.add_argument("--lang", default="en", help="language (default: en)")
+    group.add_argument("--lang", help="language (default: a book's own, or en)")
     for kind, what in _STAGES.items():
         group.add_argument(f"--{kind}", metavar="NAME", help=what)
     group.add_argument("--voice", help="the engine's voice: a name, or the path of its file")
     group.add_argument(
         "--mode", help="blend (default) keeps the voice's contour; replace imposes one"
     )
+    group.add_argument("--lexicon", metavar="FILE", help="pronunciations, as JSON or W3C PLS")
     add_option(group, "a stage's option")
     if controls:
         group = parser.add_argument_group("whole voice")
@@ -56,9 +60,11 @@ def add_option(parser: argparse._ActionsContainer, what: str) -> None:
 
 def settings(args: argparse.Namespace) -> dict[str, Any]:
     """The keywords for `Frontend`."""
-    names = ["lang", "voice", "mode", *_STAGES, *_CONTROLS]
+    names = ["lang", "voice", "mode", "lexicon", *_STAGES, *_CONTROLS]
     given = {name: vars(args)[name] for name in names if vars(args).get(name) is not None}
-    return given | {"options": parse_options(args.option)}
+    if pauses := vars(args).get("pause"):
+        given["pauses"] = dict(pauses)
+    return {"lang": "en"} | given | {"options": parse_options(args.option)}
 
 
 def frontend(args: argparse.Namespace) -> Frontend:
@@ -77,7 +83,8 @@ def add_text(parser: argparse.ArgumentParser, *, context: bool = True, plan: boo
     parser.add_argument("text", nargs="?", metavar="TEXT", help="plain text with *marks*, or SSML")
     parser.add_argument("--text-file", metavar="FILE", help="read TEXT from a file (- for stdin)")
     parser.add_argument("--encoding", help="the text file's encoding, if it is misread")
-    if plan:
+    if plan:  # A command that takes no plan works on a sentence or two, and so takes no book.
+        books.add_arguments(parser)
         parser.add_argument("--plan", metavar="FILE", help="a JSON plan, in place of TEXT")
     if context:
         parser.add_argument("--context", metavar="TEXT", help="what was said just before")
@@ -93,13 +100,25 @@ def has_text(args: argparse.Namespace) -> bool:
     return any(source is not None for source in (args.text, args.text_file, args.plan))
 
 
-def text_or_plan(args: argparse.Namespace) -> str | Plan:
+def text_or_plan(args: argparse.Namespace) -> str | Book | Plan:
+    """Call it before `frontend`, which takes a book's language."""
     check_inputs([vars(args).get(name) for name in ("input", "timings", "text_file", "plan")])
     if sum(source is not None for source in (args.text, args.text_file, args.plan)) != 1:
         raise ProsodyError("give one of TEXT, --text-file and --plan")
+    if args.text_file is not None:
+        with open_book(args.text_file, args.encoding, args.keep) as file:
+            return books.read(args, file) or _not_a_plan(file.name, file.text)
+    if args.chapters or args.reader or args.keep:
+        raise ProsodyError("--chapters, --keep and --reader need a book as --text-file")
     if args.plan is not None:
         return Plan.from_json(read_text(args.plan, args.encoding))
     return text(args)
+
+
+def _not_a_plan(name: str, content: str) -> str:
+    if is_plan(content):
+        raise ProsodyError(f"{name} is a plan and not a text; give it with --plan")
+    return content
 
 
 def text(args: argparse.Namespace) -> str:
@@ -107,10 +126,7 @@ def text(args: argparse.Namespace) -> str:
     if (args.text is None) == (args.text_file is None):
         raise ProsodyError("give one of TEXT and --text-file")
     if args.text is None:
-        content = read_text(args.text_file, args.encoding)
-        if is_plan(content):
-            raise ProsodyError(f"{args.text_file} is a plan and not a text; give it with --plan")
-        return content
+        return _not_a_plan(args.text_file, read_text(args.text_file, args.encoding))
     suffix = os.path.splitext(args.text)[1].lower()
     if args.text == "-" or (suffix in _TEXT_SUFFIXES and os.path.isfile(args.text)):
         flag = "--plan" if suffix == ".json" else "--text-file"
