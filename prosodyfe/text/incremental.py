@@ -1,5 +1,6 @@
-"""Incremental sentence segmentation, for text that arrives in chunks."""
+"""Incremental sentence segmentation, for text that arrives in pieces."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -7,12 +8,17 @@ import numpy as np
 
 from prosodyfe.core.errors import ProsodyError
 from prosodyfe.core.sentence import Opening
-from prosodyfe.text import markdown_inline, ssml
+from prosodyfe.text import markdown_hidden, markdown_inline, ssml
+from prosodyfe.text.pieces import Piece, Signal
 from prosodyfe.text.segmentation import MAX_SENTENCE_BYTES
 
 BLANK = re.compile(r"[^\S\n]*\n[^\S\n]*\n")
-# Text is not held back for longer than this, waiting for a full stop or a closing mark.
+# Text is not held back for longer than this, waiting for a full stop.
 MAX_WAIT_CHARACTERS = 2 * MAX_SENTENCE_BYTES
+# The rest are set by hand. A sentence waits for this much more text, if a mark in it is open.
+MAX_HOLD_CHARACTERS = 80
+# A first sentence is started once it has about 20 words, at a clause of about 4 or more.
+LONG_SENTENCE_BYTES, MIN_CLAUSE_BYTES = 110, 20
 
 # Before a blank line, a list item or a heading; or after a heading or a table row.
 _BLOCK_END = re.compile(
@@ -20,80 +26,177 @@ _BLOCK_END = re.compile(
     r"|^(?:#{1,6} |\|).*(?=\n)",
     re.MULTILINE,
 )
-# The start of code, a tag, a pause or a link whose end may yet come; a heading or a table row.
+# The start of code, a tag or a link's address, whose end may yet come; a heading or a table row.
 _UNFINISHED = re.compile(
-    r"(?:`[^`]{0,300}|<[a-zA-Z/!][^<>]*|(?<!\x1b)\[[^\[\]]*|\]\([^)\]]*|^(?:#{1,6} |\|).*)\Z",
+    r"(?:`[^`]{0,300}|<[a-zA-Z/]+(?: [\w:-]+=[^<>]*)?|\]\([^)\]]*|^(?:#{1,6} |\|).*)\Z",
     re.MULTILINE,
 )
+# The start of something that will not be read, if it is closed.
+_UNFINISHED_UNREAD = re.compile(
+    r"(?:<!--.*|(?:~~\w|<del>|\[Illustration)[^~\]]{0,600})\Z", re.DOTALL | re.IGNORECASE
+)
+_CLAUSE_END = re.compile(r"(?<!\d)[,;:—]\s+|[,;:]\s+(?=[^\d\s])|[，；：]")
+_LINE_MARKS = re.compile(r"\s*(?:(?:[-*+•>|]|#+|\d{1,3}[.)]) +)*")
+_SSML_END = re.compile(r"speak\s*>\s*\Z")
+
+Split = Callable[[str], Sequence[int]]
+Part = tuple[str, Opening]  # A text that opens a paragraph keeps the blank line before it.
 
 
-def complete(
-    chunks: Iterable[str], split: Callable[[str], Sequence[int]]
-) -> Iterator[tuple[str, Opening]]:
-    """Yield text as soon as it is known to end a sentence, with how it opens.
+class Splitter:
+    """Gives out text as soon as it is known to end a sentence. SSML is read to its end first."""
 
-    A text that opens a paragraph keeps the blank line before it. SSML is read to its end first.
-    """
-    source, pending, first = map(_checked, chunks), "", True
-    opens: Opening = "paragraph"
-    for chunk in source:
-        pending += chunk
-        if ssml.is_ssml(pending):
-            pending += "".join(source)
-            break
-        if end := _complete_length(pending, split):
-            # A blank line makes a heading of a short line, but not of the rest of one.
-            closes = BLANK.match(pending, end) and (first or "\n" in pending[:end])
-            ending = "\n\n" if closes else ""
-            yield pending[:end] + ending, opens
-            pending, opens, first = pending[end:], "paragraph", False
-        elif len(pending) > MAX_WAIT_CHARACTERS:
-            end = pending.rfind(" ") + 1 or len(pending)
-            yield pending[:end], opens
-            pending, opens, first = pending[end:], "clause", False
-    yield pending, opens
+    def __init__(self, split: Split) -> None:
+        self._split, self._filter = split, markdown_hidden.Filter()
+        self._pending = ""
+        self._opens: Opening = "paragraph"
+        self._first = True
+        self._awaited = True  # The listener has nothing to hear until the next part.
+        self._voice = ""  # A tag that an earlier part left open.
+        self.start = ""  # The start of the text, as it came.
+
+    def push(self, piece: Piece) -> list[Part]:
+        signal = piece if isinstance(piece, Signal) else None
+        if isinstance(piece, str):
+            self.start += piece[: MAX_WAIT_CHARACTERS - len(self.start)]
+            self._pending += self._filter.feed(piece)
+        elif not signal:
+            raise ProsodyError(f"each piece of text must be a str, not {type(piece).__name__}")
+        text, parts = self._pending, []
+        if ssml.is_ssml(text):
+            if signal and _SSML_END.search(text):
+                parts.append(self._take(len(text), "paragraph"))
+        elif end := _complete_length(text, self._split, signal):
+            parts.append(self._take(end, "paragraph"))
+        elif self._awaited and (end := _clause_length(text)):
+            parts.append(self._take(end, "clause"))
+        elif len(text) > MAX_WAIT_CHARACTERS:
+            parts.append(self._take(text.rfind(" ") + 1 or len(text), "clause"))
+        self._awaited |= signal in (Signal.FLUSH, Signal.STALLED) and not self._pending.strip()
+        return parts
+
+    def end(self) -> list[Part]:
+        self._pending += self._filter.feed("", last=True)
+        return [self._take(len(self._pending), "paragraph")]
+
+    def parts(self, pieces: Iterable[Piece]) -> Iterator[Part]:
+        for piece in pieces:
+            yield from self.push(piece)
+        yield from self.end()
+
+    def _take(self, end: int, next_opens: Opening) -> Part:
+        text, opens = self._pending[:end], self._opens
+        # A blank line makes a heading of a short line, but not of the rest of one.
+        if BLANK.match(self._pending, end) and (self._first or "\n" in text):
+            text += "\n\n"
+        if self._voice:
+            text = _LINE_MARKS.sub(lambda marks: marks[0] + self._voice, text, count=1)
+        self._voice = markdown_inline.open_voice_tags(text)
+        self._pending, self._opens = self._pending[end:], next_opens
+        self._first = self._awaited = False
+        return text, opens
 
 
-def _checked(chunk: str) -> str:
-    if not isinstance(chunk, str):
-        raise ProsodyError(f"each piece of text must be a str, not {type(chunk).__name__}")
-    return chunk
+def complete(pieces: Iterable[Piece], split: Split) -> Iterator[Part]:
+    return Splitter(split).parts(pieces)
 
 
-def _complete_length(text: str, split: Callable[[str], Sequence[int]]) -> int:
+def _complete_length(text: str, split: Split, signal: Signal | None) -> int:
     """How much of the text is whole sentences, whatever comes next."""
-    closed = max((match.end() for match in _BLOCK_END.finditer(text)), default=0)
-    end = closed + _sentences_length(text[closed:], split)
+    if signal is Signal.FLUSH:
+        end = len(text.rstrip())
+    else:
+        closed = max((match.end() for match in _BLOCK_END.finditer(text)), default=0)
+        end = closed + _sentences_length(text[closed:], split, signal)
     # A pause needs a word to go with, and a list item's number is no sentence.
-    plain, _ = _masked(text[:end])
+    plain = _Masked(text[:end]).plain
     return end if re.search(r"[^\W_]", plain) and not re.fullmatch(r"\s*\d+\.", plain) else 0
 
 
-def _sentences_length(text: str, split: Callable[[str], Sequence[int]]) -> int:
-    plain, free = _masked(text)
+def _sentences_length(text: str, split: Split, signal: Signal | None) -> int:
+    masked = _Masked(text)
+    plain = masked.plain
     if not plain.strip():
         return 0
-    if unfinished := _UNFINISHED.search(plain):
-        free[unfinished.start() + 1 :] = False
     starts = list(split(plain)[1:])
+    ends = [masked.cut(start) for start in starts]
     # After a final space, it is over if neither a capital nor a small letter would carry it on.
-    if text[-1].isspace() and all(split(plain + w)[-1] >= len(plain) for w in ("The", "the")):
-        starts.append(len(text))
-    for start in reversed(starts):
+    over = text[-1].isspace() and all(split(plain + w)[-1] >= len(plain) for w in ("The", "the"))
+    if over or (signal and _has_ended(plain, split, signal)):
+        ends.append(masked.cut(len(text)))
+    held_from = masked.held_from(starts)
+    held = [end for end in ends if end > held_from]
+    if held and signal is not Signal.STALLED and len(text) - held[0] <= MAX_HOLD_CHARACTERS:
+        ends = [end for end in ends if end < held[0]]
+    return max(ends, default=0)
+
+
+def _has_ended(plain: str, split: Split, signal: Signal) -> bool:
+    """Whether text that has stopped coming ends a sentence. A doubtful end takes a longer wait."""
+
+    def ends_before(word: str) -> bool:
+        start = split(f"{said} {word}")[-1]
+        return start > 0 and not re.search(r"[^\W_]", said[start:])
+
+    said = plain.rstrip()
+    if signal is Signal.STALLED:
+        return said.endswith((":", "：")) or ends_before("The")
+    if re.search(r"(?:\d|\b[A-Z])\.\Z", said):  # As in "3.5" and "U.S."
+        return False
+    return ends_before("The") and (not re.search(r"[.…\"”’']\Z", said) or ends_before("the"))
+
+
+def _clause_length(text: str) -> int:
+    """How much of a long, unfinished sentence can be said already."""
+    if len(text.encode(errors="ignore")) < LONG_SENTENCE_BYTES:
+        return 0
+    masked = _Masked(text)
+
+    def size(plain: str) -> int:
+        return len(" ".join(plain.split()).encode(errors="ignore"))
+
+    limit = min([masked.held_from(()), *(token.start for token in masked.unclosed)])
+    ends = [masked.cut(match.end()) for match in _CLAUSE_END.finditer(masked.plain)]
+    end = max((end for end in ends if end <= limit), default=0)
+    long = size(masked.plain) >= LONG_SENTENCE_BYTES
+    return end if long and size(masked.plain[:end]) >= MIN_CLAUSE_BYTES else 0
+
+
+class _Masked:
+    """A text with spaces for its markup, and where it can be cut without parting any."""
+
+    def __init__(self, text: str) -> None:
+        self._text, self.unclosed = text, []
+        plain, spanning = list(text), np.zeros(len(text) + 2, int)
+        for token in markdown_inline.tokenise(text):
+            width = token.end - token.start
+            plain[token.start : token.end] = token.run.text.strip("*_")[:width].ljust(width)
+            spanning[token.start + 1] += 1
+            if math.isinf(token.closed_at):
+                self.unclosed.append(token)
+                spanning[token.end] -= 1
+            else:
+                spanning[max(token.end, int(token.closed_at))] -= 1
+        self.plain, self._free = "".join(plain), np.cumsum(spanning) == 0
+        if unread := _UNFINISHED_UNREAD.search(self.plain):
+            self._free[unread.start() + 1 :] = False
+
+    def cut(self, start: int) -> int:
+        """Where to cut before `start`, after the marks that close what went before; else 0."""
         end = start
-        while end and plain[end - 1].isspace():
+        while end and self.plain[end - 1].isspace():
             end -= 1
-        if (between := free[end : start + 1]).any():
-            return end + int(between.argmax())  # After the marks that close the sentence.
-    return 0
+        between = self._free[end : start + 1]
+        return end + int(between.argmax()) if between.any() else 0
 
-
-def _masked(text: str) -> tuple[str, np.ndarray]:
-    """The text with spaces for its markup, and the offsets that no markup spans."""
-    plain, spanning = list(text), np.zeros(len(text) + 2, int)
-    for token in markdown_inline.tokenise(text):
-        said = token.run.text.strip("*_")
-        plain[token.start : token.end] = said.ljust(token.end - token.start)
-        spanning[token.start + 1] += 1
-        spanning[int(min(max(token.end, token.closed_at), len(text) + 1))] -= 1
-    return "".join(plain), np.cumsum(spanning) == 0
+    def held_from(self, sentence_starts: Sequence[int]) -> float:
+        """Where the first open mark is. One such as in "*.tmp" or "_id" is taken to be lone."""
+        unfinished = _UNFINISHED.search(self.plain)
+        starts = [unfinished.start()] if unfinished else []
+        for token in self.unclosed:
+            first = token.end in sentence_starts or not re.search(r"\w", self.plain[: token.start])
+            after = self._text[token.end : token.end + 1]
+            if token.end - token.start > 1 or (first and (after.isupper() or after in '"“')):
+                starts.append(token.start)
+                break
+        return min(starts, default=math.inf)

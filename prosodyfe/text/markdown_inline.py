@@ -13,6 +13,7 @@ from prosodyfe.text import ssml_values
 from prosodyfe.text.segmentation import clean
 
 DEFAULT_PAUSE_S = 0.5
+MAX_VOICE_DEPTH = 32
 
 _EMPHASIS = {"b": 2, "strong": 2, "i": 1, "em": 1, "emphasis": 1}
 _SSML = ("speak", "prosody", "say-as", "phoneme", "voice", "lang", "audio")
@@ -163,3 +164,11 @@ def _tag(token: MarkupToken, match: re.Match[str], unclosed: _Unclosed) -> None:
 def _attributes(tag: re.Match[str]) -> dict[str, str]:
     pairs = re.findall(_ATTRIBUTE, tag["attributes"] + ">")
     return {name.lower(): value.strip("\"'") for name, value in pairs}
+
+
+def open_voice_tags(text: str) -> str:
+    """The `<voice>` tags that a text leaves open."""
+    tags: list[str] = []
+    for tag in re.findall(r"</?voice\b[^<>]*>", text, re.IGNORECASE):
+        tags = tags[:-1] if tag[1] == "/" else [*tags[-MAX_VOICE_DEPTH:], tag]
+    return "".join(tags)
