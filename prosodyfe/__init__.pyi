@@ -7,8 +7,8 @@ from . import learning, phonetics
 from ._util.jit import compiled
 from .audiofile import read_audio, write_audio
 from .core.audio import Audio, Track
-from .core.book import Book, Chapter
-from .core.draft import Draft, Rendition
+from .core.book import Book, Chapter, Clip
+from .core.draft import BlockAudio, Draft, Rendition
 from .core.errors import MismatchError, PluginError, ProsodyError, ProsodyWarning, require
 from .core.plan import Plan
 from .core.run import Run
@@ -38,7 +38,9 @@ from .core.units import (
 )
 from .core.utterance import Edit, Example, Speech, Utterance
 from .core.validate_text import MAX_SHIFT_ST
+from .espeak.language import EspeakLanguage
 from .files.model import Model
+from .files.reading import BookFile
 from .frontend import Frontend
 from .host.abilities import (
     CoarseAligner,
@@ -47,7 +49,11 @@ from .host.abilities import (
     FaithfulEngine,
     FitPlotter,
     ModalGenerator,
+    MultiSpeakerEngine,
+    OverlayWriter,
     PartialAligner,
+    PronouncingDictionary,
+    PronunciationReader,
     SayAsExpander,
     SyllableInventory,
     SyllableRecogniser,
@@ -65,6 +71,7 @@ from .host.protocols import (
     FocusPredictor,
     Generator,
     Language,
+    Reader,
     Regressor,
     Renderer,
     ToneRecogniser,
@@ -76,6 +83,7 @@ from .tasks.export import targets, to_ssml
 from .tasks.longform import align_file, apply_file, redo_file, say_file
 from .tasks.retune import retune
 from .tasks.tones import hear_tones
+from .text.books import read_book
 from .training import train
 
 __all__ = [
@@ -87,8 +95,11 @@ __all__ = [
     "VOWELS",
     "Aligner",
     "Audio",
+    "BlockAudio",
     "Book",
+    "BookFile",
     "Chapter",
+    "Clip",
     "CoarseAligner",
     "Context",
     "Control",
@@ -97,6 +108,7 @@ __all__ = [
     "EditingEngine",
     "Engine",
     "EngineTextWriter",
+    "EspeakLanguage",
     "Example",
     "F0Stats",
     "FaithfulEngine",
@@ -112,12 +124,17 @@ __all__ = [
     "MismatchError",
     "ModalGenerator",
     "Model",
+    "MultiSpeakerEngine",
+    "OverlayWriter",
     "PartialAligner",
     "Pitched",
     "Plan",
     "PluginError",
+    "PronouncingDictionary",
+    "PronunciationReader",
     "ProsodyError",
     "ProsodyWarning",
+    "Reader",
     "Registry",
     "Regressor",
     "Renderer",
@@ -154,6 +171,7 @@ __all__ = [
     "learning",
     "phonetics",
     "read_audio",
+    "read_book",
     "redo_file",
     "require",
     "retune",

@@ -13,13 +13,15 @@ from prosodyfe.core import validate_text
 from prosodyfe.core.errors import ProsodyError
 from prosodyfe.core.plan import Plan
 from prosodyfe.core.segment import join
-from prosodyfe.core.sentence import Context, Control
+from prosodyfe.core.sentence import Context, Control, Sentence
+from prosodyfe.core.sentence_gap import Gaps
 from prosodyfe.core.timing import Timing
 from prosodyfe.core.utterance import Speech
 from prosodyfe.host.function_engine import FunctionEngine
 from prosodyfe.host.protocols import Engine, Language, implements
 from prosodyfe.host.registry import Registry
 from prosodyfe.host.stages import Stages
+from prosodyfe.lexicon import Source, load
 from prosodyfe.pipeline.long_alignment import MAX_UTTERANCE_S
 from prosodyfe.pipeline.runner import Pipeline, Preceding, Text
 
@@ -29,11 +31,15 @@ Choice = str | PathLike[str] | object | None
 class Frontend:
     """Plans prosody and renders it. One object may be shared between threads.
 
+    Without a `lang`, the language is the one that `voice` names, or else English.
+
     Each stage is chosen by name, by the path of a trained model, or as an object; `engine` may
     also be a function from text to `(samples, rate_hz)` or `(samples, rate_hz, timed_words)`.
     `options` are the stages' own, as {"KIND.NAME": value}; `voice` and `mode` are short for
-    "engine.voice" and "generator.mode". `pitch_st`, `pitch_range`, `rate` and `volume_db`
-    change the whole voice.
+    "engine.voice" and "generator.mode". `dialogue_voice` says what is in quotation marks.
+    `pitch_st`, `pitch_range`, `rate` and `volume_db`
+    change the whole voice. `pauses` are the seconds between sentences, as {"paragraph": 1.2}.
+    `lexicon` is a dict of pronunciations, as {"Nguyen": "win"}, or the path of a JSON or PLS file.
 
     >>> fe = Frontend("en", engine="espeak", rate=1.1)
     >>> write_audio("out.wav", fe.say("I never said *she* stole it."))
@@ -41,7 +47,7 @@ class Frontend:
 
     def __init__(
         self,
-        lang: str | Language = "en",
+        lang: str | Language | None = None,
         *,
         focus: Choice = None,
         regressor: Choice = None,
@@ -53,11 +59,14 @@ class Frontend:
         detector: Choice = None,
         tones: Choice = None,
         voice: str | PathLike[str] | None = None,
+        dialogue_voice: str | PathLike[str] | None = None,
         mode: str | None = None,
         pitch_st: float = 0.0,
         pitch_range: float = 1.0,
         rate: float = 1.0,
         volume_db: float = 0.0,
+        pauses: Mapping[str, float] | None = None,
+        lexicon: Source | None = None,
         options: Mapping[str, object] | None = None,
         registry: Registry | None = None,
     ) -> None:
@@ -90,8 +99,14 @@ class Frontend:
             registry or Registry(),
             {kind: value for kind, value in chosen.items() if value is not None},
             {key: value for key, value in short.items() if value is not None} | dict(options or {}),
+            None if lexicon is None else load(lexicon),
         )
-        self._pipeline = Pipeline(stages, control)
+        stages.lexicon.check(stages.read_as)
+        if isinstance(lexicon, Mapping):
+            self.settings["lexicon"] = dict(lexicon)  # The caller may go on to change theirs.
+        self._pipeline = Pipeline(stages, control, Gaps.of(pauses or {}), str(dialogue_voice or ""))
+        if dialogue_voice:
+            stages.for_voice(str(dialogue_voice))  # A mistake in it is reported now.
 
     @property
     def language(self) -> Language:
@@ -157,13 +172,26 @@ class Frontend:
         ['We left.', 'It rained.']
         """
         context = self._pipeline.context(context)
-        if isinstance(text, Iterable) and not isinstance(text, str | bytes):
-            sentences = self._pipeline.streamed_sentences(text, context)
-        else:
-            sentences = self._pipeline.sentences(text, context)
-        utterances = map(self._pipeline.draft, sentences)
+        utterances = map(self._pipeline.draft, self._sentences(text, context))
         results = self._pipeline.realise_all(utterances, context, isinstance(text, Plan))
         return (speech for _, speech in results)
+
+    def blocks(self, text: Text | Iterable[str], context: Preceding = None) -> Iterator[Speech]:
+        """As `stream`, but a Piper voice's sentences come in parts, as soon as each is made.
+
+        A part ends between two words, and its plan and times are those of its own words.
+
+        >>> sum(len(part.words) for part in Frontend(engine="espeak").blocks("We left early."))
+        3
+        """
+        context = self._pipeline.context(context)
+        sentences = self._sentences(text, context)
+        return self._pipeline.blocks(sentences, context, isinstance(text, Plan))
+
+    def _sentences(self, text: Text | Iterable[str], context: Context) -> Iterator[Sentence]:
+        if isinstance(text, Iterable) and not isinstance(text, str | bytes):
+            return self._pipeline.in_voices(self._pipeline.streamed_sentences(text, context))
+        return self._pipeline.in_voices(self._pipeline.sentences(text, context))
 
     # Speech from a recording
 

@@ -9,7 +9,8 @@ import prosodyfe
 ROOT = Path(__file__).parent.parent
 LAYERS = [  # Lowest first.
     *("core", "phonetics"),
-    *("_util", "learning", "files", "audiofile", "timingfile", "corpus", "host", "text"),
+    *("_util", "learning", "files", "audiofile", "timingfile", "corpus"),
+    *("lexicon", "host", "espeak", "text"),
     *("pipeline", "frontend", "tasks", "training", "batch", "testing", "scaffold", "server"),
     *("cli", "__main__"),
 ]

@@ -60,7 +60,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _report(f"warning: {message}")
-            status = module.run(args) or 0
+            status = vars(args).get("instead", module.run)(args) or 0  # As --list-chapters is.
             sys.stdout.flush()
             return status
     except ProsodyError as error:

@@ -63,8 +63,39 @@ class DeferredAudio(Audio):
         return vars(self).get("drafted_s") or super().duration_s
 
 
+class BlockAudio(DeferredAudio):
+    """A rendition's audio, which the vocoder can make a block at a time.
+
+    `read(start, stop)` gives those samples, the same however the whole is divided. `level_db` is
+    the RMS that the speech is expected to have, by which the first block is levelled.
+
+    >>> audio = BlockAudio.reading(lambda start, stop: np.ones(stop - start), 8000, 16_000, 0.0)
+    >>> audio.duration_s, len(audio.read(0, 80)), len(audio.samples)
+    (0.5, 80, 8000)
+    """
+
+    read: Callable[[int, int], Floats]
+    length: int
+    level_db: float
+
+    @staticmethod
+    def reading(
+        read: Callable[[int, int], Floats], length: int, rate_hz: int, level_db: float
+    ) -> BlockAudio:
+        audio = object.__new__(BlockAudio)
+        vars(audio).update(read=read, length=length, rate_hz=rate_hz, level_db=level_db)
+        vars(audio).update(
+            drafted_s=length / rate_hz, speak=lambda: Audio(read(0, length), rate_hz)
+        )
+        return audio
+
+
 @dataclass(frozen=True, eq=False)
 class DraftedUtterance(Utterance):
-    """An utterance that is only predicted so far. `speak` has its engine say it with an edit."""
+    """An utterance that is only predicted so far. `speak` has its engine say it with an edit.
+
+    `start` does so too, but leaves any `BlockAudio` unmade.
+    """
 
     speak: Callable[[Edit], Rendition] = field(kw_only=True)
+    start: Callable[[Edit], Rendition] = field(kw_only=True)

@@ -20,8 +20,9 @@ MAX_GUESS = 0.45
 VOWELS = frozenset("AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW".split())  # noqa: SIM905
 
 # Engines read stray symbols aloud, and some take brackets as commands.
-_UNSPOKEN = re.compile(r"[^.,;:!?…—–()。，、；：！？（）]")
+_UNSPOKEN = re.compile(r"[^.,;:!?…—–()。，、；：！？（）¿¡։،؛؟۔।॥።፣፧]")
 _BREAK = re.compile(r"…|\.\s?\.|—|--|\s[-–]\s")
+_QUESTION_MARK = re.compile("[?？؟]")
 _QUOTES = re.compile("[\"'“”‘’«»「」『』]")
 
 
@@ -181,6 +182,18 @@ class Sentence:
         return tuple(self.text[w.end : start] for w, start in zip(self.words, starts, strict=True))
 
     @property
+    def ending(self) -> int:
+        """The word on which its `type` is heard: the end of a quoted question, or the last."""
+        asked = [
+            index
+            for index, (word, gap) in enumerate(zip(self.words, self.gaps, strict=True))
+            if word.quoted and _QUESTION_MARK.search(gap)
+        ]
+        if not asked or _QUESTION_MARK.search(self.gaps[-1]):
+            return len(self.words) - 1
+        return asked[-1]
+
+    @property
     def spoken(self) -> str:
         """The text for an engine: spoken forms, and the punctuation that shapes a phrase."""
         parts = []
@@ -226,6 +239,7 @@ class Pitched:
     rendered: F0Stats
     opens: Opening = "sentence"
     quoted: bool = False
+    voice: str = ""
 
 
 @dataclass(frozen=True)
@@ -243,6 +257,10 @@ class Context:
     def after(self, sentence: Sentence) -> Context:
         kept = () if sentence.resets_context else self.sentences[-3:]
         return replace(self, sentences=(*kept, sentence))
+
+    def for_voice(self, voice: str) -> Context:
+        """With the pitch of one voice's sentences alone."""
+        return replace(self, pitched=tuple(p for p in self.pitched if p.voice == voice))
 
     def after_pitch(self, pitched: Pitched) -> Context:
         return replace(self, pitched=(*self.pitched[-59:], pitched))

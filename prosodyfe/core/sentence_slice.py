@@ -1,4 +1,4 @@
-"""Part of a sentence as a sentence, for one that the reader left or interrupted."""
+"""Part of a sentence as a sentence, as when a reader leaves one or its voice changes."""
 
 from dataclasses import replace
 
@@ -30,7 +30,7 @@ def part(sentence: Sentence, first: int, stop: int) -> Sentence:
         sentence,
         text=sentence.text[start:end].rstrip(),
         words=words,
-        type=sentence.type if stop == count else "statement",
+        type=sentence.type if first <= sentence.ending < stop else "statement",
         opens="clause" if first else sentence.opens,
         controls=tuple(controls),
         bookmarks=tuple(
@@ -49,4 +49,4 @@ def _edge(sentence: Sentence, index: int) -> int:
     if index == len(sentence.words):
         return len(sentence.text)
     gap = sentence.gaps[index - 1]
-    return sentence.words[index - 1].end + (gap.rfind(" ") + 1 or len(gap))
+    return sentence.words[index - 1].end + (gap.rfind(" ") + 1 or len(gap.rstrip("“‘「『")))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from prosodyfe.core.audio import Audio, Track
-from prosodyfe.core.draft import Draft, Rendition
+from prosodyfe.core.draft import BlockAudio, Draft, Rendition
 from prosodyfe.core.sentence import Word
 from prosodyfe.core.timing import Timing
 from prosodyfe.core.units import Floats, frame_count
@@ -69,9 +69,13 @@ def check_draft(draft: Draft, words: Sequence[Word]) -> None:
     check_timing(draft.timing, words, draft)
 
 
-def check_rendition(said: Rendition, draft: Draft, words: Sequence[Word]) -> None:
+def check_rendition(
+    said: Rendition, draft: Draft, words: Sequence[Word], *, read: bool = True
+) -> None:
+    """Without `read`, audio that is not yet made stays so."""
     need_instance(said, Rendition)
-    check_audio(said.audio)
+    if read or not isinstance(said.audio, BlockAudio):
+        check_audio(said.audio)
     need(said.audio.rate_hz == draft.rate_hz, "the audio must have the draft's rate")
     check_timing(said.timing, words, said.audio)
     check_edit(said.remainder, frame_count(said.audio.duration_s))

@@ -6,14 +6,16 @@ True
 
 from collections.abc import Sequence
 from os import PathLike
-from typing import Protocol, runtime_checkable
+from typing import BinaryIO, Protocol, runtime_checkable
 
 from prosodyfe.core.audio import Audio
+from prosodyfe.core.book import Book, Clip
 from prosodyfe.core.draft import Draft, Rendition
 from prosodyfe.core.sentence import Sentence, Syllable, Word
 from prosodyfe.core.timing import Timing
 from prosodyfe.core.utterance import Edit, Example
 from prosodyfe.files.model import Model
+from prosodyfe.files.reading import BookFile
 
 
 @runtime_checkable
@@ -38,6 +40,16 @@ class SayAsExpander(Protocol):
 
     def say_as(self, text: str, interpret_as: str, format: str | None) -> str | None:
         """The spoken form, or None if the text is not of that kind."""
+
+
+@runtime_checkable
+class PronunciationReader(Protocol):
+    """A language with an alphabet of its own for pronunciations, such as pinyin."""
+
+    def read_as(
+        self, text: str, pronunciation: str, alphabet: str | None
+    ) -> tuple[Syllable, ...] | None:
+        """None if that is not its alphabet, or an unnamed one is not; `ValueError` if wrong."""
 
 
 @runtime_checkable
@@ -112,6 +124,23 @@ class EditingEngine(Protocol):
 
 
 @runtime_checkable
+class MultiSpeakerEngine(Protocol):
+    """An engine whose voice holds several speakers, and which has the option `speaker`."""
+
+    @property
+    def speakers(self) -> Sequence[str]:
+        """Their names. A sentence's `voice` may be one of them."""
+
+
+@runtime_checkable
+class PronouncingDictionary(Protocol):
+    """A language that can tell which pronunciations it only guessed."""
+
+    def knows(self, word: Word) -> bool:
+        """False if any part of the word is in no dictionary."""
+
+
+@runtime_checkable
 class ModalGenerator(Protocol):
     """A generator with the option `mode`. `targets` makes one with `mode="replace"`."""
 
@@ -134,3 +163,17 @@ class FitPlotter(Protocol):
 
     def plot(self, *, examples: Sequence[Example], model: Model, path: str | PathLike[str]) -> None:
         """Write a picture in the format of the path's suffix."""
+
+
+@runtime_checkable
+class OverlayWriter(Protocol):
+    """A reader that can write a book back with its audio, to be read along.
+
+    >>> isinstance(Registry().prepare("reader", "epub")(), OverlayWriter)
+    True
+    """
+
+    def write_overlays(
+        self, book: Book, source: BookFile | None, clips: Sequence[Clip], output: BinaryIO
+    ) -> None:
+        """Write `source`, which `book` was read from, or else a new book, with these clips."""

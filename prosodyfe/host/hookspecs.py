@@ -61,3 +61,8 @@ def prosodyfe_detector() -> Factories:
 @hookspec
 def prosodyfe_tones() -> Factories:
     """Tone recognisers."""
+
+
+@hookspec
+def prosodyfe_reader() -> Factories:
+    """Readers of books' file formats."""

@@ -9,10 +9,12 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol, runtime_checkable
 
 from prosodyfe.core.audio import Audio, Track
+from prosodyfe.core.book import Book
 from prosodyfe.core.sentence import Context, F0Stats, Sentence, Word
 from prosodyfe.core.timing import Timing
 from prosodyfe.core.units import Floats
 from prosodyfe.core.utterance import Edit, Utterance
+from prosodyfe.files.reading import BookFile
 from prosodyfe.host.intonation import FocusStyle, Intonation
 
 
@@ -126,6 +128,16 @@ class ToneRecogniser(Protocol):
         """Probabilities of shape (syllables, tones), tone 1 first, blind to the text's tones."""
 
 
+class Reader(Protocol):
+    """Reads one file format of books. It may be an `OverlayWriter`."""
+
+    def recognises(self, file: BookFile) -> bool:
+        """Whether the file is in this format, even if it is damaged. It is asked of every file."""
+
+    def read(self, file: BookFile) -> Book:
+        """The whole book, with its front and back matter as chapters of those kinds."""
+
+
 KINDS: Mapping[str, type] = {
     "language": Language,
     "focus": FocusPredictor,
@@ -137,6 +149,7 @@ KINDS: Mapping[str, type] = {
     "engine": Engine,
     "detector": FocusDetector,
     "tones": ToneRecogniser,
+    "reader": Reader,
 }
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import threading
+import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
@@ -11,17 +12,18 @@ from typing import Any
 from prosodyfe._util import blas
 from prosodyfe.core import validate_audio, validate_text
 from prosodyfe.core.audio import Audio, Track
-from prosodyfe.core.draft import Draft, Rendition
-from prosodyfe.core.errors import PluginError, ProsodyError
-from prosodyfe.core.sentence import Context, F0Stats, Sentence, Word
+from prosodyfe.core.draft import BlockAudio, Draft, Rendition
+from prosodyfe.core.errors import PluginError, ProsodyError, ProsodyWarning
+from prosodyfe.core.sentence import Context, F0Stats, Sentence, Syllable, Word
 from prosodyfe.core.timing import Timing
 from prosodyfe.core.units import Floats
 from prosodyfe.core.utterance import Edit, Utterance
 from prosodyfe.files.model import Model
-from prosodyfe.host import abilities
+from prosodyfe.host import abilities, voices
 from prosodyfe.host.cache import Cache, Spoken
 from prosodyfe.host.protocols import KINDS, Language, Tracker, implements
 from prosodyfe.host.registry import Registry, check_members
+from prosodyfe.lexicon import Lexicon, load
 
 DEFAULTS = {
     "focus": "marks",
@@ -40,9 +42,14 @@ class Stages:
     """`choices` holds, by kind, a stage's name, the path of a model, or a stage object."""
 
     def __init__(
-        self, registry: Registry, choices: Mapping[str, object], options: Mapping[str, object]
+        self,
+        registry: Registry,
+        choices: Mapping[str, object],
+        options: Mapping[str, object],
+        lexicon: Lexicon | None = None,
     ) -> None:
         self.registry = registry
+        self.lexicon = lexicon or Lexicon()
         self._choices = choices
         self._options: dict[str, dict[str, object]] = {kind: {} for kind in KINDS}
         for key, value in options.items():
@@ -53,9 +60,16 @@ class Stages:
                 )
             self._options[kind][name] = value
         self._locks = {kind: threading.Lock() for kind in KINDS}
-        self._stages: dict[str, Any] = {}
+        self._stages: dict[tuple[str, str], Any] = {}  # By kind and, for an engine, by voice.
         self._labels: dict[str, str] = {}
+        self._language_name = self._voice = ""
+        engine, voice = choices.get("engine"), self._options["engine"].get("voice")
+        self._named_voice = named = voices.identify(registry, engine, voice)
+        self._choices = choices = {"language": named.tag if named else "en", **choices}
         self.language: Language = self.get("language")
+        if named and voices.tells_language(registry, self.choice("engine")):
+            self._choices = choices = {**choices, "engine": named.engine}
+        self._only_languages: Mapping[str, Stages] | None = None
         self._other_languages: dict[str, Stages] = {}
         self._cache = Cache()
         if self._options["focus"] and "focus" not in choices:
@@ -67,24 +81,60 @@ class Stages:
 
     def for_language(self, tag: str) -> "Stages":
         """The stages for a sentence's or an SSML element's language."""
-        own = ("", self.language.code)
-        known = tag in own or tag in self._other_languages
-        code = tag if known else self.registry.language_code(tag)
-        if code in own:
+        if tag in ("", self.language.code):
             return self
+        code = tag if tag in self._other_languages else self.registry.language_code(tag)
         if code is None:
             raise PluginError(f"no language plugin speaks '{tag}'")
+        if code == (self._language_name or self.language.code):
+            return self
+        # Such a variant as en-GB only analyses the text: its sentences are in the main language.
+        main = code.partition("-")[0]
+        if self._only_languages is not None and main != self.language.code:
+            if other := self._only_languages.get(code) or self._only_languages.get(main):
+                return other.for_language(tag)
+            raise ProsodyError(f"there is no voice for the language '{code}'")
         with self._locks["language"]:
             if code not in self._other_languages:
                 # Models and voices belong to one language; these stages serve any.
                 shared = {"aligner", "tracker", "renderer"}
-                if self.choice("engine") not in list(self.language.voices):
+                if not (self._named_voice or self.choice("engine") in list(self.language.voices)):
                     shared.add("engine")
                 choices = {k: v for k, v in self._choices.items() if k in shared}
                 options = {f"{k}.{name}": v for k in shared for name, v in self._options[k].items()}
                 choices["language"] = code
-                self._other_languages[code] = Stages(self.registry, choices, options)
+                self._other_languages[code] = Stages(self.registry, choices, options, self.lexicon)
         return self._other_languages[code].with_cache(self._cache)
+
+    def for_sentence(self, sentence: Sentence) -> "Stages":
+        """The stages for a sentence's language, with an engine in its voice if there is one."""
+        stages = self.for_language(sentence.lang)
+        if not sentence.voice:
+            return stages
+        stages.get("engine")
+        try:
+            return stages.for_voice(sentence.voice)
+        except ProsodyError as error:  # SSML is often written for another service's voices.
+            warnings.warn(f"the voice is not changed: {error}", ProsodyWarning, stacklevel=2)
+            return stages
+
+    def for_voice(self, voice: str) -> "Stages":
+        """The same stages, but for an engine with another voice, or another of its speakers."""
+        if not isinstance(self.choice("engine"), str):
+            raise ProsodyError(f"the voice '{voice}' needs an engine that is chosen by name")
+        engine, other = self.get("engine"), copy.copy(self)
+        options = {key: value for key, value in self._options["engine"].items() if key != "speaker"}
+        speakers = engine.speakers if implements(engine, abilities.MultiSpeakerEngine) else ()
+        options["speaker" if voice in speakers else "voice"] = voice
+        other._voice, other._options = voice, self._options | {"engine": options}
+        other.get("engine")
+        return other
+
+    def with_languages(self, others: Mapping[str, "Stages"]) -> "Stages":
+        """The same stages, for which no language is loaded but those of `others`, by code."""
+        other = copy.copy(self)
+        other._only_languages = others
+        return other
 
     def with_cache(self, cache: Cache) -> "Stages":
         """The same loaded stages, with their slow calls made through `cache`."""
@@ -127,10 +177,11 @@ class Stages:
 
     def get(self, kind: str) -> Any:
         kind = self._provider(kind)
+        key = kind, self._voice if kind == "engine" else ""
         with self._locks[kind]:
-            if kind not in self._stages:
-                self._stages[kind] = self._prepare(kind)()
-            return self._stages[kind]
+            if key not in self._stages:
+                self._stages[key] = self._prepare(kind)()
+            return self._stages[key]
 
     def _prepare(self, kind: str) -> Callable[[], Any]:
         choice, options = self.choice(kind), self._options[kind]
@@ -145,8 +196,18 @@ class Stages:
             name, options = Model.load(name, kind).stage, {"model": name, **options}
         elif kind == "language" and name not in self.registry.names(kind):
             name = self.registry.language_code(name) or name  # A tag such as "en-US" or "zh".
+        if kind == "language":
+            self._language_name = name
+        elif kind == "engine":
+            voices.check(self.registry, self.language, name, options.get("voice"))
         self._labels[kind] = f"{kind} '{name}'"
-        return self.registry.prepare(kind, name, options, self._stages.get("language"))
+        if (
+            kind == "language"
+            and "lexicon" in options
+            and not self.registry.takes(kind, name, ["lexicon"])
+        ):
+            self.lexicon += load(str(options.pop("lexicon")), ignore_case=True)
+        return self.registry.prepare(kind, name, options, self._stages.get(("language", "")))
 
     @contextmanager
     def using(self, kind: str) -> Iterator[Any]:
@@ -188,6 +249,14 @@ class Stages:
             if implements(language, abilities.SayAsExpander):
                 return language.say_as(text, interpret_as, format)
         return None
+
+    def read_as(
+        self, text: str, pronunciation: str, alphabet: str | None
+    ) -> tuple[Syllable, ...] | None:
+        """A `ValueError` is the writer's mistake, and not the plugin's."""
+        if not implements(self.language, abilities.PronunciationReader):
+            return None
+        return self.get("language").read_as(text, pronunciation, alphabet)
 
     def predict_focus(self, sentence: Sentence, context: Context) -> Sentence:
         with self.using("focus") as predictor:
@@ -236,6 +305,24 @@ class Stages:
             return said
 
         return self._cache.rendition(sentence, edit, compute)
+
+    def start_draft(self, sentence: Sentence, draft: Draft, edit: Edit) -> Rendition:
+        """As `speak_draft`, but `BlockAudio` is made and checked only as it is read."""
+        with self.using("engine") as engine:
+            said = engine.speak_draft(draft, edit)
+            validate_audio.check_rendition(said, draft, sentence.words, read=False)
+        if not isinstance(audio := said.audio, BlockAudio):
+            return said
+
+        def read(start: int, stop: int) -> Floats:
+            with self.using("engine"):
+                block = Audio(audio.read(start, stop), audio.rate_hz)
+                validate_audio.check_audio(block)
+                validate_text.need(len(block.samples) == stop - start, "a block has the wrong size")
+            return block.samples
+
+        checked = BlockAudio.reading(read, audio.length, audio.rate_hz, audio.level_db)
+        return replace(said, audio=checked)
 
     def imposes_contour(self) -> bool:
         generator = self.get("generator")

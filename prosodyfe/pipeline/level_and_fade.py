@@ -3,11 +3,19 @@
 import numpy as np
 
 from prosodyfe.core.audio import Audio
+from prosodyfe.core.errors import ProsodyError
+from prosodyfe.core.sentence import Sentence
 
 # Every spoken sentence is brought to this level, which leaves headroom for emphasis. Scaling each
 # to its peak, as engines do, is what makes loudness uneven.
 SPEECH_LEVEL_DB = -20.0
 CROSSFADE_S = 0.004
+
+
+def levelled(audio: Audio, sentence: Sentence) -> Audio:
+    if not audio.samples.any():
+        raise ProsodyError(f"the engine gave only silence for {sentence.text!r}")
+    return normalise_level(audio)
 
 
 def normalise_level(audio: Audio) -> Audio:

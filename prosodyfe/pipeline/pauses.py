@@ -1,5 +1,7 @@
 """Sets the silences of a rendered sentence to the lengths that were asked for."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from prosodyfe.core.audio import Audio
@@ -15,27 +17,27 @@ FADE_S = 0.005
 QUIET_DB = 40.0  # Below the sentence's loudest frame.
 
 
-def place(
-    audio: Audio,
-    source: Utterance,
-    edit: Edit,
-    context: Context,
-    rate: float,
-    gaps: Gaps | None = None,
-    *,
-    recorded: bool,
-) -> tuple[Audio, Timing]:
-    """`audio` is `source` after `edit`. A recording keeps every pause that is not asked about."""
-    sentence = source.sentence
+def wanted_s(
+    sentence: Sentence, context: Context, rate: float, gaps: Gaps, *, recorded: bool
+) -> list[float | None]:
+    """The silence before the sentence, and after each word. None keeps the one that is there."""
     before_s = lead_s(sentence, context, rate, gaps, recorded=recorded)
-    wanted_s = [before_s, *(word.pause_s for word in sentence.words)]
-    if wanted_s[-1] is None and not recorded:
-        wanted_s[-1] = TAIL_S
+    lengths_s = [before_s, *(word.pause_s for word in sentence.words)]
+    if lengths_s[-1] is None and not recorded:
+        lengths_s[-1] = TAIL_S
+    return lengths_s
+
+
+def place(
+    audio: Audio, source: Utterance, edit: Edit, lengths_s: Sequence[float | None]
+) -> tuple[Audio, Timing]:
+    """`audio` is `source` after `edit`, and `lengths_s` are as from `wanted_s`."""
+    sentence = source.sentence
     timing = source.timing.mapped(edit.output_s).shifted(0, audio.duration_s)
     samples, rate_hz = audio.samples.copy(), audio.rate_hz
     later: list[Floats] = []  # What follows `samples`, last first.
-    for index in reversed(range(len(wanted_s))):  # Backwards, so that earlier times stay true.
-        if (length_s := wanted_s[index]) is None:
+    for index in reversed(range(len(lengths_s))):  # Backwards, so that earlier times stay true.
+        if (length_s := lengths_s[index]) is None:
             continue
         gap = np.minimum(np.round(edit.output_s(silence_s(source, index)) * rate_hz), len(samples))
         start, end = gap.astype(int).tolist()
@@ -59,7 +61,7 @@ def place(
 
 
 def lead_s(
-    sentence: Sentence, context: Context, rate: float, gaps: Gaps | None, *, recorded: bool
+    sentence: Sentence, context: Context, rate: float, gaps: Gaps, *, recorded: bool
 ) -> float | None:
     """The silence that a sentence's audio starts with; None to keep a recording's own."""
     previous = context.sentences[-1] if context.sentences and context.pitched else None

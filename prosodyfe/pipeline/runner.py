@@ -16,6 +16,7 @@ from prosodyfe.core.plan import Plan, check_plan
 from prosodyfe.core.run import Run
 from prosodyfe.core.segment import Segment, cut
 from prosodyfe.core.sentence import Context, Control, Opening, Sentence
+from prosodyfe.core.sentence_gap import Gaps
 from prosodyfe.core.timing import Timing
 from prosodyfe.core.utterance import Speech, Utterance
 from prosodyfe.core.validate_audio import check_timing
@@ -25,7 +26,8 @@ from prosodyfe.host.stages import Stages
 from prosodyfe.pipeline import steps
 from prosodyfe.pipeline.long_alignment import MAX_UTTERANCE_S, locate
 from prosodyfe.pipeline.problems import EditLog
-from prosodyfe.text import incremental, markdown, segmentation, ssml
+from prosodyfe.pipeline.rendering import Shaped
+from prosodyfe.text import dialogue, incremental, markdown, segmentation, ssml
 
 MAX_TEXT_CHARACTERS = 10_000_000  # Three times War and Peace.
 LONG_CHARACTERS = 1000  # About a minute of speech.
@@ -39,6 +41,8 @@ Preceding = str | Plan | Speech | Context | None
 class Pipeline:
     stages: Stages
     voice: Control  # Over the whole voice.
+    gaps: Gaps
+    dialogue_voice: str = ""
 
     def with_cache(self, cache: Cache) -> "Pipeline":
         return replace(self, stages=self.stages.with_cache(cache))
@@ -55,12 +59,18 @@ class Pipeline:
 
     def analyse(self, text: str | Book, context: Context) -> Iterator[Sentence]:
         """The sentences with their words and marks, but no prosody, which costs far more."""
+        return _non_empty(self.analyse_runs(self.runs(text, context)))
+
+    def runs(self, text: str | Book, context: Context) -> Iterable[Run]:
+        """The text with its markup read. Given a `Book` of one chapter, that chapter's."""
         if isinstance(text, Book):
-            runs = (run for chapter in text.chapters for run in chapter.runs)
-            return _non_empty(segmentation.sentences(runs, self.stages.for_language))
+            return (run for chapter in text.chapters for run in chapter.runs)
         if isinstance(text, str) and not (context.sentences or ssml.is_ssml(text)):
             self.stages.check_text(text[:MAX_TEXT_CHARACTERS])
-        return _non_empty(self._analysed([(text, "paragraph")], bool(context.sentences)))
+        return self._parsed(text, "paragraph", bool(context.sentences))
+
+    def analyse_runs(self, runs: Iterable[Run]) -> Iterator[Sentence]:
+        return segmentation.sentences(runs, self.stages.for_language)
 
     def plan_sentence(self, sentence: Sentence, context: Context) -> Sentence:
         return steps.plan(self.stages, sentence, context)
@@ -96,22 +106,21 @@ class Pipeline:
     def _analysed(self, texts: Iterable[tuple[str, Opening]], follows: bool) -> Iterator[Sentence]:
         """`follows` says that a sentence came before the first text."""
         for text, opens in texts:
-            if not isinstance(text, str):
-                raise ProsodyError(f"the text must be a str or a Plan, not {type(text).__name__}")
-            if len(text) > MAX_TEXT_CHARACTERS:
-                raise ProsodyError(
-                    f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters"
-                )
-            # What follows a context carries on its paragraph, unless it starts with a blank line.
-            if opens == "paragraph" and follows and not incremental.BLANK.match(text):
-                opens = "sentence"
-            if ssml.is_ssml(text):
-                runs: Iterable[Run] = ssml.parse(text, self.stages.for_language, opens)
-            else:
-                runs = markdown.parse(text, opens)
-            for sentence in segmentation.sentences(runs, self.stages.for_language):
+            for sentence in self.analyse_runs(self._parsed(text, opens, follows)):
                 follows = True
                 yield sentence
+
+    def _parsed(self, text: str, opens: Opening, follows: bool) -> Iterable[Run]:
+        if not isinstance(text, str):
+            raise ProsodyError(f"the text must be a str or a Plan, not {type(text).__name__}")
+        if len(text) > MAX_TEXT_CHARACTERS:
+            raise ProsodyError(f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters")
+        # What follows a context carries on its paragraph, unless it starts with a blank line.
+        if opens == "paragraph" and follows and not incremental.BLANK.match(text):
+            opens = "sentence"
+        if ssml.is_ssml(text):
+            return ssml.parse(text, self.stages.for_language, opens)
+        return markdown.parse(text, opens)
 
     def streamed_sentences(self, texts: Iterable[str], context: Context) -> Iterator[Sentence]:
         """The plan of a text that arrives in chunks, which are taken only as they are needed."""
@@ -123,7 +132,8 @@ class Pipeline:
     def speak(self, text: Text, context: Preceding = None) -> Generator[tuple[Utterance, Speech]]:
         """Each sentence as the engine said it, and edited. A long text takes two threads."""
         context, as_planned = self.context(context), isinstance(text, Plan)
-        utterances = (self.draft(sentence) for sentence in self.sentences(text, context))
+        sentences = self.in_voices(self.sentences(text, context))
+        utterances = (self.draft(sentence) for sentence in sentences)
         # A caller's own function or object may depend on its thread, as torch's modes do.
         by_name = isinstance(self.stages.choice("engine"), str)
         threaded = by_name and characters(text) > LONG_CHARACTERS
@@ -139,6 +149,26 @@ class Pipeline:
             speech = self.realise(utterance, context, recorded=False, as_planned=as_planned)
             context, rate_hz = speech.context, rate_hz or speech.rate_hz
             yield utterance, speech.resampled(rate_hz)  # Another language's voice may differ.
+
+    def blocks(
+        self, sentences: Iterable[Sentence], context: Context, as_planned: bool = False
+    ) -> Iterator[Speech]:
+        """As `realise_all` gives for their drafts, but in parts as the vocoder makes them."""
+        rate_hz = None
+        for sentence in sentences:
+            shaped = self.shape(
+                self.draft(sentence), context, recorded=False, as_planned=as_planned
+            )
+            context, rate_hz = shaped.context, rate_hz or shaped.utterance.audio.rate_hz
+            # Blocks that were resampled one by one would click where they join.
+            if shaped.utterance.audio.rate_hz == rate_hz:
+                yield from shaped.blocks()
+            else:
+                yield shaped.render().resampled(rate_hz)
+
+    def in_voices(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+        """Planned sentences, cut where the dialogue voice takes over or leaves off."""
+        return (part for s in sentences for part in dialogue.in_voices(s, self.dialogue_voice))
 
     def draft(self, sentence: Sentence) -> Utterance:
         """A sentence that is ready to edit. An `EditingEngine` has made no audio for it yet."""
@@ -156,8 +186,20 @@ class Pipeline:
         as_planned: bool = False,
     ) -> Speech:
         """Edit one sentence. A `recorded` one keeps its pauses, ending and accents."""
-        return steps.realise(
-            self.stages, utterance, context, self.voice, recorded=recorded, as_planned=as_planned
+        return self.shape(utterance, context, recorded=recorded, as_planned=as_planned).render()
+
+    def shape(
+        self, utterance: Utterance, context: Context, *, recorded: bool, as_planned: bool
+    ) -> Shaped:
+        """The quick first part of `realise`, which is all that the next sentence waits for."""
+        return steps.shape(
+            self.stages,
+            utterance,
+            context,
+            self.voice,
+            self.gaps,
+            recorded=recorded,
+            as_planned=as_planned,
         )
 
     # Speech from a recording

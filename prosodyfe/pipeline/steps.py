@@ -1,30 +1,31 @@
-"""One sentence's path, from top to bottom: plan it, get it spoken, and realise the plan.
+"""One sentence's path, from top to bottom: plan it, get it spoken, and decide its edit.
 
-`runner` takes a whole text or recording along it.
+`rendering` makes the audio, and `runner` takes a whole text or recording along it.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from prosodyfe.core.audio import Audio
-from prosodyfe.core.draft import DeferredAudio, DraftedUtterance, Rendition
-from prosodyfe.core.errors import MismatchError, ProsodyError
-from prosodyfe.core.plan import Plan
+from prosodyfe.core.draft import DeferredAudio, DraftedUtterance
+from prosodyfe.core.errors import MismatchError
 from prosodyfe.core.segment import Segment
 from prosodyfe.core.sentence import Context, Control, Pitched, Sentence
+from prosodyfe.core.sentence_gap import Gaps
 from prosodyfe.core.timing import Timing
-from prosodyfe.core.units import Floats
-from prosodyfe.core.utterance import Edit, Speech, Utterance
+from prosodyfe.core.utterance import Edit, Utterance
 from prosodyfe.host.stages import Stages
 from prosodyfe.pipeline import (
     controls,
     focus_override,
     level_and_fade,
     music_detection,
-    pauses,
     problems,
 )
+from prosodyfe.pipeline.rendering import Shaped
+from prosodyfe.text import dialogue
 
 # 1. Plan it.
 
@@ -34,7 +35,8 @@ def plan(stages: Stages, sentence: Sentence, context: Context) -> Sentence:
     if sentence.resets_context:
         context = replace(context, sentences=())
     sentence = focus_override.apply_marks(stages.predict_focus(sentence, context))
-    return replace(sentence, f0=stages.predict_f0(sentence, context))
+    sentence = dialogue.with_reporting_clauses(sentence, context)
+    return replace(sentence, f0=stages.predict_f0(sentence, context.for_voice(sentence.voice)))
 
 
 # 2. Get it spoken: by an engine, or as a segment of a recording.
@@ -42,7 +44,7 @@ def plan(stages: Stages, sentence: Sentence, context: Context) -> Sentence:
 
 def draft(stages: Stages, sentence: Sentence, voice: Control) -> Utterance:
     """The sentence as predicted by an engine that will take its edit, or else as spoken."""
-    stages = stages.for_language(sentence.lang)
+    stages = stages.for_sentence(sentence)
     predicted = stages.draft(sentence)
     if predicted is None:
         return synthesise(stages, sentence)
@@ -50,19 +52,23 @@ def draft(stages: Stages, sentence: Sentence, voice: Control) -> Utterance:
     needs_exact_pitch = stages.imposes_contour() or any(map(controls.depends_on_contour, asked))
     if needs_exact_pitch and not predicted.exact_pitch:
         return synthesise(stages, sentence)
+    speak = partial(stages.speak_draft, sentence, predicted)
+    start = partial(stages.start_draft, sentence, predicted)
 
-    def speak(edit: Edit) -> Rendition:
-        said = stages.speak_draft(sentence, predicted, edit)
-        return replace(said, audio=_levelled(said.audio, sentence))
+    def unedited() -> Audio:
+        said = speak(Edit.none(len(predicted.track.f0_hz)))
+        return level_and_fade.levelled(said.audio, sentence)
 
-    audio = DeferredAudio.of(predicted, lambda: speak(Edit.none(len(predicted.track.f0_hz))).audio)
-    return DraftedUtterance(sentence, audio, predicted.timing, predicted.track, speak=speak)
+    audio = DeferredAudio.of(predicted, unedited)
+    return DraftedUtterance(
+        sentence, audio, predicted.timing, predicted.track, speak=speak, start=start
+    )
 
 
 def synthesise(stages: Stages, sentence: Sentence) -> Utterance:
-    stages = stages.for_language(sentence.lang)
+    stages = stages.for_sentence(sentence)
     audio, timing = stages.speak(sentence)
-    audio = _levelled(audio, sentence)
+    audio = level_and_fade.levelled(audio, sentence)
     if timing is None:
         try:
             timing = stages.align(audio, sentence.words, known=stages.engine_is_faithful())
@@ -71,12 +77,6 @@ def synthesise(stages: Stages, sentence: Sentence) -> Utterance:
             problems.warn_unaligned(sentence, error)
             sentence, timing = _unedited(sentence, audio)
     return Utterance(sentence, audio, timing, stages.track(audio))
-
-
-def _levelled(audio: Audio, sentence: Sentence) -> Audio:
-    if not audio.samples.any():
-        raise ProsodyError(f"the engine gave only silence for {sentence.text!r}")
-    return level_and_fade.normalise_level(audio)
 
 
 def _unedited(sentence: Sentence, audio: Audio) -> tuple[Sentence, Timing]:
@@ -95,18 +95,19 @@ def measure(stages: Stages, segment: Segment) -> Utterance | None:
     return Utterance(segment.sentence, segment.audio, segment.timing, stages.track(segment.audio))
 
 
-# 3. Realise the plan.
+# 3. Decide the edit.
 
 
-def realise(
+def shape(
     stages: Stages,
     utterance: Utterance,
     context: Context,
     voice: Control,
+    gaps: Gaps,
     *,
     recorded: bool,
     as_planned: bool,
-) -> Speech:
+) -> Shaped:
     stages = stages.for_language(utterance.sentence.lang)
     if recorded and not as_planned:
         sentence = focus_override.keep_speaker_accent(stages, utterance)
@@ -116,45 +117,20 @@ def realise(
     edit = stages.generate(utterance)
     following = context.after(sentence)
     if heard := utterance.track.stats():
+        own = context.for_voice(sentence.voice)
         if not as_planned:  # The plan was made without the pitch of the sentence before.
-            sentence = replace(sentence, f0=stages.predict_f0(sentence, context))
-        wanted = stages.correct_f0(sentence, heard, replace(context, isolated=not recorded))
+            sentence = replace(sentence, f0=stages.predict_f0(sentence, own))
+        wanted = stages.correct_f0(sentence, heard, replace(own, isolated=not recorded))
         if recorded and wanted != heard and _keeps_register(utterance):
             # With no pitch to compare with, all that is left is what a plan asks for.
             alone = replace(context, pitched=(), isolated=False)
             wanted = stages.correct_f0(sentence, heard, alone) if as_planned else heard
         edit = controls.with_register(edit, utterance.track, heard, wanted)
         following = following.after_pitch(
-            Pitched(sentence.f0, heard, wanted, sentence.opens, sentence.quoted)
+            Pitched(sentence.f0, heard, wanted, sentence.opens, sentence.quoted, sentence.voice)
         )
-    generated, edit = edit, controls.with_controls(edit, utterance, voice)
-    if isinstance(utterance, DraftedUtterance):
-        utterance, edit = _speak_edited(stages, utterance, edit, edit.gain_db - generated.gain_db)
-    if recorded:
-        edit = controls.with_peak_limit(edit, [voice, *sentence.controls])
-    audio = stages.render(utterance, edit)
-    if recorded and not voice.volume_db:  # At another volume, its neighbours have changed too.
-        audio = level_and_fade.crossfade_edges(audio, utterance.audio)
-    audio, timing = pauses.place(audio, utterance, edit, context, voice.rate, recorded=recorded)
-    return Speech(audio.samples, audio.rate_hz, Plan((sentence,)), timing, following)
-
-
-def _speak_edited(
-    stages: Stages, drafted: DraftedUtterance, edit: Edit, volume_db: Floats
-) -> tuple[Utterance, Edit]:
-    """What the engine makes of the edit, and what is then left for the renderer.
-
-    The controls' part of the gain, `volume_db`, is held back, since levelling would undo it.
-    """
-    said = drafted.speak(replace(edit, gain_db=edit.gain_db - volume_db))
-    track = stages.track(said.audio)
-    true_s, drafted_s = (
-        np.r_[0, part.timing.words_s.ravel(), part.audio.duration_s] for part in (said, drafted)
-    )
-    source_s = np.interp(track.times_s, true_s, drafted_s)
-    gain_db = said.remainder.gain_db + np.interp(source_s, drafted.track.times_s, volume_db)
-    remainder = replace(said.remainder, gain_db=np.clip(gain_db, -120, 24))
-    return Utterance(drafted.sentence, said.audio, said.timing, track), remainder
+    shaped = replace(utterance, sentence=sentence)
+    return Shaped(stages, shaped, edit, voice, gaps, recorded, context, following)
 
 
 def _keeps_register(utterance: Utterance) -> bool:

@@ -11,6 +11,7 @@ from voices import RATE_HZ, WORD_S, measures
 
 from prosodyfe import (
     Audio,
+    BlockAudio,
     Draft,
     Edit,
     Frontend,
@@ -23,8 +24,7 @@ from prosodyfe import (
     say_file,
     testing,
 )
-from prosodyfe.frontend import pipeline_of
-from prosodyfe.tasks.longform.checkpoint import DiskCache
+from prosodyfe.core.segment import join
 
 TEXT = "We saw nine men."
 
@@ -130,19 +130,6 @@ def test_an_estimated_pitch_is_not_used_to_set_a_contour(settings, call):
     assert engine.calls == [call]
 
 
-def test_saved_work_is_reused_only_for_the_same_edit(tmp_path):
-    fe = frontend()
-
-    def samples(voice):
-        pipeline = pipeline_of(voice).with_cache(DiskCache(tmp_path, renders=False))
-        ((_, speech),) = pipeline.speak("We saw *nine* men.")
-        return speech.samples
-
-    assert np.array_equal(samples(fe), samples(fe)) and len(fe.stage("engine").calls) == 1
-    higher = fe.replace(pitch_st=2)
-    assert np.array_equal(samples(higher), higher.say("We saw *nine* men.").samples)
-
-
 def test_the_servers_page_gets_the_reading_before_and_after():
     httpx, *_ = map(pytest.importorskip, ("httpx", "fastapi", "uvicorn"))
     from serving import running
@@ -153,6 +140,54 @@ def test_the_servers_page_gets_the_reading_before_and_after():
     before_hz, after_hz = (np.percentile(sentence[k]["f0_hz"], 95) for k in ("before", "after"))
     assert before_hz == pytest.approx(150, abs=2) and after_hz > 180
     assert soundfile.read(io.BytesIO(base64.b64decode(shown["before"])))[0].any()
+
+
+class InBlocks(Humming):
+    def speak_draft(self, draft, edit):
+        said = super().speak_draft(draft, edit)
+        samples = said.audio.samples
+
+        def read(start, stop):
+            self.calls.append((start, stop))
+            return samples[start:stop]
+
+        level_db = 20 * np.log10(samples[samples != 0].std())
+        return replace(said, audio=BlockAudio.reading(read, len(samples), RATE_HZ, level_db))
+
+
+LONG = "We saw nine men on a lawn and **one** more man in a van near our own new home"
+
+
+@pytest.mark.parametrize(
+    "text", [f"{LONG}. {LONG}?", f'<speak>We <break time="1s"/> saw <break/> {LONG[7:30]}</speak>']
+)
+def test_blocks_join_to_the_sentence_and_carry_their_own_words(text):
+    fe = frontend(InBlocks(), volume_db=-3)
+    whole, blocks = fe.say(text), list(fe.blocks(text))
+    joined = join(blocks)
+    assert len(blocks) > len(whole.plan.sentences)
+    assert [word.text for word in joined.words] == [word.text for word in whole.words]
+    assert joined.timing.words_s == pytest.approx(whole.timing.words_s, abs=0.006)
+    assert joined.samples == pytest.approx(whole.samples, abs=0.01)
+    assert joined.context == whole.context
+
+
+def test_the_first_block_comes_before_the_rest_is_made():
+    fe = frontend(InBlocks())
+    first = next(fe.blocks(LONG))
+    _, (start, stop) = fe.stage("engine").calls
+    assert start == 0 and stop / RATE_HZ < first.audio.duration_s + 0.3 < 1.5
+
+
+def test_a_bad_block_is_blamed_on_the_engine():
+    class Short(InBlocks):
+        def speak_draft(self, draft, edit):
+            said = super().speak_draft(draft, edit)
+            audio = BlockAudio.reading(lambda *_: np.ones(9), said.audio.length, RATE_HZ, 0)
+            return replace(said, audio=audio)
+
+    with pytest.raises(PluginError, match="a block has the wrong size"):
+        next(frontend(Short()).blocks(LONG))
 
 
 class Twice(Humming):

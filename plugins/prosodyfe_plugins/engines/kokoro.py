@@ -26,13 +26,13 @@ from prosodyfe import (
     frame_times_s,
     require,
 )
-from prosodyfe_plugins.engines import networks
+from prosodyfe_plugins.engines import networks, voice_languages
 from prosodyfe_plugins.engines.common import check_range, default_voice
 from prosodyfe_plugins.engines.kokoro_phonemes import PAUSES, phonemes
 from prosodyfe_plugins.engines.retiming import Ints, Retiming, edges
 
 REPOSITORY = "onnx-community/Kokoro-82M-v1.0-ONNX"
-LANGUAGES = ("en", "cmn")
+LANGUAGES = ("en", "cmn", "es", "fr", "hi", "it", "pt")
 RATE_HZ = 24_000
 FRAME_S = 0.025  # F0 and energy have two values in each.
 MAX_TOKENS = 510
@@ -62,6 +62,8 @@ class Kokoro:
     `speed` is Kokoro's own. Without `native_edits`, the renderer makes every change.
     """
 
+    language_of = staticmethod(voice_languages.of_kokoro)
+
     def __init__(
         self,
         language: Language,
@@ -71,8 +73,8 @@ class Kokoro:
     ) -> None:
         for module in "onnxruntime", "platformdirs":
             require(module, extra="kokoro")
-        if language.code not in LANGUAGES:
-            raise ProsodyError(f"Kokoro speaks {' and '.join(LANGUAGES)}, not '{language.code}'")
+        if language.code.partition("-")[0] not in LANGUAGES:
+            raise ProsodyError(f"Kokoro speaks {', '.join(LANGUAGES)}, not '{language.code}'")
         check_range("speed", speed, 0.5, 2)
         self.speed, self.native_edits = speed, native_edits
         self.styles = _styles(voice or default_voice(language, "kokoro"))
@@ -89,7 +91,8 @@ class Kokoro:
             for file in ("onnx/model.onnx", "tokenizer.json")
         )
         self._ids = json.loads(tokenizer.read_bytes())["model"]["vocab"]
-        self._encoder, self._predictor, self._decoder = networks.sessions(model, _cut)
+        self._parts = networks.sessions(model, _cut)
+        self._encoder, self._predictor, self._decoder = self._parts
 
     def speak(self, sentence: Sentence) -> tuple[Audio, Timing]:
         draft = self._draft(sentence, mark_focus=False)

@@ -12,12 +12,13 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from prosodyfe import ProsodyError, require
 
 PROVIDERS = ["CPUExecutionProvider"]
 CHECKSUMS = "checksums.json"  # One for each part in the cache.
-LAYOUT = 2  # Raise it when the parts, or what is learnt from them, change.
+LAYOUT = 3  # Raise it when the parts, or what is learnt from them, change.
 
 
 def download(repository: str, file: str, what: str, extra: str, afresh: bool = False) -> Path:
@@ -48,8 +49,25 @@ def folder_for(model: Path) -> Path:
     return cache_folder() / f"{model.stem}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}"
 
 
+class _Sessions(list[Any]):
+    """A list that can be weakly referred to."""
+
+
+_loaded: WeakValueDictionary[tuple[Path, int], _Sessions] = WeakValueDictionary()
+
+
 def sessions(model: Path, cut: Callable[[Path], list[bytes]]) -> list[Any]:
-    """An ONNX Runtime session for each part that `cut` makes of the model."""
+    """An ONNX Runtime session for each part that `cut` makes of the model.
+
+    While the list is kept, every voice and speaker of that model shares it.
+    """
+    key = folder_for(model), _thread_limit()
+    if (shared := _loaded.get(key)) is None:
+        shared = _loaded[key] = _Sessions(_start(model, cut))
+    return shared
+
+
+def _start(model: Path, cut: Callable[[Path], list[bytes]]) -> list[Any]:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

@@ -11,6 +11,7 @@ import numpy as np
 
 from prosodyfe import (
     Audio,
+    BlockAudio,
     Draft,
     Edit,
     Floats,
@@ -22,7 +23,7 @@ from prosodyfe import (
     Timing,
     require,
 )
-from prosodyfe_plugins.engines import networks, piper_latent
+from prosodyfe_plugins.engines import networks, piper_latent, voice_languages
 from prosodyfe_plugins.engines.common import check_range, default_voice, text_for
 from prosodyfe_plugins.engines.phonemes import match_phonemes
 from prosodyfe_plugins.engines.piper_model import NOISE_LENGTH, VitsModel
@@ -31,18 +32,16 @@ from prosodyfe_plugins.engines.retiming import Ints, Retiming
 REPOSITORY = "rhasspy/piper-voices"
 # Set by hand, to cover emphasis on en_US-ljspeech-medium. The renderer makes any more.
 MIN_SHIFT_ST, MAX_SHIFT_ST = -5.0, 9.0
-MAX_GAIN_DB, MAX_TILT_DB = 6.0, 6.0
-# Tuned on that voice: the whole tilt cost 0.1 more in Distill-MOS, and was heard no better.
-TILT_SHARE = 0.5
 
 
 class Piper:
     """`voice` is a name such as en_US-john-medium, or the path of a voice's .onnx file.
 
     The three scales are Piper's own; left out, each is the voice's default. Another `seed` gives
-    another reading of the same text. With `native_edits` the network makes the changes in place of
-    the renderer, which sounds cleaner but costs more word errors.
+    another reading of the same text. Without `native_edits`, the renderer makes every change.
     """
+
+    language_of = staticmethod(voice_languages.of_piper)
 
     def __init__(
         self,
@@ -53,7 +52,7 @@ class Piper:
         noise_scale: float | None = None,
         noise_w_scale: float | None = None,
         seed: int = 0,
-        native_edits: bool = False,
+        native_edits: bool = True,
     ) -> None:
         piper = require("piper", extra="piper")
         require("platformdirs", extra="piper")
@@ -78,6 +77,7 @@ class Piper:
         ):
             scales.append(getattr(config, name) if given is None else given)
             check_range(name, scales[-1], low, high)
+        self.speakers = tuple(config.speaker_id_map)
         self.language, self.rate_hz = language, config.sample_rate
         self.frame_s = config.hop_length / config.sample_rate
         # Only for its phonemes. A pinyin voice downloads a model, by default to the working folder.
@@ -97,7 +97,7 @@ class Piper:
         return Audio(samples, self.rate_hz), self._timing(sentence, phonemes, frames)
 
     def draft(self, sentence: Sentence) -> Draft | None:
-        if not (self.native_edits and self._can_time(sentence) and self.probes().steers[0]):
+        if not (self.native_edits and self._can_time(sentence) and self.probes().direction.any()):
             return None
         phonemes = self._read(sentence)
         inputs = self._inputs(phonemes)
@@ -114,13 +114,19 @@ class Piper:
         retiming = Retiming.of(prior.frames, self.frame_s, edit)
         latent = prior.retimed(retiming.frames, self.inputs["scales"][0] * self.noise)
         times_s = (np.arange(latent.shape[1]) + 0.5) * self.frame_s
-        asked = np.array([edit.shift_st, edit.gain_db, TILT_SHARE * edit.tilt_db])
-        low = MIN_SHIFT_ST, -MAX_GAIN_DB, -MAX_TILT_DB
-        high = MAX_SHIFT_ST, MAX_GAIN_DB, MAX_TILT_DB
-        taken = (np.clip(asked.T, low, high) * probes.steers).T
-        latent += probes.directions @ [retiming.sample(row, times_s) for row in taken]
-        timing = draft.timing.mapped(retiming.output_s)
-        return Rendition(self._decode(latent), timing, retiming.remainder(*(asked - taken)))
+        shift_st = np.clip(edit.shift_st, MIN_SHIFT_ST, MAX_SHIFT_ST)
+        latent += np.outer(probes.direction, retiming.sample(shift_st, times_s))
+        hop = self.voice.config.hop_length
+
+        def read(start: int, stop: int) -> Floats:
+            first = start // hop
+            samples = self.network.decode(latent, self.inputs.get("sid"), first, -(-stop // hop))
+            return samples[start - first * hop : stop - first * hop]
+
+        level_db = probes.level_db(draft.track)
+        audio = BlockAudio.reading(read, hop * latent.shape[1], self.rate_hz, level_db)
+        remainder = retiming.remainder(edit.shift_st - shift_st, edit.gain_db, edit.tilt_db)
+        return Rendition(audio, draft.timing.mapped(retiming.output_s), remainder)
 
     def probes(self) -> piper_latent.Probes:
         """Learnt on first use, once for each voice and speaker."""

@@ -2,7 +2,10 @@
 
 The voice speaks some sentences once. Ridge regression from the latent frames to what is measured
 in that audio predicts the voicing, F0 and level of any other sentence. The same weights give a
-direction for each of pitch, loudness and effort, which is then tried, and scaled to what it did.
+direction for pitch, which is then tried, and scaled to what it did.
+
+Loudness and effort have such directions too, but a step along them changes the phonemes: they
+doubled the word errors that an emphasis costs. So they are only held still.
 """
 
 import os
@@ -54,9 +57,8 @@ FLOOR_DB = -55.0
 # Set by hand, with that voice in view. A response is what a direction did, over what was asked.
 MIN_EXPLAINED = 0.4
 MIN_RESPONSE, MAX_RESPONSE = 0.35, 2.0
-# For pitch, level and tilt: the median deviation from the response, over the response.
-MAX_SCATTER = (0.3, 0.6, 0.6)
-TRIAL_STEP = 4.0  # In semitones or decibels.
+MAX_SCATTER = 0.3  # The median deviation from the response, over the response.
+TRIAL_STEP_ST = 4.0
 TRIAL_FRAMES = 40  # A step is on and off in turn for this long, as it would be over words.
 TILT_HZ = 1000.0
 
@@ -66,13 +68,8 @@ VOICING, PITCH, LEVEL, TILT = range(4)
 @dataclass(frozen=True, eq=False)
 class Probes:
     weights: Floats  # From the features and a constant, to each of the four measures.
-    # Of shape (channels, 3): a semitone, a decibel, and one of tilt. All 0 for one that failed.
-    directions: Floats
-
-    @property
-    def steers(self) -> list[bool]:
-        """Whether the pitch, the level and the tilt can be moved."""
-        return [bool(direction.any()) for direction in self.directions.T]
+    direction: Floats  # Of shape (channels,): one semitone. All 0 if it failed its trial.
+    level_bias_db: float  # A prediction is smooth, and so lacks the peaks that make the RMS.
 
     def track(self, prior: Prior, frame_s: float) -> Track:
         predicted = _features(prior) @ self.weights
@@ -80,6 +77,10 @@ class Probes:
         times_s = frame_times_s(frame_count(len(predicted) * frame_s))
         voicing, pitch_st, level_db, _ = (np.interp(times_s, own_s, row) for row in predicted.T)
         return Track(np.where(voicing > 0.5, np.clip(st_to_hz(pitch_st), 30, 1000), 0), level_db)
+
+    def level_db(self, track: Track) -> float:
+        """The RMS of a sentence's speech, from its predicted track."""
+        return _speech_level_db(track.level_db) + self.level_bias_db
 
 
 def cached(path: Path, compute: Callable[[], Probes]) -> Probes:
@@ -89,10 +90,10 @@ def cached(path: Path, compute: Callable[[], Probes]) -> Probes:
         path.open("rb") as f,
     ):
         arrays = np.load(f, allow_pickle=False)
-        return Probes(arrays["weights"], arrays["directions"])
+        return Probes(arrays["weights"], arrays["direction"], float(arrays["level_bias_db"]))
     probes = compute()
     with suppress(OSError), tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        np.savez(Path(folder, path.name), weights=probes.weights, directions=probes.directions)
+        np.savez(Path(folder, path.name), **vars(probes))
         os.replace(Path(folder, path.name), path)
     return probes
 
@@ -105,7 +106,7 @@ def learn(priors: Sequence[Prior], decode: Callable[[Floats], Audio], tracker: T
     features, measured = [_features(p) for p in priors], [measure(p.latent) for p in shown]
     inputs, targets = np.concatenate(features[:-CHECKED]), np.concatenate(measured[:-CHECKED])
     channels, voiced = len(priors[0].latent), targets[:, VOICING] > 0
-    failed = Probes(np.zeros((inputs.shape[1], 4)), np.zeros((channels, 3)))
+    failed = Probes(np.zeros((inputs.shape[1], 4)), np.zeros(channels), 0.0)
     if voiced.sum() < inputs.shape[1]:
         return failed
     weights = _ridge(inputs, targets)
@@ -119,34 +120,36 @@ def learn(priors: Sequence[Prior], decode: Callable[[Floats], Audio], tracker: T
     if not voiced.any() or error_st.var() > (1 - MIN_EXPLAINED) * pitch_st.var():
         return failed
 
-    # Pitch is steered best within the prior's noise. Level and tilt barely answer to that, and
-    # need the channels to move together, as they do in speech.
+    # The likeliest step within the prior's noise that moves the pitch, and not the level or tilt.
     slopes = on_voiced[:channels, PITCH:]
     variance = np.concatenate([prior.deviation for prior in priors], axis=1).mean(axis=1) ** 2
-    directions = _steps(slopes, np.cov(inputs[targets[:, VOICING] > 0, :channels].T))
-    directions[:, 0] = _steps(slopes, np.diag(variance))[:, 0]
-    for column in range(3):
-        moved = []
-        for prior, before in zip(priors[-CHECKED:], measured[-CHECKED:], strict=True):
-            on = _smoothed(np.arange(len(before)) // TRIAL_FRAMES % 2.0, LATENT_FRAMES)
-            after = measure(prior.latent + TRIAL_STEP * np.outer(directions[:, column], on))
-            inside = (on > 0.99) & (before[:, VOICING] > 0) & (after[:, VOICING] > 0)
-            moved.append((after - before)[inside, PITCH + column] / TRIAL_STEP)
-        directions[:, column] *= _correction(np.concatenate(moved), MAX_SCATTER[column])
-    return Probes(weights, directions)
+    scaled = variance[:, None] * slopes
+    direction = scaled @ np.linalg.pinv(slopes.T @ scaled)[:, 0]
+    moved = []
+    for prior, before in zip(priors[-CHECKED:], measured[-CHECKED:], strict=True):
+        on = _smoothed(np.arange(len(before)) // TRIAL_FRAMES % 2.0, LATENT_FRAMES)
+        after = measure(prior.latent + TRIAL_STEP_ST * np.outer(direction, on))
+        inside = (on > 0.99) & (before[:, VOICING] > 0) & (after[:, VOICING] > 0)
+        moved.append((after - before)[inside, PITCH] / TRIAL_STEP_ST)
+    errors_db = [
+        _speech_level_db(true[:, LEVEL]) - _speech_level_db(rows @ weights[:, LEVEL])
+        for true, rows in zip(measured, features, strict=True)
+    ]
+    direction *= _correction(np.concatenate(moved))
+    return Probes(weights, direction, float(np.mean(errors_db)))
 
 
-def _steps(slopes: Floats, covariance: Floats) -> Floats:
-    """For each measure, the likeliest step that moves it by 1, and the others not at all."""
-    return covariance @ slopes @ np.linalg.pinv(slopes.T @ covariance @ slopes)
+def _speech_level_db(level_db: Floats) -> float:
+    """Over the frames within 25 dB of the loudest, as the host measures a whole sentence."""
+    return 10 * np.log10(np.mean(10 ** (level_db[level_db > level_db.max() - 25] / 10)))
 
 
-def _correction(responses: Floats, max_scatter: float) -> float:
+def _correction(responses: Floats) -> float:
     """What brings a direction's response to 1; or 0, if it is too weak, strong or uneven."""
     if len(responses) < TRIAL_FRAMES:
         return 0.0
     response = float(np.median(responses))
-    even = np.median(np.abs(responses - response)) < max_scatter * response
+    even = np.median(np.abs(responses - response)) < MAX_SCATTER * response
     return 1 / response if even and MIN_RESPONSE < response < MAX_RESPONSE else 0.0
 
 
@@ -161,7 +164,7 @@ def _measures(audio: Audio, tracker: Tracker, frames: int) -> Floats:
     """A row for each latent frame: voicing, pitch in semitones, and level and tilt in decibels."""
     track = tracker.track(audio)
     times_s = (np.arange(frames) + 0.5) * audio.duration_s / frames
-    level_db = np.maximum(track.level_db - track.level_db.max(), FLOOR_DB)
+    level_db = np.maximum(track.level_db, track.level_db.max() + FLOOR_DB)
     voicing, pitch_st, level_db = (
         np.interp(times_s, track.times_s, row)
         for row in (track.f0_hz > 0, track.pitch_st(), level_db)

@@ -16,9 +16,9 @@ from prosodyfe_plugins.engines import networks
 from prosodyfe_plugins.engines.retiming import Ints, edges
 
 NOISE_LENGTH = 131_071  # A prime, so that a long sentence reuses it out of step with any channel.
-# The vocoder takes 23 MB for each second of speech, so it gets this many frames at once. No sample
-# depends on a frame beyond its receptive field, so the result is the same.
-BLOCK, RECEPTIVE_FRAMES = 320, 14
+BLOCK = 320  # The vocoder takes 23 MB for each second, so it gets this many frames at once.
+# The receptive fields, on each side. No sample depends on a frame beyond, so blocks join exactly.
+FLOW_FRAMES, VOCODER_FRAMES = 32, 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,17 +67,22 @@ class VitsModel:
         latent, mean, deviation, frames = self._parts[0].run(None, inputs)
         return Prior(latent[0], mean[0], deviation[0], frames.ravel().astype(np.int64))
 
-    def decode(self, latent: Floats, speaker: Ints | None) -> Floats:
+    def decode(
+        self, latent: Floats, speaker: Ints | None, start: int = 0, stop: int | None = None
+    ) -> Floats:
+        """The samples of the frames from `start` to `stop`."""
         _, flow, vocoder = self._parts
-        mask = np.ones((1, 1, latent.shape[1]), np.float32)
-        (frames,) = networks.run(flow, latent[None].astype(np.float32), mask, speaker)
+        stop = latent.shape[1] if stop is None else stop
+        first = max(0, start - FLOW_FRAMES - VOCODER_FRAMES)
+        latent = latent[None, :, first : stop + FLOW_FRAMES + VOCODER_FRAMES].astype(np.float32)
+        (frames,) = networks.run(flow, latent, np.ones_like(latent[:, :1]), speaker)
         blocks = []
-        for start in range(0, frames.shape[2], BLOCK):
-            block = frames[..., max(0, start - RECEPTIVE_FRAMES) : start + BLOCK + RECEPTIVE_FRAMES]
+        for low in range(start - first, stop - first, BLOCK):
+            high = min(low + BLOCK, stop - first)
+            block = frames[..., max(0, low - VOCODER_FRAMES) : high + VOCODER_FRAMES]
             (samples,) = networks.run(vocoder, block, speaker)
-            blocks.append(
-                samples.reshape(block.shape[2], -1)[min(start, RECEPTIVE_FRAMES) :][:BLOCK]
-            )
+            by_frame = samples.reshape(block.shape[2], -1)
+            blocks.append(by_frame[min(low, VOCODER_FRAMES) :][: high - low])
         return np.concatenate(blocks).ravel()
 
 

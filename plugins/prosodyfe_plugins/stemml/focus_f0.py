@@ -52,8 +52,9 @@ def voiced_spans_s(zones: FocusZones, track: Track) -> Floats:
 def planned_st(
     neutral_st: Floats, zones: FocusZones, sentence: Sentence, style: FocusStyle
 ) -> Floats:
-    question = sentence.type == "yes_no_question"
-    points_st = _compressed(neutral_st, zones, style, question)
+    question = (sentence.type == "yes_no_question") & (zones.word <= sentence.ending)
+    asking = (question & ~zones.parenthetical[zones.word])[:, None]
+    points_st = _compressed(neutral_st, zones, style, asking)
     for index in np.flatnonzero(zones.size):
         rows = zones.word == index
         if zones.tonal[rows].any():
@@ -62,7 +63,7 @@ def planned_st(
             size, effort = zones.size[index], zones.effort[index]
             from_stress = zones.from_stress[rows]
             points_st[rows] = _pitch_accent(
-                neutral_st[rows], from_stress, size, effort, style, question
+                neutral_st[rows], from_stress, size, effort, style, question[rows][0]
             )
     return points_st
 
@@ -71,10 +72,12 @@ def rise_st(
     points_st: Floats, spans_s: Floats, zones: FocusZones, sentence: Sentence, style: FocusStyle
 ) -> tuple[np.ndarray, Floats] | None:
     """The syllables of a question's final rise, and their templates; None if it needs none."""
-    voiced = np.flatnonzero(spans_s[:, 1] > spans_s[:, 0])
-    goes_on = sentence.gaps[-1].strip() in (",", "，")
+    ending = sentence.ending
+    asked = zones.word <= ending
+    voiced = np.flatnonzero((spans_s[:, 1] > spans_s[:, 0]) & asked)
+    goes_on = sentence.gaps[ending].strip() in (",", "，")
     # A question particle with a tone of its own does the asking.
-    particle = sentence.words[-1].pos == "PART" and zones.tonal[-1]
+    particle = sentence.words[ending].pos == "PART" and zones.tonal[asked][-1]
     asks = sentence.type == "yes_no_question" and not (goes_on or particle)
     if not (asks and len(voiced) and style.question_rise_st):
         return None
@@ -96,23 +99,24 @@ def rise_st(
     return rows, (start_st + (top_st - start_st) * rise).reshape(-1, POINTS)
 
 
-def _compressed(neutral_st: Floats, zones: FocusZones, style: FocusStyle, question: bool) -> Floats:
+def _compressed(
+    neutral_st: Floats, zones: FocusZones, style: FocusStyle, asking: np.ndarray
+) -> Floats:
     """Post-focus compression, also of reduced words: a narrower range, lower in a statement."""
-    after = zones.after[zones.word, None]
+    after = np.maximum(zones.after, zones.parenthetical)[zones.word, None]
     reduction = zones.reduction[zones.word, None]
     weight = np.maximum(after, REDUCED_SHARE * reduction)
     # Accents shrink towards the voice's baseline. Tones shrink about the middle, to stay apart.
     tonal = zones.tonal[:, None]
     accents_st = np.maximum(neutral_st - np.percentile(neutral_st, 30), 0)
     excursion_st = np.where(tonal, neutral_st, accents_st)
-    if question:  # After the focus the voice stays up, on a plateau.
-        excursion_st = np.where(after > 0, neutral_st, excursion_st)
+    # After the focus of a question the voice stays up, on a plateau.
+    excursion_st = np.where(asking & (after > 0), neutral_st, excursion_st)
     points_st = neutral_st - weight * (1 - style.post_range) * excursion_st
-    if question:
-        return points_st + after * style.post_question_shift_st
     # The bottom of the range cannot go lower without turning to creak.
     room = np.where(tonal, 1, np.clip((points_st + 6) / 4, 0, 1))
-    return points_st + np.maximum(after, LOWERED_SHARE * reduction) * style.post_shift_st * room
+    lowered_st = np.maximum(after, LOWERED_SHARE * reduction) * style.post_shift_st * room
+    return points_st + np.where(asking, after * style.post_question_shift_st, lowered_st)
 
 
 def _expanded(tones_st: Floats, size: float, style: FocusStyle) -> Floats:

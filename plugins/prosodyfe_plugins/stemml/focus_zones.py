@@ -19,6 +19,7 @@ EXTRA_EFFORT = 1.0
 # and any word within this of its salience is a rival, to be toned down.
 RIVAL_MARGIN = 0.6
 CLAUSE_ENDS = set(",;:—–()，；：、")
+PHRASE_ENDS = CLAUSE_ENDS | set('?!…。？！"“”«»「」')
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class FocusZones:
     reduction: Floats  # how far it is reduced, by the plan or as a rival of the focus,
     after: Floats  # and the size of the focus that it follows.
     effort: Floats  # The size, and more where the word starts out weak.
+    parenthetical: NDArray[np.bool_]  # In a phrase with no accent, such as "she asked".
     # One value for each syllable:
     word: NDArray[np.intp]
     from_stress: NDArray[np.intp]  # Syllables past its word's main stress; 0 in a word of tones.
@@ -72,10 +74,17 @@ def find_zones(utterance: Utterance, pitch_st: Floats) -> FocusZones:
         np.maximum(-emphasis, rivalry),
         after=_spread(size, ends),
         effort=effort,
+        parenthetical=_parenthetical(emphasis, sentence.gaps),
         word=np.array(word),
         from_stress=np.array(from_stress),
         tonal=np.array([syllable.tone is not None for syllable in sentence.syllables]),
     )
+
+
+def _parenthetical(emphasis: Floats, gaps: tuple[str, ...]) -> NDArray[np.bool_]:
+    """The words of each phrase that is reduced throughout."""
+    phrase = np.cumsum([0, *(bool(PHRASE_ENDS & set(gap)) for gap in gaps[:-1])])
+    return np.bincount(phrase, emphasis >= 0)[phrase] == 0
 
 
 def _salience(utterance: Utterance, pitch_st: Floats) -> Floats:

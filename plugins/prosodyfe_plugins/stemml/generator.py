@@ -66,6 +66,8 @@ class StemMl:
             rows, points_st = rise
             target_st = np.interp(track.times_s, points_s[rows].ravel(), points_st.ravel())
             share = np.clip((track.times_s - spans_s[rows[0], 0]) / RISE_LEAD_S + 1, 0, 1)
+            if len(later_s := utterance.timing.words_s[utterance.sentence.ending + 1 :]):
+                share *= np.clip((later_s[0, 0] - track.times_s) / CHANGE_SMOOTH_S, 0, 1)
             shift_st += share * (target_st - focus_f0.centred_st(track) - shift_st)
         shift_st *= np.clip(np.abs(shift_st) / MIN_SHIFT_ST - 1, 0, 1)
         return replace(edit, shift_st=np.clip(shift_st, -MAX_SHIFT_ST, MAX_SHIFT_ST))

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -20,7 +21,9 @@ TEXT = "We saw nine men on the lawn."
 
 @pytest.fixture(scope="module")
 def native(piper):
-    return Frontend(focus="marks", options={"engine.native_edits": True})
+    return Frontend(
+        focus="marks",
+    )
 
 
 @given(st.lists(st.integers(1, 9), min_size=3, max_size=40), st.floats(0.2, 8))
@@ -57,6 +60,23 @@ def test_piper_meets_a_pitch_control_within_and_beyond_its_latent_range(native, 
     assert high - low == pytest.approx(shift_st, abs=1)
 
 
+def test_piper_gives_the_same_samples_however_they_are_divided(native):
+    engine, (sentence,) = native.stage("engine"), native.plan(TEXT).sentences
+    draft = engine.draft(sentence)
+    audio = engine.speak_draft(draft, Edit.none(len(draft.track.f0_hz))).audio
+    parts = [audio.read(*edges) for edges in pairwise([0, 77, 15_000, 15_900, audio.length])]
+    assert np.concatenate(parts) == pytest.approx(audio.samples, abs=1e-4)
+
+
+def test_pipers_blocks_are_as_loud_and_as_long_as_its_sentence(native):
+    text = "When the ferry finally reached the *northern* harbour, most people were asleep."
+    blocks, whole = list(native.blocks(text)), native.say(text)
+    assert len(blocks) > 1 and blocks[0].audio.duration_s < 1.2
+    samples = np.concatenate([block.samples for block in blocks])
+    assert len(samples) / whole.rate_hz == pytest.approx(whole.audio.duration_s, abs=0.1)
+    assert 20 * np.log10(samples.std() / whole.samples.std()) == pytest.approx(0, abs=1.5)
+
+
 def test_a_voice_that_fails_the_check_keeps_the_renderer(native):
     engine, rng = copy.copy(native.stage("engine")), np.random.default_rng(0)
     audio = testing.utterance("banana banana", contours_st=[[-3, 3]] * 6).audio
@@ -66,7 +86,7 @@ def test_a_voice_that_fails_the_check_keeps_the_renderer(native):
     shared[0] = np.exp(piper_latent._measures(deaf, native.stage("tracker"), frames)[:, 1] / 12)
     priors = [Prior(np.log(shared), 0 * shared, shared, np.array([frames]))] * 6
     engine._probes = piper_latent.learn(priors, lambda latent: deaf, native.stage("tracker"))
-    assert engine._probes.weights.any() and not engine._probes.directions.any()
+    assert engine._probes.weights.any() and not engine._probes.direction.any()
     assert engine.draft(native.plan(TEXT).sentences[0]) is None
 
 
@@ -74,11 +94,11 @@ def test_probes_are_learnt_once_and_again_if_damaged_or_not_stored(tmp_path):
     learnt = []
 
     def learn():
-        learnt.append(Probes(np.ones((3, 3)), np.ones((1, 2))))
+        learnt.append(Probes(np.ones((3, 3)), np.ones(2), 0.5))
         return learnt[-1]
 
     path = tmp_path / "probes-0.npz"
-    assert all(piper_latent.cached(path, learn).directions.all() for _ in range(2))
+    assert all(piper_latent.cached(path, learn).direction.all() for _ in range(2))
     assert len(learnt) == 1
     path.write_bytes(path.read_bytes()[:99])
     assert piper_latent.cached(path, learn) is learnt[1]
