@@ -81,12 +81,15 @@ from .host.registry import Registry
 from .tasks.detect import detect
 from .tasks.export import targets, to_ssml
 from .tasks.longform import align_file, apply_file, redo_file, say_file
+from .tasks.overlays import align_epub, say_epub
 from .tasks.retune import retune
 from .tasks.tones import hear_tones
 from .text.books import read_book
+from .text.pieces import FLUSH
 from .training import train
 
 __all__ = [
+    "FLUSH",
     "FRAME_S",
     "MAX_GUESS",
     "MAX_SHIFT_ST",
@@ -158,6 +161,7 @@ __all__ = [
     "Utterance",
     "Word",
     "WordDivider",
+    "align_epub",
     "align_file",
     "apply_file",
     "compiled",
@@ -175,6 +179,7 @@ __all__ = [
     "redo_file",
     "require",
     "retune",
+    "say_epub",
     "say_file",
     "st_to_hz",
     "targets",

@@ -2,7 +2,7 @@
 
 import copy
 import dataclasses
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Iterator, Mapping
 from os import PathLike
 from typing import Any
 
@@ -22,8 +22,11 @@ from prosodyfe.host.protocols import Engine, Language, implements
 from prosodyfe.host.registry import Registry
 from prosodyfe.host.stages import Stages
 from prosodyfe.lexicon import Source, load
+from prosodyfe.pipeline import silence
 from prosodyfe.pipeline.long_alignment import MAX_UTTERANCE_S
-from prosodyfe.pipeline.runner import Pipeline, Preceding, Text
+from prosodyfe.pipeline.runner import Pipeline, Text
+from prosodyfe.pipeline.turns import Preceding
+from prosodyfe.text.pieces import Piece
 
 Choice = str | PathLike[str] | object | None
 
@@ -139,7 +142,7 @@ class Frontend:
     # Text
 
     def plan(self, text: Text, context: Preceding = None) -> Plan:
-        """Plan plain text, Markdown or SSML. `context` is the preceding text or result.
+        """Plan plain text, Markdown or SSML. `context` is the preceding text, result or turns.
 
         >>> plan = Frontend().plan("Daniel watered the roses.", context="Who watered the roses?")
         >>> max(plan.words, key=lambda word: word.focus).text
@@ -160,11 +163,14 @@ class Frontend:
         """
         if not isinstance(text, str | Plan):
             return join(self.stream(text, context))
-        return join(speech for _, speech in self._pipeline.speak(text, context))
+        context = self._pipeline.context(context)
+        speeches = (speech for _, speech in self._pipeline.speak(text, context))
+        return join(silence.or_silence(speeches, self._pipeline.stages, context))
 
-    def stream(self, text: Text | Iterable[str], context: Preceding = None) -> Iterator[Speech]:
+    def stream(self, text: Text | Iterable[Piece], context: Preceding = None) -> Iterator[Speech]:
         """Yield each sentence's speech. Pieces of text are taken only as they are needed.
 
+        A finished sentence is spoken when the pieces go quiet, and anything at a `FLUSH`.
         Each result's times count from its own start.
 
         >>> parts = Frontend(engine="espeak").stream(["We le", "ft. It rained."])
@@ -174,9 +180,38 @@ class Frontend:
         context = self._pipeline.context(context)
         utterances = map(self._pipeline.draft, self._sentences(text, context))
         results = self._pipeline.realise_all(utterances, context, isinstance(text, Plan))
-        return (speech for _, speech in results)
+        speeches = (speech for _, speech in results)
+        return silence.or_silence(speeches, self._pipeline.stages, context)
 
-    def blocks(self, text: Text | Iterable[str], context: Preceding = None) -> Iterator[Speech]:
+    async def asay(
+        self, text: Text | Iterable[Piece] | AsyncIterable[Piece], context: Preceding = None
+    ) -> Speech:
+        """`say` for asyncio. It never blocks the event loop, and stops work when it is cancelled.
+
+        >>> import asyncio
+        >>> asyncio.run(Frontend(engine="espeak").asay("We *left*.")).rate_hz
+        22050
+        """
+        from prosodyfe.pipeline import asynchronous
+
+        return await asynchronous.call(lambda *given: join(self.stream(*given)), text, context)
+
+    def astream(
+        self, text: Text | Iterable[Piece] | AsyncIterable[Piece], context: Preceding = None
+    ) -> AsyncGenerator[Speech]:
+        """`stream` for asyncio. Pieces are read ahead; cancelling or closing it stops all work.
+
+        >>> import asyncio
+        >>> async def count():
+        ...     return len([part async for part in Frontend(engine="espeak").astream("Go. Now.")])
+        >>> asyncio.run(count())
+        2
+        """
+        from prosodyfe.pipeline import asynchronous
+
+        return asynchronous.iterate(self.stream, text, context)
+
+    def blocks(self, text: Text | Iterable[Piece], context: Preceding = None) -> Iterator[Speech]:
         """As `stream`, but a Piper voice's sentences come in parts, as soon as each is made.
 
         A part ends between two words, and its plan and times are those of its own words.
@@ -186,9 +221,26 @@ class Frontend:
         """
         context = self._pipeline.context(context)
         sentences = self._sentences(text, context)
-        return self._pipeline.blocks(sentences, context, isinstance(text, Plan))
+        speeches = self._pipeline.blocks(sentences, context, isinstance(text, Plan))
+        return silence.or_silence(speeches, self._pipeline.stages, context)
 
-    def _sentences(self, text: Text | Iterable[str], context: Context) -> Iterator[Sentence]:
+    def ablocks(
+        self, text: Text | Iterable[Piece] | AsyncIterable[Piece], context: Preceding = None
+    ) -> AsyncGenerator[Speech]:
+        """`blocks` for asyncio, as `astream` is `stream`.
+
+        >>> import asyncio
+        >>> async def words():
+        ...     parts = Frontend(engine="espeak").ablocks("We left.")
+        ...     return [word.text async for part in parts for word in part.words]
+        >>> asyncio.run(words())
+        ['We', 'left']
+        """
+        from prosodyfe.pipeline import asynchronous
+
+        return asynchronous.iterate(self.blocks, text, context)
+
+    def _sentences(self, text: Text | Iterable[Piece], context: Context) -> Iterator[Sentence]:
         if isinstance(text, Iterable) and not isinstance(text, str | bytes):
             return self._pipeline.in_voices(self._pipeline.streamed_sentences(text, context))
         return self._pipeline.in_voices(self._pipeline.sentences(text, context))

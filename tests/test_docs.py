@@ -158,7 +158,7 @@ def test_the_api_page_has_every_import_that_the_manual_shows():
     for module, public in listed:
         assert hasattr(importlib.import_module(module), public), (module, public)
     manual = "\n".join(page.read_text("utf-8") for page in PAGES)
-    imports = re.findall(r"^from (prosodyfe\.[\w.]+) import (.*)", manual, re.M)
+    imports = re.findall(r"^from (prosodyfe\.(?!adapters)[\w.]+) import (.*)", manual, re.M)
     assert imports
     for module, names in imports:
         assert {(module, public) for public in names.split(", ")} <= listed

@@ -12,7 +12,7 @@ LAYERS = [  # Lowest first.
     *("_util", "learning", "files", "audiofile", "timingfile", "corpus"),
     *("lexicon", "host", "espeak", "text"),
     *("pipeline", "frontend", "tasks", "training", "batch", "testing", "scaffold", "server"),
-    *("cli", "__main__"),
+    *("adapters", "cli", "__main__"),
 ]
 
 

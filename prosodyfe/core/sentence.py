@@ -11,6 +11,9 @@ from typing import Any, Literal
 SentenceType = Literal["statement", "yes_no_question", "wh_question", "exclamation"]
 Opening = Literal["sentence", "clause", "paragraph", "scene", "heading", "chapter"]
 Mark = Literal["strong", "moderate", "none", "reduced"]
+Role = Literal["assistant", "user"]  # The voice itself, or whoever it talks with.
+
+CONTEXT_SENTENCES = 4
 
 # The scale of `Word.focus`. A guess is worth MAX_GUESS times its calibrated confidence.
 STRONG = 1.0
@@ -253,10 +256,12 @@ class Context:
     sentences: tuple[Sentence, ...] = ()
     pitched: tuple[Pitched, ...] = ()
     isolated: bool = False  # The voice reads each sentence alone, as an engine does.
+    roles: tuple[Role, ...] = ()  # Who said each of the last sentences.
 
-    def after(self, sentence: Sentence) -> Context:
-        kept = () if sentence.resets_context else self.sentences[-3:]
-        return replace(self, sentences=(*kept, sentence))
+    def after(self, sentence: Sentence, role: Role = "assistant") -> Context:
+        kept = () if sentence.resets_context else self.sentences[1 - CONTEXT_SENTENCES :]
+        roles = (*self.roles, role)[-len(kept) - 1 :]
+        return replace(self, sentences=(*kept, sentence), roles=roles)
 
     def for_voice(self, voice: str) -> Context:
         """With the pitch of one voice's sentences alone."""

@@ -19,7 +19,7 @@ from prosodyfe.core.timing import Timing
 from prosodyfe.core.units import Floats
 from prosodyfe.core.utterance import Edit, Utterance
 from prosodyfe.files.model import Model
-from prosodyfe.host import abilities, voices
+from prosodyfe.host import abilities, caller, voices
 from prosodyfe.host.cache import Cache, Spoken
 from prosodyfe.host.protocols import KINDS, Language, Tracker, implements
 from prosodyfe.host.registry import Registry, check_members
@@ -212,6 +212,7 @@ class Stages:
     @contextmanager
     def using(self, kind: str) -> Iterator[Any]:
         """Yield a stage, and blame it by name for a crash or a failed check in the block."""
+        caller.check_wanted()
         kind = self._provider(kind)
         stage = self.get(kind)
         try:
@@ -279,7 +280,7 @@ class Stages:
     def speak(self, sentence: Sentence) -> Spoken:
         def compute() -> Spoken:
             with self.using("engine") as engine:
-                audio, timing = engine.speak(sentence)
+                audio, timing = caller.awaited(engine.speak(sentence))
                 validate_audio.check_audio(audio)
                 if timing is not None:
                     validate_audio.check_timing(timing, sentence.words, audio)

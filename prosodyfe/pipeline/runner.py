@@ -23,18 +23,17 @@ from prosodyfe.core.validate_audio import check_timing
 from prosodyfe.host.abilities import PartialAligner
 from prosodyfe.host.cache import Cache
 from prosodyfe.host.stages import Stages
-from prosodyfe.pipeline import steps
+from prosodyfe.pipeline import silence, steps, turns
 from prosodyfe.pipeline.long_alignment import MAX_UTTERANCE_S, locate
 from prosodyfe.pipeline.problems import EditLog
 from prosodyfe.pipeline.rendering import Shaped
-from prosodyfe.text import dialogue, incremental, markdown, segmentation, ssml
+from prosodyfe.pipeline.turns import Preceding
+from prosodyfe.text import capitals, dialogue, incremental, markdown, pieces, segmentation, ssml
 
 MAX_TEXT_CHARACTERS = 10_000_000  # Three times War and Peace.
 LONG_CHARACTERS = 1000  # About a minute of speech.
-CONTEXT_CHARACTERS = 2000  # A preceding text is read from this far back.
 
 Text = str | Book | Plan
-Preceding = str | Plan | Speech | Context | None
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ class Pipeline:
 
     def analyse(self, text: str | Book, context: Context) -> Iterator[Sentence]:
         """The sentences with their words and marks, but no prosody, which costs far more."""
-        return _non_empty(self.analyse_runs(self.runs(text, context)))
+        return silence.non_empty(self.analyse_runs(self.runs(text, context)), lambda: text)
 
     def runs(self, text: str | Book, context: Context) -> Iterable[Run]:
         """The text with its markup read. Given a `Book` of one chapter, that chapter's."""
@@ -70,32 +69,14 @@ class Pipeline:
         return self._parsed(text, "paragraph", bool(context.sentences))
 
     def analyse_runs(self, runs: Iterable[Run]) -> Iterator[Sentence]:
-        return segmentation.sentences(runs, self.stages.for_language)
+        return capitals.with_emphasis(segmentation.sentences(runs, self.stages.for_language))
 
     def plan_sentence(self, sentence: Sentence, context: Context) -> Sentence:
         return steps.plan(self.stages, sentence, context)
 
     def context(self, preceding: Preceding) -> Context:
         """What `preceding` leaves for the next sentence."""
-        if isinstance(preceding, Speech):
-            return preceding.context
-        if isinstance(preceding, Context):
-            return preceding
-        if isinstance(preceding, Plan):
-            sentences: Iterable[Sentence] = preceding.sentences
-        elif preceding is None or isinstance(preceding, str):
-            text = preceding or ""
-            text = text if ssml.is_ssml(text) else text[-CONTEXT_CHARACTERS:]
-            if markdown.ends_scene(text):
-                return Context()
-            sentences = self._analysed([(text, "paragraph")], follows=False)
-        else:
-            kind = type(preceding).__name__
-            raise ProsodyError(f"context must be text, a Plan or a Speech, not {kind}")
-        context = Context()
-        for sentence in sentences:
-            context = context.after(sentence)
-        return context
+        return turns.context(self.stages, preceding)
 
     def _planned(self, sentences: Iterable[Sentence], context: Context) -> Iterator[Sentence]:
         for sentence in sentences:
@@ -103,7 +84,9 @@ class Pipeline:
             context = context.after(sentence)
             yield sentence
 
-    def _analysed(self, texts: Iterable[tuple[str, Opening]], follows: bool) -> Iterator[Sentence]:
+    def analyse_parts(
+        self, texts: Iterable[tuple[str, Opening]], follows: bool
+    ) -> Iterator[Sentence]:
         """`follows` says that a sentence came before the first text."""
         for text, opens in texts:
             for sentence in self.analyse_runs(self._parsed(text, opens, follows)):
@@ -122,10 +105,13 @@ class Pipeline:
             return ssml.parse(text, self.stages.for_language, opens)
         return markdown.parse(text, opens)
 
-    def streamed_sentences(self, texts: Iterable[str], context: Context) -> Iterator[Sentence]:
+    def streamed_sentences(
+        self, texts: Iterable[pieces.Piece], context: Context
+    ) -> Iterator[Sentence]:
         """The plan of a text that arrives in chunks, which are taken only as they are needed."""
-        whole = incremental.complete(texts, self.stages.split)
-        return self._planned(_non_empty(self._analysed(whole, bool(context.sentences))), context)
+        splitter = incremental.Splitter(self.stages.split)
+        found = self.analyse_parts(splitter.parts(pieces.timed(texts)), bool(context.sentences))
+        return self._planned(silence.non_empty(found, lambda: splitter.start), context)
 
     # Speech from an engine
 
@@ -297,11 +283,3 @@ def characters(text: Text) -> int:
     if isinstance(text, Book):
         return sum(len(run.text) for chapter in text.chapters for run in chapter.runs)
     return sum(len(s.text) for s in text.sentences) if isinstance(text, Plan) else len(text)
-
-
-def _non_empty(sentences: Iterator[Sentence]) -> Iterator[Sentence]:
-    first = next(sentences, None)
-    if first is None:
-        raise ProsodyError("the text is empty: it has no words to speak")
-    yield first
-    yield from sentences

@@ -62,6 +62,7 @@ class Kokoro:
     `speed` is Kokoro's own. Without `native_edits`, the renderer makes every change.
     """
 
+    rate_hz = RATE_HZ
     language_of = staticmethod(voice_languages.of_kokoro)
 
     def __init__(
