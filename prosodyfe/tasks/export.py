@@ -1,7 +1,9 @@
 """Plans out, for engines that take instructions and have no audio yet to edit."""
 
 import functools
+import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
@@ -69,7 +71,7 @@ def targets(frontend: Frontend, plan: Plan, *, median_hz: float = 180.0) -> Targ
     previous = None
     for sentence in plan.sentences:
         if previous:
-            at_s += gap_before_s(sentence, previous)
+            at_s += gap_before_s(sentence, previous, pipeline.gaps)
         else:
             at_s += sentence.pause_before_s or 0
         flat = _monotone(sentence, median_hz * 2 ** (sentence.f0.mean_st / 12))
@@ -126,14 +128,20 @@ def to_ssml(plan: Plan) -> str:
         if index and sentence.opens not in ("sentence", "clause"):
             lines += ["</p>", "<p>"]
         lang = f" xml:lang={quoteattr(sentence.lang)}" if sentence.lang != main else ""
-        lines.append(f"<s{lang}>{_sentence_ssml(sentence)}</s>")
+        line = f"<s{lang}>{_sentence_ssml(sentence)}</s>"
+        if sentence.voice:
+            line = f"<voice name={_attribute(sentence.voice)}>{line}</voice>"
+        lines.append(line)
     document = _NOT_XML.sub(" ", "\n".join([*lines, "</p>", "</speak>", ""]))
     return _PHONEMES.sub("[<!-- -->", document)  # A comment leaves the text as it is.
 
 
+def _attribute(value: str) -> str:
+    return quoteattr(value, {"[": "&#91;"})  # No comment may be put into an attribute.
+
+
 def _sentence_ssml(sentence: Sentence) -> str:
-    bracket = {"[": "&#91;"}  # No comment may be put into an attribute.
-    marks = [(at, f"<mark name={quoteattr(name, bracket)}/>") for name, at in sentence.bookmarks]
+    marks = [(at, f"<mark name={_attribute(name)}/>") for name, at in sentence.bookmarks]
 
     def gap(index: int, pause_s: float | None) -> str:
         """The pause before word `index`, with the marks on either side of it."""
@@ -142,14 +150,37 @@ def _sentence_ssml(sentence: Sentence) -> str:
         pause = "" if pause_s is None else f'<break time="{round(pause_s * 1000)}ms"/>'
         return before + pause + "".join(mark for at, mark in marks if at == end)
 
-    parts = [gap(0, sentence.pause_before_s), escape(sentence.text[: sentence.words[0].offset])]
+    parts = [gap(0, sentence.pause_before_s), _gap_ssml(sentence.text[: sentence.words[0].offset])]
     for index, (word, after) in enumerate(zip(sentence.words, sentence.gaps, strict=True)):
-        parts += [_prosody(control) for control in sentence.controls if control.first == index]
-        text, level = escape(word.text), _level(word)
+        around = [c for c in sentence.controls if c.first <= index <= c.last]
+        parts += [_prosody(c, around[:at]) for at, c in enumerate(around) if c.first == index]
+        text, level = _word_ssml(word), _level(word)
         parts.append(f'<emphasis level="{level}">{text}</emphasis>' if level else text)
         parts += ["</prosody>" for control in sentence.controls if control.last == index]
-        parts += [escape(after), gap(index + 1, word.pause_s)]
+        parts += [_gap_ssml(after), gap(index + 1, word.pause_s)]
     return "".join(parts)
+
+
+def _gap_ssml(gap: str) -> str:
+    """Letters between words are those that are not to be spoken."""
+    parts = re.split(r"([^\W_]+)", gap)
+    return "".join(f'<sub alias="">{p}</sub>' if i % 2 else escape(p) for i, p in enumerate(parts))
+
+
+def _word_ssml(word: Word) -> str:
+    text = escape(word.text)
+    if word.ipa:
+        return f'<phoneme alphabet="ipa" ph={_attribute(word.ipa)}>{text}</phoneme>'
+    is_spelt = word.text.isupper() and word.spoken.rstrip(".") == ".".join(word.text)
+    if is_spelt and (len(word.text) > 1 or word.pos in ("NOUN", "PROPN", "NUM", "SYM", "X")):
+        return f'<say-as interpret-as="characters">{text}</say-as>'
+    if _letters(word.spoken) != _letters(word.text):
+        return f"<sub alias={_attribute(word.spoken)}>{text}</sub>"
+    return text
+
+
+def _letters(text: str) -> str:
+    return re.sub("['’]", "", text).rstrip(".").casefold()
 
 
 def _level(word: Word) -> str | None:
@@ -160,7 +191,8 @@ def _level(word: Word) -> str | None:
     return "none" if word.mark == "none" else None
 
 
-def _prosody(control: Control) -> str:
+def _prosody(control: Control, outer: Sequence[Control]) -> str:
+    rate = control.rate * math.prod(c.rate for c in outer)  # SSML's is of the voice's own rate.
     units = {"st": "{:+.2f}st", "+hz": "{:+.1f}Hz", "hz": "{:.1f}Hz"}
     points = (
         f"({100 * np.clip(at, 0, 1):.0f}%,{units[u].format(v)})" for at, v, u in control.contour
@@ -172,10 +204,10 @@ def _prosody(control: Control) -> str:
         ("range", control.pitch_range != 1 and f"{100 * (control.pitch_range - 1):+.0f}%"),
         ("range", control.range_add_hz and units["+hz"].format(control.range_add_hz)),
         ("range", control.range_hz is not None and units["hz"].format(control.range_hz)),
-        ("rate", control.rate != 1 and f"{100 * control.rate:.0f}%"),
+        ("rate", control.rate != 1 and f"{100 * rate:.0f}%"),
         ("duration", control.duration_s and f"{round(control.duration_s * 1000)}ms"),
         ("volume", control.volume_db and f"{control.volume_db:+.1f}dB"),
         ("contour", " ".join(points)),
     ]
-    attributes = {name: value for name, value in written if value} or {"rate": "100%"}
+    attributes = {name: value for name, value in written if value} or {"volume": "+0dB"}
     return "<prosody" + "".join(f' {name}="{value}"' for name, value in attributes.items()) + ">"

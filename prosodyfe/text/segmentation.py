@@ -17,7 +17,11 @@ from prosodyfe.core.run import Run
 from prosodyfe.core.sentence import Control, Mark, Opening, Sentence
 from prosodyfe.core.validate_text import MAX_PAUSE_S
 from prosodyfe.host.stages import Stages
-from prosodyfe.text import dialogue, ssml_duration
+from prosodyfe.lexicon import Lexicon, from_book
+from prosodyfe.text import dialogue, overrides, ssml_duration
+from prosodyfe.text.overrides import Override
+from prosodyfe.text.substitution import Substitution
+from prosodyfe.text.unread import Unread
 
 # Engines and the parser slow down and lose their way on longer sentences. In UTF-8 bytes, since
 # a character of three bytes takes about three times as long to say as a letter.
@@ -47,11 +51,27 @@ def checked_pause_s(pause_s: float) -> float:
     return pause_s
 
 
-def sentences(runs: Iterable[Run], stages_for: Callable[[str], Stages]) -> Iterator[Sentence]:
+class Document:
+    """What the parts of one text share: a book's own `lexicons`, and the warnings so far."""
+
+    def __init__(self, lexicons: Iterable[str] = ()) -> None:
+        self.unread = Unread()
+        self._entries = from_book(lexicons)
+        self._by_language: dict[str, Lexicon] = {}
+
+    def lexicon(self, stages: Stages) -> Lexicon:
+        if stages.language.code not in self._by_language:
+            self._by_language[stages.language.code] = overrides.usable(self._entries, stages)
+        return self._by_language[stages.language.code]
+
+
+def sentences(
+    runs: Iterable[Run], stages_for: Callable[[str], Stages], document: Document | None = None
+) -> Iterator[Sentence]:
     """All the markup is read first, so that a mistake late in a book costs no work."""
-    runs = list(runs)
+    runs = list(map(overrides.as_usable, runs))
     _check_pauses(runs)
-    return ssml_duration.distribute(_analysed(runs, stages_for))
+    return ssml_duration.distribute(_analysed(runs, stages_for, document or Document()))
 
 
 def _check_pauses(runs: Sequence[Run]) -> None:
@@ -69,7 +89,7 @@ def _check_pauses(runs: Sequence[Run]) -> None:
 
 
 def _analysed(
-    runs: Iterable[Run], stages_for: Callable[[str], Stages]
+    runs: Iterable[Run], stages_for: Callable[[str], Stages], document: Document
 ) -> Iterator[ssml_duration.Covered]:
     """Analyse lazily. A sentence is held until the next word, since a pause may follow it."""
     held: ssml_duration.Covered | None = None
@@ -82,7 +102,8 @@ def _analysed(
         quotes = dialogue.quotation_edges(text)
         opens = max(opens or "clause", block[0].opens or "clause", key=_RANK.index)
         passed = 0
-        for start, sentence in _sentences(text, starts, stages):
+        found = overrides.of_block(block, (stages.lexicon, document.lexicon(stages)), stages)
+        for start, sentence in _sentences(text, starts, found, stages, document.unread):
             # A run's events belong before the first word that ends after its start.
             slots = []
             for word in sentence.words:
@@ -126,23 +147,32 @@ def _blocks(runs: Iterable[Run]) -> Iterator[tuple[int, list[Run]]]:
         yield origin, block
 
 
-def _sentences(text: str, runs: Sequence[int], stages: Stages) -> Iterator[tuple[int, Sentence]]:
+def _sentences(
+    text: str, runs: Sequence[int], found: Sequence[Override], stages: Stages, unread: Unread
+) -> Iterator[tuple[int, Sentence]]:
     """Each sentence that has words, with its offset; a long one in parts. `runs` are offsets."""
-    for start, end in pairwise([*stages.split(text), len(text)] if text.strip() else ()):
+    plain = overrides.masked(text, found)
+    edges = [*stages.split(plain), len(text)] if text.strip() else []
+    for start, end in pairwise(overrides.edge_from(found, at) for at in edges):
         opens: Opening = "sentence"
         limit = MAX_SENTENCE_BYTES
         while start < end:
-            part = _clauses(text[start : min(end, start + limit + 1)], limit)
+            size = len(_clauses(plain[start : min(end, start + limit + 1)], limit))
+            part = text[start : overrides.edge_from(found, start + size)]
             at, stop = start + len(part) - len(part.lstrip()), start + len(part.rstrip())
             if at < stop:
                 changes = runs[bisect_right(runs, at) : bisect_left(runs, stop)]
-                sentence = stages.analyse(text[at:stop], [change - at for change in changes])
+                own = overrides.on_words(text[at:stop], overrides.within(found, at, stop), stages)
+                substitution = Substitution(text[at:stop], own)
+                said = substitution.analyse([change - at for change in changes], stages)
+                sentence = substitution.on_written(said)
                 if len(sentence.syllables) > MAX_SYLLABLES and len(sentence.words) > 1:
                     # Never inside the first word, which would then be read as two.
                     first = len(text[start : at + sentence.words[1].offset].encode())
                     if (shorter := max(len(part.encode()) // 2, first)) < limit:
                         limit = shorter
                         continue
+                unread.report(said)
                 if sentence.words:
                     yield at, replace(sentence, opens=opens)
                 opens = "clause"

@@ -2,16 +2,19 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import cast, get_args
-from xml.parsers import expat
+from itertools import groupby
+from typing import Any, cast, get_args
 
-from prosodyfe.core.errors import PluginError, ProsodyError, ProsodyWarning
+from prosodyfe._util import safe_xml
+from prosodyfe.core.errors import PluginError, ProsodyWarning
 from prosodyfe.core.run import Run
-from prosodyfe.core.sentence import Mark, Opening, is_wide
+from prosodyfe.core.sentence import Control, Mark, Opening, is_wide
 from prosodyfe.host.stages import Stages
+from prosodyfe.lexicon import ALPHABETS, pronunciation
 from prosodyfe.text import ssml_values
+from prosodyfe.text.overrides import as_usable
 from prosodyfe.text.segmentation import checked_pause_s, clean
 
 MAX_DEPTH = 32
@@ -19,11 +22,23 @@ MAX_DEPTH = 32
 _START = re.compile(
     r"[\s\ufeff]*+(?>(?:<!--.*?-->\s*)*)<(\?xml|!DOCTYPE|(\w+:)?speak[\s>/])", re.DOTALL
 )
-# A DOCTYPE that only names a DTD, which is never fetched.
-_DOCTYPE = re.compile(r"(?>(?:\s|<\?.*?\?>|<!--.*?-->)*)(<!DOCTYPE[^\[>]*>)", re.DOTALL)
 _STRUCTURE: dict[str, Opening] = {"p": "paragraph", "s": "sentence"}
 _SILENT = ("desc", "meta", "metadata")  # SSML says that their content is not spoken.
 _TOKENS = ("w", "token")
+_REPLACED = ("sub", "say-as", "phoneme")
+# The elements that are supported, with the attributes that are. Any may have `xml:lang`.
+_ATTRIBUTES: dict[str, set[str]] = {
+    **{name: set() for name in ("lang", *_STRUCTURE, *_TOKENS)},
+    "speak": {"version"},
+    "voice": {"name"},
+    "emphasis": {"level"},
+    "prosody": ssml_values.PROSODY,
+    "break": {"time", "strength"},
+    "mark": {"name"},
+    "sub": {"alias"},
+    "say-as": {"interpret-as", "format"},
+    "phoneme": {"alphabet", "ph"},
+}
 
 
 def is_ssml(text: str) -> bool:
@@ -32,45 +47,17 @@ def is_ssml(text: str) -> bool:
 
 def parse(text: str, stages_for: Callable[[str], Stages], opens: Opening) -> list[Run]:
     reader = _Reader(stages_for, opens)
-    parser = expat.ParserCreate()
-    parser.buffer_text = True
-    parser.StartElementHandler = reader.start
-    parser.EndElementHandler = reader.end
-    parser.CharacterDataHandler = reader.text
-    parser.StartDoctypeDeclHandler = _refuse_entities
-    text = clean(text)
-    if doctype := _DOCTYPE.match(text):
-        # Left in, it would make the parser skip unknown entities, and so lose their text.
-        blanks = re.sub(r"\S", " ", doctype[1])
-        text = text[: doctype.start(1)] + blanks + text[doctype.end() :]
-    body = text.lstrip()  # XML allows nothing before its declaration, but people indent it.
-    skipped = text[: len(text) - len(body)]
-    try:
-        parser.Parse(body, True)
-    except (expat.ExpatError, ValueError, ProsodyError) as error:
-        line, column = parser.CurrentLineNumber, parser.CurrentColumnNumber + 1
-        if line == 1:
-            column += len(skipped.rpartition("\n")[2])
-        why = expat.ErrorString(error.code) if isinstance(error, expat.ExpatError) else error
-        if why in (expat.errors.XML_ERROR_INVALID_TOKEN, expat.errors.XML_ERROR_UNDEFINED_ENTITY):
-            why = f"{why}; in text, write & as &amp; and < as &lt;"
-        place = f"line {line + skipped.count(chr(10))}, column {column}"
-        raise ProsodyError(f"SSML, {place}: {why}") from error
+    safe_xml.parse(clean(text), "SSML", reader.start, reader.end, reader.text)
     for note in reader.notes:
         warnings.warn(note, ProsodyWarning, stacklevel=2)
     return reader.runs
-
-
-def _refuse_entities(*_: object) -> None:
-    # Entities can blow a small text up, or name a file.
-    raise ValueError("a DOCTYPE with declarations of its own, such as entities, is refused")
 
 
 @dataclass
 class _Element:
     name: str
     attributes: Mapping[str, str]
-    style: Run  # The mark, controls and language inside it.
+    style: Run  # The mark, controls, language and voice inside it.
     first_run: int = 0
     gathered: list[str] | None = None  # The text of an element that is replaced or not spoken.
 
@@ -82,6 +69,8 @@ class _Reader:
     runs: list[Run] = field(default_factory=list)
     stack: list[_Element] = field(default_factory=list)
     notes: dict[str, None] = field(default_factory=dict)
+    # For each attribute of `prosody`, the runs where a label for it replaces what is around them.
+    labelled: dict[str, set[int]] = field(default_factory=dict)
     prefix: str = ""  # The root's namespace prefix, with its colon.
     length: int = 0
     last: str = " "  # The last character so far,
@@ -104,9 +93,9 @@ class _Reader:
         self.stack.append(element)
         if name == "lang" or ("xml:lang" in attributes and name not in _SILENT):
             element.style = replace(element.style, lang=self._language(element))
+        self._note_unsupported(element)
         if name == "speak":
             self.runs.append(replace(element.style, opens=self.opens))
-            self._ignore(name, attributes.keys() & {"startmark", "endmark"})
         elif name in _STRUCTURE:
             self.runs.append(replace(element.style, opens=_STRUCTURE[name]))
         elif name == "emphasis":
@@ -117,29 +106,34 @@ class _Reader:
         elif name == "prosody":
             control = ssml_values.control(attributes, outer.style.controls)
             element.style = replace(element.style, controls=(*outer.style.controls, control))
-            self._ignore(name, attributes.keys() - ssml_values.PROSODY)
+        elif name == "voice" and (names := attributes.get("name", "").split()):
+            element.style = replace(element.style, voice=names[0])  # The rest are second choices.
         elif name == "break":
             self._add(" ", pause_s=checked_pause_s(ssml_values.break_s(attributes)))
         elif name == "mark":
             self._add("", bookmark=_required(element, "name"))
-        elif name in ("sub", "say-as", *_SILENT):
+        elif name in (*_REPLACED, *_SILENT):
             element.gathered = []
-        elif name not in ("lang", *_TOKENS):
-            self.notes[f"SSML: <{name}> is not supported; its text is spoken as it is"] = None
 
-    def text(self, content: str) -> None:
+    def text(self, content: str, **said: Any) -> None:
+        """`said` are the fields of a `Run` that say how it is spoken."""
+        run = as_usable(Run(re.sub(r"\s+", " ", clean(content)), **said))
         if self.stack[-1].gathered is not None:
-            self.stack[-1].gathered.append(content)
-        elif text := re.sub(r"\s+", " ", clean(content)):
-            joins = all(side.isalnum() and not is_wide(side) for side in (self.last, text[0]))
-            self._add(f" {text}" if self.tagged and joins else text)
+            self.stack[-1].gathered.append(run.text if run.spoken is None else run.spoken)
+        elif run.text:
+            joins = all(side.isalnum() and not is_wide(side) for side in (self.last, run.text[0]))
+            said = {name: getattr(run, name) for name in said}
+            self._add(f" {run.text}" if self.tagged and joins else run.text, **said)
 
     def end(self, _: str) -> None:
         element = self.stack.pop()
+        written = "".join(element.gathered or ()) if element.name in _REPLACED else ""
         if element.name == "sub":
-            self.text(_required(element, "alias"))
+            self.text(written, spoken=" ".join(clean(_required(element, "alias")).split()))
         elif element.name == "say-as":
-            self.text(self._say_as(element))
+            self.text(written, spoken=self._say_as(element, written.strip()), normalised=True)
+        elif element.name == "phoneme":
+            self._phoneme(element, written)
         elif element.name in _STRUCTURE:
             self.runs.append(replace(self.stack[-1].style, opens=_STRUCTURE[element.name]))
         elif element.name == "prosody":
@@ -150,14 +144,17 @@ class _Reader:
         """SSML lets a word run on through a tag only here."""
         return any(element.name in _TOKENS for element in self.stack)
 
-    def _ignore(self, name: str, attributes: Iterable[str]) -> None:
-        for attribute in sorted(attributes):
-            self.notes[f"SSML: the attribute '{attribute}' of <{name}> is ignored"] = None
+    def _note_unsupported(self, element: _Element) -> None:
+        name = element.name
+        if name in _ATTRIBUTES:
+            for attribute in sorted(element.attributes.keys() - _ATTRIBUTES[name]):
+                if not attribute.startswith(("xml", "xsi:")):
+                    self.notes[f"SSML: the attribute '{attribute}' of <{name}> is ignored"] = None
+        elif name not in _SILENT:
+            self.notes[f"SSML: <{name}> is not supported; its text is spoken as it is"] = None
 
-    def _add(self, text: str, pause_s: float | None = None, bookmark: str | None = None) -> None:
-        self.runs.append(
-            replace(self.stack[-1].style, text=text, pause_s=pause_s, bookmark=bookmark)
-        )
+    def _add(self, text: str, **fields: Any) -> None:
+        self.runs.append(replace(self.stack[-1].style, text=text, **fields))
         if text:
             self.length, self.last, self.tagged = self.length + len(text), text[-1], False
 
@@ -167,10 +164,23 @@ class _Reader:
         text = "".join(run.text for run in runs)
         first = self.length - len(text.lstrip())
         control = replace(element.style.controls[-1], first=first, last=first + len(text.strip()))
-        self.runs[element.first_run :] = (
-            replace(run, controls=(*run.controls[:depth], control, *run.controls[depth + 1 :]))
-            for run in runs
-        )
+        indices = range(element.first_run, len(self.runs))
+        parts: dict[int, list[Control]] = {index: [] for index in indices}
+        for name, fields in ssml_values.IN_HZ.items():
+            labelled = self.labelled.setdefault(name, set())
+            in_hz = {f: getattr(control, f) for f in fields if getattr(control, f) != fields[f]}
+            if ssml_values.is_label(name, element.attributes):
+                labelled.update(indices)
+            elif in_hz and not labelled.isdisjoint(indices):
+                # No inner control can undo a value in Hz, so it is applied around the labels.
+                control = replace(control, **fields)
+                for has_label, stretch in groupby(indices, labelled.__contains__):
+                    part = Control(control.first, control.last, **in_hz)
+                    for index in () if has_label else stretch:
+                        parts[index].append(part)
+        for index, run in zip(indices, runs, strict=True):
+            outer, inner = run.controls[:depth], run.controls[depth + 1 :]
+            self.runs[index] = replace(run, controls=(*outer, control, *parts[index], *inner))
 
     def _language(self, element: _Element) -> str:
         tag = _required(element, "xml:lang")
@@ -181,13 +191,26 @@ class _Reader:
             return element.style.lang
         return "" if stages is self.stages_for("") else stages.language.code
 
-    def _say_as(self, element: _Element) -> str:
-        text, how = "".join(element.gathered or ()), _required(element, "interpret-as")
-        stages = self.stages_for(element.style.lang)
-        spoken = stages.say_as(text.strip(), how, element.attributes.get("format"))
+    def _say_as(self, element: _Element, text: str) -> str | None:
+        how, stages = _required(element, "interpret-as"), self.stages_for(element.style.lang)
+        spoken = stages.say_as(text, how, element.attributes.get("format"))
         if not spoken:
             self.notes[f"SSML: cannot say {text!r} as '{how}'; it is spoken as it is"] = None
-        return text.replace(text.strip(), spoken) if spoken else text
+        return spoken or None
+
+    def _phoneme(self, element: _Element, written: str) -> None:
+        name, value = element.attributes.get("alphabet", "ipa"), _required(element, "ph")
+        if name.lower() not in ALPHABETS:
+            note = f"SSML: the alphabet {name!r:.40} is not supported; its text is spoken as it is"
+            self.notes[note] = None
+            self.text(written)
+            return
+        read_as = self.stages_for(element.style.lang).read_as
+        said = pronunciation(written.strip(), value, ALPHABETS[name.lower()], read_as)
+        if said.ipa:
+            self.text(written, ipa=said.ipa)
+        else:
+            self.text(written if written.strip() else value, syllables=said.syllables)
 
 
 def _required(element: _Element, name: str) -> str:

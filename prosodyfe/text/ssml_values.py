@@ -25,6 +25,11 @@ VOLUME_DB = {
     "x-loud": 6,
 }
 BREAK_S = {"none": 0, "x-weak": 0.1, "weak": 0.25, "medium": 0.5, "strong": 1, "x-strong": 1.5}
+# By attribute: the fields of a `Control` in Hz that its labels have no way to offset, when unset.
+IN_HZ: dict[str, dict[str, Any]] = {
+    "pitch": {"pitch_hz": None},
+    "range": {"range_hz": None, "range_add_hz": 0.0},
+}
 
 _QUANTITY = re.compile(r"([+-]?)(\d{1,9}(?:\.\d*)?|\.\d+)\s*([a-z%]*)")
 _POINT = re.compile(r"\(([^(),]*),([^(),]*)\)")
@@ -39,8 +44,13 @@ def break_s(attributes: Mapping[str, str]) -> float:
     return BREAK_S[strength]
 
 
+def is_label(name: str, attributes: Mapping[str, str]) -> bool:
+    """For `pitch` or `range`, which have the same labels."""
+    return attributes.get(name, "").strip().lower() in PITCH_ST
+
+
 def control(attributes: Mapping[str, str], outer: Sequence[Control]) -> Control:
-    """A number changes what the `outer` controls made; a label replaces it."""
+    """A label or an unsigned rate replaces what the `outer` controls made; the rest change it."""
     fields: dict[str, Any] = {}
     unit: str
     values = {name: value.strip().lower() for name, value in attributes.items()}
@@ -67,7 +77,8 @@ def control(attributes: Mapping[str, str], outer: Sequence[Control]) -> Control:
         fields["rate"] = RATE[values["rate"]] / math.prod(c.rate for c in outer)
     elif "rate" in values:
         value, signed, unit = _quantity("rate", values["rate"], ("%", ""), RATE)
-        fields["rate"] = (value / 100 if unit else value) + signed
+        rate = value / 100 if unit else value
+        fields["rate"] = 1 + rate if signed else rate / math.prod(c.rate for c in outer)
     if values.get("volume") in VOLUME_DB:
         around_db = sum(c.volume_db for c in outer)
         fields["volume_db"] = min(max(VOLUME_DB[values["volume"]] - around_db, -120), 144)

@@ -95,13 +95,65 @@ def test_sub_say_as_and_sentences(english):
     assert [sentence.spoken for sentence in plan.sentences] == ["world wide web", "room one two"]
 
 
+def test_replacements_keep_the_written_text_in_and_out(english):
+    plan = english.plan(
+        '<speak>Part <say-as interpret-as="characters">V</say-as> of the <sub alias="World Wide Web">'
+        'W.W. W</sub>\'s <say-as interpret-as="characters">EG</say-as> <phoneme ph="lɛd">lead'
+        '</phoneme> <phoneme alphabet="x-arpabet" ph="S T AA1 R">*</phoneme><sub alias="">no</sub>'
+        '<voice name="b c">Yes.</voice></speak>'
+    )
+    for found in (plan, english.plan(export.to_ssml(plan))):
+        assert [
+            (w.text, w.ipa or w.spoken) for w in found.words if w.text != w.spoken or w.ipa
+        ] == [
+            ("W.W. W's", "World Wide Web's"),
+            ("EG", "E.G"),
+            ("lead", "ˈlɛd"),
+            ("*", "ˈstɑɹ"),
+        ]
+        assert [(len(s.words), s.voice) for s in found.sentences] == [(8, ""), (1, "b")]
+
+
+def test_a_phoneme_in_pinyin_and_over_several_words(english):
+    plan = english.plan(
+        '<speak><phoneme ph="nˈu jˈɔɹk">New York</phoneme>'
+        '<s xml:lang="zh">银<phoneme alphabet="x-pinyin" ph="xing2">行</phoneme></s></speak>'
+    )
+    assert [word.ipa for word in plan.words[:2]] == ["nˈu", "jˈɔɹk"]
+    assert [syllable.text for syllable in plan.sentences[1].syllables] == ["yin2", "xing2"]
+
+
+def test_a_long_alias_is_read_as_text(english):
+    plan = english.plan(f'<speak><sub alias="{"We left. " * 30}">x</sub></speak>')
+    assert len(plan.sentences) == 30
+
+
+def test_a_rate_is_of_the_default_in_and_out_and_a_label_undoes_hertz(humming):
+    speech = say(
+        humming,
+        '<prosody rate="50%" pitch="200Hz">one <prosody rate="100%" pitch="default">two</prosody>'
+        ' <prosody rate="+100%">three</prosody> four</prosody>',
+    )
+    for found in (speech, humming.say(export.to_ssml(speech.plan))):
+        pitch, length, _ = measures(found)
+        assert pitch == pytest.approx([4.98, 0, 4.98, 4.98], abs=0.2)
+        assert length / WORD_S == pytest.approx([2, 1, 1, 2], abs=0.08)
+
+
 def test_lang_changes_the_language(english):
     plan = english.plan('<speak>Say <lang xml:lang="zh-CN">你好</lang> now.</speak>')
     assert [sentence.lang for sentence in plan.sentences] == ["en", "cmn", "en"]
     assert [syllable.tone for syllable in plan.sentences[1].syllables] == [2, 3]
 
 
-@pytest.mark.parametrize("tag", ['voice name="x"', 'lang xml:lang="tlh"', 'amazon:effect name="x"'])
+@pytest.mark.parametrize(
+    "tag",
+    [
+        *('voice gender="male"', 'lang xml:lang="tlh"', 'amazon:effect name="x"', 'w role="x"'),
+        *('s onlangfailure="ignoretext"', 'phoneme alphabet="x-other" ph="tu"'),
+        'say-as interpret-as="other" detail="1"',
+    ],
+)
 def test_what_is_unsupported_is_reported_and_spoken(english, tag):
     with pytest.warns(prosodyfe.ProsodyWarning):
         plan = english.plan(f"<speak>One <{tag}>two</{tag.split()[0]}></speak>")
@@ -115,6 +167,13 @@ def test_what_is_unsupported_is_reported_and_spoken(english, tag):
         ('<!DOCTYPE a [<!ENTITY b "c">]><speak>&b;</speak>', "DOCTYPE"),
         ('<!DOCTYPE speak SYSTEM "a.dtd">\n<speak><sub alias="&b;"/></speak>', "line 2.*entity"),
         ("<speak>Tom & Jerry</speak>", "write & as &amp;"),
+        ('<speak><sub alias="a&b">one</sub></speak>', "write & as &amp;"),
+        ("<speak>one", "ends before </speak>"),
+        ("<speak>one<break></speak>", "<break> is still open"),
+        ("<speak>one<break time=“1s”/></speak>", "straight quotes"),
+        ("<speak>one<break time=1s/></speak>", "straight quotes"),
+        ('<speak>one<break time="1s/></speak>', "straight quotes"),
+        ('<speak><phoneme ph="l$d">lead</phoneme></speak>', r"line 1.*'\$'"),
         ("<speak>" + "<s>" * 99 + "one" + "</s>" * 99 + "</speak>", "nested"),
         ('<speak><prosody pitch="loud">one</prosody></speak>', "line 1.*pitch='loud'"),
         ('<speak><prosody rate="0%">one</prosody></speak>', "rate is 0"),
