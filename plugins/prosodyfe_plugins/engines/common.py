@@ -1,6 +1,14 @@
 """What an engine asks of the language and of its options."""
 
-from prosodyfe import EngineTextWriter, Language, ProsodyError, Sentence
+import re
+from collections.abc import Sequence
+
+from prosodyfe import EngineTextWriter, Language, ProsodyError, Sentence, Word
+
+_SLOT = "\ue000"  # A private character, which holds a word's place.
+# espeak-ng and Piper take what follows [[ for phonemes, and U+0001 for a command.
+_COMMANDS = re.compile(f"[][\x00-\x1f{_SLOT}]")
+_INITIALISM_WITH_S = re.compile(r"\b(?:[A-Z]\.)+[A-Z]\.?'?s\b")
 
 
 def default_voice(language: Language, engine: str) -> str:
@@ -20,3 +28,31 @@ def text_for(language: Language, sentence: Sentence, engine: str) -> str:
     if isinstance(language, EngineTextWriter):
         return language.engine_text(sentence, engine)
     return sentence.spoken
+
+
+def text_around(
+    language: Language, sentence: Sentence, engine: str | None
+) -> tuple[list[str], list[Word]]:
+    """For a voice that reads by espeak-ng: the words with `ipa`, and the text around them.
+
+    With no `engine`, the language is not asked to write the text.
+    """
+    sentence = sentence.with_words(spoken=[_for_espeak(word.spoken) for word in sentence.words])
+    words = [word for word in sentence.words if word.ipa]
+    marked = sentence.with_words(spoken=[_SLOT if w.ipa else w.spoken for w in sentence.words])
+    around = (text_for(language, marked, engine) if engine else marked.spoken).split(_SLOT)
+    # A language that writes from the syllables leaves no places.
+    return around, words if len(around) > 1 else []
+
+
+def text_with(around: Sequence[str], texts: Sequence[str]) -> str:
+    return "".join(part + text for part, text in zip(around, [*texts, ""], strict=True))
+
+
+def _for_espeak(spoken: str) -> str:
+    """It reads "T.V's" as "tee dot vees", and a lone "A" before a hyphen as the article."""
+
+    def hyphenated(letters: re.Match[str]) -> str:
+        return "-".join(re.findall("[A-Z]", letters[0])).replace("A-", "eigh-") + "'s"
+
+    return _INITIALISM_WITH_S.sub(hyphenated, _COMMANDS.sub(" ", spoken))

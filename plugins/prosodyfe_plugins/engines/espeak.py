@@ -3,14 +3,18 @@
 import io
 import shutil
 import subprocess
+from functools import cached_property
 
 import soundfile
 
-from prosodyfe import Audio, Language, ProsodyError, Sentence
-from prosodyfe_plugins.engines.common import check_range, default_voice, text_for
+from prosodyfe import Audio, Language, ProsodyError, Sentence, Word, phonetics
+from prosodyfe_plugins.engines import accents, espeak_phonemes, voice_languages
+from prosodyfe_plugins.engines.common import check_range, default_voice, text_around, text_with
 
 
 class Espeak:
+    language_of = staticmethod(voice_languages.of_espeak)
+
     def __init__(
         self, language: Language, voice: str | None = None, words_per_minute: int = 160
     ) -> None:
@@ -24,17 +28,39 @@ class Espeak:
         self.is_default = name == usual
         # It reads by rule, so in the text's own language it neither skips nor invents a word.
         self.faithful = name.split("-")[0] == usual.split("-")[0]
-        self.command = [program, "--stdin", "--stdout", "-b1", f"-s{words_per_minute}"]
+        self.command = [program, "-b1", f"-s{words_per_minute}"]
+        self._accent = accents.accent_of(name)
 
     def speak(self, sentence: Sentence) -> tuple[Audio, None]:
+        wav = self._run(self.text(sentence), "--stdin", "--stdout")
+        samples, rate_hz = soundfile.read(io.BytesIO(wav), dtype="float32")
+        if not len(samples):
+            raise ProsodyError("espeak-ng returned empty audio")
+        return Audio(samples, rate_hz), None
+
+    def text(self, sentence: Sentence) -> str:
+        """What the program is given, with phonemes for each word that has `ipa`."""
+        around, words = text_around(self.language, sentence, "espeak" if self.is_default else None)
+        return text_with(around, [self._phonemes(word) for word in words])
+
+    def _phonemes(self, word: Word) -> str:
+        ipa = phonetics.clean_espeak(accents.espeak_ipa(word, self._accent, self._as_ipa))
+        if self._accent:  # It makes the flap, the glottal stop and the linking glide by itself.
+            ipa = ipa.translate(str.maketrans("ɾʔ", "tt", "ʲ"))
+        return self._names.write(ipa)
+
+    @cached_property
+    def _names(self) -> espeak_phonemes.Names:
+        return espeak_phonemes.Names(self._as_ipa)
+
+    def _as_ipa(self, text: str) -> str:
+        return self._run(f"{text.rstrip()}\n", "-q", "--ipa").decode(errors="replace")
+
+    def _run(self, text: str, *options: str) -> bytes:
         # The text goes by standard input, so it can never be taken for an option.
-        text = text_for(self.language, sentence, "espeak") if self.is_default else sentence.spoken
-        command = [*self.command, "-v", self.voice]
+        command = [*self.command, *options, "-v", self.voice]
         done = subprocess.run(command, input=text.encode(), capture_output=True, check=False)
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip()
             raise ProsodyError(f"espeak-ng, voice '{self.voice}': {said}")
-        samples, rate_hz = soundfile.read(io.BytesIO(done.stdout), dtype="float32")
-        if not len(samples):
-            raise ProsodyError("espeak-ng returned empty audio")
-        return Audio(samples, rate_hz), None
+        return done.stdout

@@ -1,28 +1,25 @@
 """Writes a plan's phones, stresses and tones in the symbols that Kokoro was trained on.
 
-They are IPA, with a capital for each English diphthong and an arrow for each Mandarin tone.
+They are IPA, with a capital for each English diphthong and an arrow for each Mandarin tone. Other
+languages have espeak-ng's IPA, with one symbol for each diphthong and affricate.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from prosodyfe import MAX_GUESS, VOWELS, Floats, Sentence, Syllable, Timing, Word
-
-
-def _table(text: str) -> dict[str, str]:
-    return dict(pair.split(":") for pair in text.split())
-
+from prosodyfe import MAX_GUESS, VOWELS, Floats, Sentence, Syllable, Timing, Word, phonetics
+from prosodyfe_plugins.engines import accents
+from prosodyfe_plugins.engines.accents import STRESS_MARKS, Parts, table
 
 # Any other ARPAbet phone is its own letter.
-_ENGLISH = _table(
+_ENGLISH = table(
     "AA:ɑ AE:æ AH:ʌ AO:ɔ AW:W AY:I EH:ɛ ER:ɜɹ EY:A IH:ɪ IY:i OW:O OY:Y UH:ʊ UW:u "
     "CH:ʧ DH:ð G:ɡ HH:h JH:ʤ NG:ŋ R:ɹ SH:ʃ TH:θ Y:j ZH:ʒ"
 )
-_UNSTRESSED = _table("AH:ə ER:əɹ")
-_STRESS_MARKS = ("", "ˈ", "ˌ")
+_UNSTRESSED = table("AH:ə ER:əɹ")
 _WEAK_CLASSES = ("ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ")
 # Words of those classes that are seldom weak.
 _STRONG_WORDS = re.compile(
@@ -30,24 +27,28 @@ _STRONG_WORDS = re.compile(
     "how|when|where|mine|yours|hers|ours|theirs|one"
 )
 # The vowels of words that have two forms, where a dictionary's first entry will not do.
-_STRONG_FORMS = _table("a:A an:æ and:æ the:i to:u")
-_WEAK_FORMS = _table("a:ɐ an:ɐ and:æ the:ə to:ə")
-_WEAK_FORMS_BEFORE_VOWEL = _WEAK_FORMS | _table("the:i to:ʊ")
+_STRONG_FORMS = table("a:A an:æ and:æ the:i to:u")
+_WEAK_FORMS = table("a:ɐ an:ɐ and:æ the:ə to:ə")
+_WEAK_FORMS_BEFORE_VOWEL = _WEAK_FORMS | table("the:i to:ʊ")
 
-_INITIALS = _table(
+_SYMBOLS = frozenset(
+    "abcdefhijklmnopqrstuvwxyzɑɐɒæβɔɕçɖðəɚɛɜɟɡɥɨɪʝɯɰŋɳɲɴøɸθœɹɾɻʁɽʂʃʈʊʋʌɣɤχʎʒʔᵻːʰʲ\u0303"
+)
+_FUSED = table("aɪ:I aʊ:W eɪ:A oʊ:O əʊ:Q ɔɪ:Y dʒ:ʤ tʃ:ʧ d͡z:ʣ t͡s:ʦ s͡s:S")
+_BRITISH = table("eə:ɛː iə:ɪə")
+
+_INITIALS = table(
     "b:p p:pʰ m:m f:f d:t t:tʰ n:n l:l g:k k:kʰ h:x j:ʨ q:ʨʰ x:ɕ zh:ꭧ ch:ꭧʰ sh:ʂ r:ɻ z:ʦ c:ʦʰ s:s"
 )
-_FINALS = _table(
+_FINALS = table(
     "a:a o:wo e:ɤ ai:ai ei:ei ao:au ou:ou an:an en:ən ang:aŋ eng:əŋ ong:ʊŋ er:ɚ i:i ia:ja io:jo "
     "ie:je iao:jau iu:jou iou:jou ian:jɛn in:in iang:jaŋ ing:iŋ iong:jʊŋ u:u ua:wa uo:wo uai:wai "
     "ui:wei uei:wei uan:wan un:wən uen:wən uang:waŋ ueng:wəŋ v:y ve:ɥe van:ɥɛn vn:yn"
 )
-_SYLLABIC = _table("m:m n:n ng:ŋ hm:hm hng:hŋ o:ɔ")
+_SYLLABIC = table("m:m n:n ng:ŋ hm:hm hng:hŋ o:ɔ")
 _TONES = {1: "→", 2: "↗", 3: "↓", 4: "↘"}
 PAUSES = ".,;:…—?!"
 _PUNCTUATION = str.maketrans("。、，？！；：．–()（）", ".,,?!;:.—,,,,")
-
-Parts = tuple[str, str, str]  # A syllable's onset, nucleus and coda.
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +65,7 @@ class Phonemes:
         return Timing(words_s, times_s[:, [0, 3]], times_s[:, [1, 2]])
 
 
-def phonemes(sentence: Sentence, mark_focus: bool) -> Phonemes:
+def phonemes(sentence: Sentence, mark_focus: bool, british: bool = False) -> Phonemes:
     """With `mark_focus`, an emphasised word gets a primary stress and later ones secondary."""
     text, after_focus = "", False
     rows: list[NDArray[np.intp]] = []
@@ -72,9 +73,13 @@ def phonemes(sentence: Sentence, mark_focus: bool) -> Phonemes:
         focused = mark_focus and sentence.emphasis[index] > MAX_GUESS
         following = sentence.words[index + 1 : index + 2]
         before_vowel = bool(following) and following[0].syllables[0].phones[0] in VOWELS
-        as_english = _english(word, focused, after_focus, before_vowel)
-        for syllable, english in zip(word.syllables, as_english, strict=True):
-            parts = _mandarin(syllable) if syllable.tone else english  # A word may have both.
+        if sentence.lang.partition("-")[0] in ("", "en", "cmn"):
+            toneless = _english(word, focused, after_focus, before_vowel, british)
+        else:
+            toneless = _from_ipa(word, focused, after_focus)
+        for syllable, parts in zip(word.syllables, toneless, strict=True):
+            if syllable.tone and sentence.lang == "cmn":  # A word may have both kinds.
+                parts = _toned_ipa(syllable) if word.ipa else _mandarin(syllable)
             row = len(text) + np.cumsum([0, *map(len, parts)])
             if rows and text[-2:-1] not in PAUSES:  # A bare space is heard as the next sound.
                 row[0] = rows[-1][3]
@@ -95,29 +100,90 @@ def _punctuation(gap: str, word: Word, last: bool) -> str:
     return "," if word.pause_s else ""
 
 
-def _english(word: Word, focused: bool, after_focus: bool, before_vowel: bool) -> list[Parts]:
-    spelling, forms = word.spoken.lower(), {}
+def _stresses(word: Word, focused: bool, after_focus: bool) -> list[int]:
     stresses = [syllable.stress for syllable in word.syllables]
     if focused:
-        forms = _STRONG_FORMS
-        if 1 not in stresses:
-            stresses[0] = 1
-    elif len(stresses) == 1 and word.pos in _WEAK_CLASSES and not _STRONG_WORDS.fullmatch(spelling):
-        forms = _WEAK_FORMS_BEFORE_VOWEL if before_vowel else _WEAK_FORMS
-        stresses = [0]
-    elif after_focus:
-        stresses = [2 if stress else 0 for stress in stresses]
+        return stresses if 1 in stresses else [1, *stresses[1:]]
+    return [2 if stress and after_focus else stress for stress in stresses]
+
+
+def _english(
+    word: Word, focused: bool, after_focus: bool, before_vowel: bool, british: bool
+) -> list[Parts]:
+    spelling, stresses = word.spoken.lower(), _stresses(word, focused, after_focus)
+    forms = _STRONG_FORMS if focused else {}
+    is_weak = word.pos in _WEAK_CLASSES and not _STRONG_WORDS.fullmatch(spelling)
+    if is_weak and len(stresses) == 1 and not focused:
+        forms, stresses = _WEAK_FORMS_BEFORE_VOWEL if before_vowel else _WEAK_FORMS, [0]
+    form = "" if word.ipa else forms.get(spelling, "")
+    if british:
+        rows, form = _british(word, before_vowel), form.replace("æ", "a")
+    else:
+        rows = _american(word, stresses)
+    return [
+        (onset, STRESS_MARKS[stress] + (form or nucleus), coda)
+        for stress, (onset, nucleus, coda) in zip(stresses, rows, strict=True)
+    ]
+
+
+def _american(word: Word, stresses: list[int]) -> list[Parts]:
     result, previous = [], ""
     for syllable, stress in zip(word.syllables, stresses, strict=True):
-        table = _ENGLISH if stress or syllable.stress else _ENGLISH | _UNSTRESSED
-        symbols = [table.get(phone, phone.lower()) for phone in syllable.phones]
+        own = _ENGLISH if stress or syllable.stress else _ENGLISH | _UNSTRESSED
+        symbols = [own.get(phone, phone.lower()) for phone in syllable.phones]
         first, last = syllable.nucleus
         onset, nucleus, coda = map("".join, np.split(symbols, [first, last + 1]))
         if onset == "t" and previous in (*VOWELS, "R") and not stress and coda != "n":
             onset = "T"  # The flap of "water".
-        result.append((onset, _STRESS_MARKS[stress] + forms.get(spelling, nucleus), coda))
+        result.append((onset, nucleus, coda))
         previous = syllable.phones[-1]
     return result
+
+
+def _british(word: Word, before_vowel: bool) -> list[Parts]:
+    syllables = phonetics.from_ipa(word.ipa)
+    if len(syllables) != len(word.syllables):
+        syllables = tuple(map(_with_ipa_text, word.syllables))
+    rows = accents.in_accent(syllables, "gb", word.spoken)
+    if before_vowel and word.syllables[-1].phones[-1] in ("R", "ER"):
+        rows[-1] = (*rows[-1][:2], rows[-1][2] + "ɹ")
+    return [(_symbols(a), _BRITISH.get(b) or _symbols(b), _symbols(c)) for a, b, c in rows]
+
+
+def _with_ipa_text(syllable: Syllable) -> Syllable:
+    return replace(syllable, text=phonetics.to_ipa([syllable]).lstrip("ˈˌ"))
+
+
+def _from_ipa(word: Word, focused: bool, after_focus: bool) -> list[Parts]:
+    result = []
+    for syllable, stress in zip(word.syllables, _stresses(word, focused, after_focus), strict=True):
+        try:
+            onset, nucleus, coda = map(_symbols, accents.parts(syllable))
+        except ValueError:  # A language need not write its syllables in IPA.
+            onset, nucleus, coda = map(_symbols, accents.parts(_with_ipa_text(syllable)))
+        result.append((onset, STRESS_MARKS[stress] + (nucleus or "ə"), coda))
+    return result
+
+
+def _toned_ipa(syllable: Syllable) -> Parts:
+    onset, nucleus, coda = map(_symbols, accents.parts(syllable))
+    return onset, (nucleus or "ə") + _TONES.get(syllable.tone or 5, ""), coda
+
+
+def _symbols(ipa: str) -> str:
+    """A letter that Kokoro lacks gives way to the nearest, and such a diacritic is dropped."""
+    symbols = ""
+    for segment in phonetics.segments(ipa):
+        text = segment.text
+        for letters, symbol in _FUSED.items():
+            text = text.replace(letters, symbol).replace("\u0361".join(letters), symbol)
+        for symbol in text:
+            if symbol in _SYMBOLS or symbol in _FUSED.values():
+                symbols += symbol
+            elif phonetics.Segment(symbol).letters:
+                phones = phonetics.segments(symbol)[0].phones
+                symbols += "".join(_ENGLISH.get(phone, phone.lower()) for phone in phones)
+    return symbols
 
 
 def _mandarin(syllable: Syllable) -> Parts:

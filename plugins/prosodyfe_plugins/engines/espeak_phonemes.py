@@ -1,0 +1,64 @@
+"""IPA in espeak-ng's own ASCII names for phonemes, which it reads between [[ and ]].
+
+Each language has its own names, so a voice is asked how it says each likely one.
+"""
+
+import string
+from collections.abc import Callable
+
+from prosodyfe import phonetics
+
+_LETTERS = string.ascii_lowercase + string.ascii_uppercase + "@03&?*"
+_VOWELS = "aeiouyAEIOUVWY@3&"
+# The plainest first, since the first name for a sound is the one that is used.
+_NAMES = (
+    *_LETTERS,
+    *(vowel + mark for mark in ":~#" for vowel in _VOWELS),
+    *"aI aU eI oU OI OY e@ U@ i@ ai au ei ou oi tS dZ ts dz pf n^ l^ s. z. t. d. S; Z; RR".split(),  # noqa: SIM905
+)
+_STRESSES = {"ˈ": "'", "ˌ": ",", ".": "", " ": " "}
+# For a sound that a language lacks, by its nearest ARPAbet phone: the names to try in turn.
+_NEAREST = {
+    phone: names
+    for phone, *names in map(
+        str.split,
+        (  # noqa: SIM905
+            "AA A: a,AE a,AH @ a,AO O: O o,AW aU a,AY aI a,EH E e,ER 3: @ e,EY eI e,IH I i,IY i,"
+            "OW oU o,OY OI o,UH U u,UW u: u,CH tS S,DH D d,HH h x,JH dZ Z,NG N n,R r R,SH S s,"
+            "TH T t,W w u,Y j i,Z z s,ZH Z S"
+        ).split(","),
+    )
+}
+
+
+class Names:
+    """`phonemise` gives a line of IPA for each line of its text."""
+
+    def __init__(self, phonemise: Callable[[str], str]) -> None:
+        # Before a stressed vowel, a sound keeps its voicing. An unknown name ends the word.
+        lines = phonemise("".join(f"[[{name}|'a]]\n" for name in _NAMES)).splitlines()
+        self._by_sound: dict[str, str] = {}
+        self._known = set()
+        for name, line in zip(_NAMES, lines, strict=False):
+            sound, stress, _ = phonetics.clean_espeak(line).rpartition("ˈ")
+            if stress and (sounds := [s for s in phonetics.segments(sound) if s.letters]):
+                self._known.add(name)
+                whole = "".join(s.text for s in sounds) if len(name) > 1 else sounds[0].text
+                self._by_sound.setdefault(whole.rstrip("ʲ").removesuffix("ɹ") or whole, name)
+
+    def write(self, ipa: str) -> str:
+        names = [
+            name for s in phonetics.segments(ipa.replace("\u0361", "")) for name in self._of(s)
+        ]
+        # A bar keeps two names from being read as one, but "i@" is one.
+        return "[[" + "|".join(filter(None, names)).replace("i|@", "i@").replace("| |", " ") + "]]"
+
+    def _of(self, segment: phonetics.Segment) -> list[str]:
+        if not segment.letters:
+            return [_STRESSES.get(segment.text, segment.text)]
+        if "\u0329" not in segment.text:  # A syllabic consonant needs its vowel.
+            for sound in (segment.text, segment.letters, segment.letters + "ː"):
+                if sound in self._by_sound:
+                    return [self._by_sound[sound]]
+        options = (_NEAREST.get(phone, [phone.lower()]) for phone in segment.phones)
+        return [next((name for name in names if name in self._known), "") for names in options]

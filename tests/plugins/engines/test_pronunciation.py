@@ -1,0 +1,99 @@
+import copy
+import re
+import subprocess
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from prosodyfe import Frontend, ProsodyError, Sentence, Word, phonetics
+from prosodyfe_plugins.engines import kokoro_phonemes
+from prosodyfe_plugins.engines.espeak import Espeak
+from prosodyfe_plugins.engines.piper_phonemes import Phonemiser, speaker_id
+
+
+@pytest.fixture(scope="module")
+def read():
+    """A sentence in which "word/ipa/" has that pronunciation, and no other word has one."""
+    frontend = Frontend(focus="marks")
+
+    def read(text):
+        marked = re.sub(r"(\w+)/(.+?)/", r'<phoneme ph="\2">\1</phoneme>', text)
+        (sentence,) = frontend.plan(f"<speak>{marked}</speak>").sentences
+        return sentence.with_words(ipa=[w.ipa * (f"{w.text}/" in text) for w in sentence.words])
+
+    return read
+
+
+def for_piper(piper, sentence, espeak_voice):
+    voice = copy.copy(piper.stage("engine").voice)
+    voice.config = replace(voice.config, espeak_voice=espeak_voice)
+    return "".join(Phonemiser(voice, piper.language).of_sentence(sentence)).replace("ʲ", "")
+
+
+def for_espeak(language, sentence, voice):
+    text = Espeak(language, voice).text(sentence)
+    command = ["espeak-ng", "-q", "--ipa", "-v", voice, "--stdin"]
+    return subprocess.check_output(command, input=text.encode()).decode().strip()
+
+
+@pytest.mark.parametrize(
+    ("text", "voice", "expected"),
+    [
+        ("It has lead/lɛd/, of course.", "en", "ɪt hɐz lˈɛd, ɒv kˈɔːs."),
+        ("Dogs tear/tɛɹ/ paper.", "en", "dˈɒɡz tˈeə pˈeɪpə."),
+        ("Dogs tear/tɛɹ/ it.", "en", "dˈɒɡz tˈeəɹ ɪt."),
+        ("Dogs tear/tɛɹ/ it.", "en-us", "dˈɑːɡz tˈɛɹ ɪt."),
+        ("The SQL/ˈsikwəl/ of the Job/ˈoʊbɚ/.", "en", "ðə sˈiːkwəl ɒvðɪ ˈəʊbə."),
+        ("Bob/ˈbɑm/ and Al/ˈkɑm/", "en", "bˈɒm and kˈɑːm"),
+        ("Say Jo/ˈɡəʊt/.", "en-us", "sˈeɪ ɡˈoʊt."),
+        ("A new/nu/ one.", "en", "ɐ njˈuː wˌɒn."),  # Its own agrees.
+        ("One of the/ðaɪ/ best.", "en", "wˈɒn ɒv ðˈaɪ bˈɛst."),  # It fuses "of the".
+        ("Das Auto/ˈoːto/ hier.", "de", "das ˈoːto hˈiːɾ."),
+        ("Two TVs.", "en", "tˈuː tˈiːvˈiːz."),
+    ],
+)
+def test_piper_gets_a_reading_in_its_own_accent(piper, read, text, voice, expected):
+    assert for_piper(piper, read(text), voice) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "voice", "expected"),
+    [
+        ("The SQL/ˈsikwəl/ Jo/ˈwɔtɚ/", "en-us", "ðə sˈiːkwəl wˈɔːɾɚ"),
+        ("The Jo/ˈɪɹ/ Jo/ˈθɹoʊt/", "en-gb", "ðɪ ˈiə θɹˈəʊt"),
+        ("Jo/ˈʃøːnə/", "de", "ʃˈøːnə"),
+        ("Jo/ʒɑ̃ˈtø/", "fr", "ʒɑ̃tˈø"),
+        ("Jo/ˈɲotʃe/", "es", "ɲˈotʃe"),
+    ],
+)
+def test_espeak_gets_a_reading_in_its_own_names(espeak, read, text, voice, expected):
+    assert for_espeak(espeak.language, read(text), voice) == expected
+
+
+def test_text_is_never_taken_for_phonemes(espeak, piper, read):
+    sentence = read("Say it.").with_words(spoken=["[[Main", "Page]]"], ipa=["", ""])
+    assert for_espeak(espeak.language, sentence, "en") == "mˈeɪn pˈeɪdʒ"
+    assert for_piper(piper, sentence, "en") == "mˈeɪn pˈeɪdʒ."
+
+
+def test_kokoros_british_symbols(read):
+    sentence = read("Her cat got more water in a boat there.")
+    written = kokoro_phonemes.phonemes(sentence, False, british=True).text
+    assert written == "hɜː kˈat ɡˈɒt mˈɔː wˈɔːtəɹ ɪn ɐ bˈQt ðˈɛː."
+
+
+def test_kokoro_speaks_other_languages_from_their_ipa():
+    readings = ["t͡ʃˈa͡ʊ", "ɡrˈat͡sje", "bɔ̃ʒˈuʁ", "ɦˈat̪ʰ"]
+    words = [Word("x", 2 * i, "x", phonetics.from_ipa(ipa)) for i, ipa in enumerate(readings)]
+    written = kokoro_phonemes.phonemes(Sentence("x x x x?", tuple(words), lang="it"), False)
+    assert written.text == "ʧˈW ɡrˈaʦje bɔ̃ʒˈuʁ hˈatʰ?"
+    assert len(written.syllables) == 6
+
+
+def test_a_piper_speaker_by_name_or_number():
+    names = {"amy": 1, "3922": 2, "1": 0}
+    config = SimpleNamespace(default_speaker_id=0, num_speakers=3, speaker_id_map=names)
+    assert [speaker_id(config, given) for given in (None, "amy", "3922", "1", 2)] == [0, 1, 2, 1, 2]
+    with pytest.raises(ProsodyError, match=r"'bob'.*amy"):
+        speaker_id(config, "bob")
