@@ -47,6 +47,8 @@ class Registry:
 
     def __init__(self, plugins: Iterable[object] = ()) -> None:
         self.entries: list[Entry] = []
+        # Each maps codes to the factories of languages that give way to a plugin of their own.
+        self.fallbacks: list[Entry] = []
         self.broken: dict[str, str] = {}  # Plugin name to cause.
         for point in entry_points(group="prosodyfe"):
             self._add(point.module, point.load)
@@ -61,25 +63,41 @@ class Registry:
         try:
             manager.register(load(), name)
             manager.check_pending()
-            self.entries += [
+            entries = [
                 Entry(kind, stage, name, factory)
                 for kind in KINDS
                 for factories in getattr(manager.hook, f"prosodyfe_{kind}")()
                 for stage, factory in factories.items()
             ]
+            for entry in entries:
+                is_fallback = (entry.kind, entry.name) == ("language", "*")
+                (self.fallbacks if is_fallback else self.entries).append(entry)
         except (Exception, SystemExit) as error:
             self.broken[name] = " ".join(f"{type(error).__name__}: {error}".split())
 
     def names(self, kind: str) -> list[str]:
         return sorted({entry.name for entry in self.entries if entry.kind == kind})
 
+    def fallback_languages(self) -> dict[str, Entry]:
+        """By code: the languages offered under "*" that have no plugin of their own."""
+        found = {}
+        for entry in self.fallbacks:
+            factories: Any = entry.load()
+            for code in factories.keys() - self.names("language"):
+                found[code] = Entry("language", code, entry.plugin, factories[code])
+        return dict(sorted(found.items()))
+
     def find(self, kind: str, name: str) -> Entry:
         found = [entry for entry in self.entries if (entry.kind, entry.name) == (kind, name)]
+        if not found and kind == "language" and name in self.fallback_languages():
+            return self.fallback_languages()[name]
         if len(found) > 1:
             owners = " and ".join(entry.plugin for entry in found)
             raise PluginError(f"{found[0]} is registered by both {owners}; remove or rename one")
         if not found:
             known = ", ".join(self.names(kind)) or "none is installed"
+            if kind == "language" and self.fallbacks:
+                known += ", or another in `prosodyfe plugins list`"
             broken = "".join(f"; plugin {p} is broken ({why})" for p, why in self.broken.items())
             raise PluginError(f"unknown {kind} '{name}' (choose from: {known}){broken}")
         return found[0]
@@ -88,12 +106,14 @@ class Registry:
         """The language for a BCP 47 tag such as "en-GB", by its code or its factory's `tags`."""
         parts = tag.lower().replace("_", "-").split("-")
         prefixes = ["-".join(parts[:count]) for count in range(min(len(parts), 4), 0, -1)]
-        codes = {code.lower(): code for code in self.names("language")}
+        own = [entry for entry in self.entries if entry.kind == "language"]
+        codes = {entry.name.lower(): entry.name for entry in own}
+        if prefixes[0] not in codes:
+            # Reading `tags` imports a plugin, so a tag's own language is asked first.
+            related = [entry for entry in own if entry.name.lower().split("-")[0] == parts[0]]
+            codes = _by_tag(related or own) | codes
         if not codes.keys() & set(prefixes):
-            for code in self.names("language"):
-                with contextlib.suppress(ProsodyError):  # One that cannot load speaks nothing.
-                    tags = getattr(self.find("language", code).load(), "tags", ())
-                    codes |= {other.lower(): code for other in tags}
+            codes = _by_tag(self.fallback_languages().values())
         return next((codes[prefix] for prefix in prefixes if prefix in codes), None)
 
     def takes(self, kind: str, name: str, options: Iterable[str]) -> bool:
@@ -131,6 +151,15 @@ class Registry:
             return stage
 
         return make
+
+
+def _by_tag(languages: Iterable[Entry]) -> dict[str, str]:
+    codes = {}
+    for entry in languages:
+        with contextlib.suppress(ProsodyError):  # One that cannot load speaks nothing.
+            tags = entry.name, *getattr(entry.load(), "tags", ())
+            codes |= {tag.lower(): entry.name for tag in tags}
+    return codes
 
 
 def check_members(kind: str, stage: object, label: str) -> None:

@@ -1,0 +1,98 @@
+"""A sentence as clauses of tokens, and whether two tokens are forms of one word."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property, lru_cache
+
+from prosodyfe import Language, Sentence
+
+# Forms of one word share this many letters in a row, and this share of them. Set by hand.
+MIN_PREFIX, MIN_SHARE = 3, 0.6
+_CLAUSE_END = re.compile(r"[,;:—–،؛、，()]")
+
+
+@dataclass(frozen=True)
+class Token:
+    index: int  # Of its word in the sentence.
+    key: str  # In lower case, without an elided article.
+    is_content: bool
+    is_negation: bool
+    is_denial: bool
+    is_number: bool
+    is_capitalised: bool
+
+    @property
+    def letters(self) -> str:
+        """Decomposed, so that Hangul's syllables are letters."""
+        return unicodedata.normalize("NFD", self.key)
+
+
+Clause = Sequence[Token]
+
+
+class Vocabulary:
+    """The word lists of a language, as on `EspeakLanguage`. One without them has empty lists."""
+
+    def __init__(self, language: Language) -> None:
+        def listed(name: str) -> frozenset[str]:
+            return frozenset(getattr(language, name, "").split())
+
+        self._stemmer: str = getattr(language, "stemmer", "")
+        self._negations, self._denials = listed("negations"), listed("denials")
+        self._conjunctions, self._function = listed("conjunctions"), listed("function_words")
+        self._other = self._negations | listed("interjections") | listed("question_words")
+
+    @cached_property
+    def _stem(self) -> Callable[[str], str]:
+        if not self._stemmer:
+            return str
+        from nltk.stem.snowball import SnowballStemmer  # NLTK takes a second or two to import.
+
+        # Its Arabic stemmer keeps state, so each word gets a new one.
+        return lru_cache(4096)(lambda word: SnowballStemmer(self._stemmer).stem(word))
+
+    def clauses(self, sentence: Sentence) -> list[Clause]:
+        """Parted by punctuation and conjunctions. One that also negates may close its clause."""
+        clauses: list[list[Token]] = [[]]
+        for token, gap in zip(self._tokens(sentence), sentence.gaps, strict=True):
+            is_conjunction = token.key in self._conjunctions
+            closes = is_conjunction and token.is_negation and token.index < len(sentence.words) - 1
+            if is_conjunction and not token.is_negation:
+                clauses.append([token] if token.is_denial else [])  # As "sondern" corrects.
+            else:
+                clauses[-1].append(token)
+            if closes or _CLAUSE_END.search(gap):
+                clauses.append([])
+        return [clause for clause in clauses if clause]
+
+    def _tokens(self, sentence: Sentence) -> Iterator[Token]:
+        for index, word in enumerate(sentence.words):
+            key = word.text.replace("İ", "i").replace("’", "'").lower()
+            elided, _, rest = key.partition("'")
+            key = (rest if elided in self._function else elided) if rest else key
+            is_denial = key in self._denials
+            is_content = word.is_content and not (
+                key in self._other or key in self._function or is_denial
+            )
+            is_negation, is_number = key in self._negations, word.pos == "NUM"
+            is_capitalised = word.text[0].isupper()
+            yield Token(index, key, is_content, is_negation, is_denial, is_number, is_capitalised)
+
+    def same(self, a: Token, b: Token) -> bool:
+        """Whether they share a stem, or most of their letters."""
+        if a.key == b.key:
+            return True
+        if not (a.is_content and b.is_content) or a.is_number or b.is_number:
+            return False
+        x, y = a.letters, b.letters
+        prefix = max(MIN_PREFIX, math.ceil(MIN_SHARE * min(len(x), len(y))))
+        if x[:prefix] == y[:prefix]:
+            return True
+        shared = SequenceMatcher(None, x, y).find_longest_match().size
+        if shared >= max(MIN_PREFIX + 1, MIN_SHARE * max(len(x), len(y))):
+            return True
+        return shared >= MIN_PREFIX and self._stem(a.key) == self._stem(b.key)
