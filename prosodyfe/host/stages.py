@@ -20,7 +20,7 @@ from prosodyfe.core.units import Floats
 from prosodyfe.core.utterance import Edit, Utterance
 from prosodyfe.files.model import Model
 from prosodyfe.host import abilities, caller, voices
-from prosodyfe.host.cache import Cache, Spoken
+from prosodyfe.host.cache import Cache
 from prosodyfe.host.protocols import KINDS, Language, Tracker, implements
 from prosodyfe.host.registry import Registry, check_members
 from prosodyfe.lexicon import Lexicon, load
@@ -277,16 +277,13 @@ class Stages:
             validate_text.check_stats(stats)
         return stats
 
-    def speak(self, sentence: Sentence) -> Spoken:
-        def compute() -> Spoken:
-            with self.using("engine") as engine:
-                audio, timing = caller.awaited(engine.speak(sentence))
-                validate_audio.check_audio(audio)
-                if timing is not None:
-                    validate_audio.check_timing(timing, sentence.words, audio)
-            return audio, timing
-
-        return self._cache.speech(sentence, compute)
+    def speak(self, sentence: Sentence) -> tuple[Audio, Timing | None]:
+        with self.using("engine") as engine:
+            audio, timing = caller.awaited(engine.speak(sentence))
+            validate_audio.check_audio(audio)
+            if timing is not None:
+                validate_audio.check_timing(timing, sentence.words, audio)
+        return audio, timing
 
     def draft(self, sentence: Sentence) -> Draft | None:
         """None if the engine cannot take an edit for this sentence."""
@@ -299,13 +296,10 @@ class Stages:
         return draft
 
     def speak_draft(self, sentence: Sentence, draft: Draft, edit: Edit) -> Rendition:
-        def compute() -> Rendition:
-            with self.using("engine") as engine:
-                said = engine.speak_draft(draft, edit)
-                validate_audio.check_rendition(said, draft, sentence.words)
-            return said
-
-        return self._cache.rendition(sentence, edit, compute)
+        with self.using("engine") as engine:
+            said = engine.speak_draft(draft, edit)
+            validate_audio.check_rendition(said, draft, sentence.words)
+        return said
 
     def start_draft(self, sentence: Sentence, draft: Draft, edit: Edit) -> Rendition:
         """As `speak_draft`, but `BlockAudio` is made and checked only as it is read."""

@@ -65,6 +65,8 @@ def lead_s(
 ) -> float | None:
     """The silence that a sentence's audio starts with; None to keep a recording's own."""
     previous = context.sentences[-1] if context.sentences and context.pitched else None
+    if context.roles[-1:] == ("user",):  # A reply starts at once.
+        previous = None
     if sentence.pause_before_s is not None:
         tail_s = TAIL_S if previous and not recorded else 0.0
         return max(sentence.pause_before_s - tail_s, FADE_S)

@@ -50,13 +50,15 @@ def _mark(text: str, at: int) -> _Mark:
     space_before = before.isspace() or before in "(["
     space_after = after.isspace() or after in ")],;:!?"
     opens = None
-    if sign == "’":  # It is an apostrophe before a word.
+    if sign == "’" or (sign == "'" and before.isalnum()):  # Before a word, ’ is an apostrophe.
         opens = False
+    elif at == 0:
+        opens = True
     elif space_before != space_after:
         opens = space_before
     elif sign in _OPENING + _CLOSING:
         opens = sign in _OPENING
-    after_stop = bool(_ENDS_IN_STOP.search(text, max(at - 4, 0), at))
+    after_stop = bool(_ENDS_IN_STOP.search(text, max(at - 4, 0), at)) or after in "—–"
     return _Mark(at, sign in _SINGLE, opens, after_stop and not (space_before and after.isalnum()))
 
 

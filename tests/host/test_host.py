@@ -8,11 +8,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import soundfile
 from voices import hum
 
 import prosodyfe
-from prosodyfe import Frontend, Plan, PluginError, ProsodyError, Registry, say_file
+from prosodyfe import Frontend, Plan, PluginError, ProsodyError, Registry
 from prosodyfe.cli import main
 from prosodyfe.frontend import pipeline_of
 from prosodyfe.tasks.longform import Report
@@ -208,28 +207,6 @@ def test_a_mistake_gives_one_line_and_no_file(arguments, message, tmp_path, caps
 def test_plan_command(capsys):
     assert main(["plan", "Daniel watered the roses.", "--context", "Who watered the roses?"]) == 0
     assert "who" in next(row for row in capsys.readouterr().out.splitlines() if "  Daniel" in row)
-
-
-def test_a_stopped_reading_resumes_with_the_same_samples(espeak, tmp_path, monkeypatch):
-    monkeypatch.setattr("prosodyfe.tasks.longform.jobs.LONG_CHARACTERS", 10)
-    text, said = "One is *here*. Two is there. Three is gone.", []
-    speak = espeak.stage("engine").speak
-    say_file(espeak, text, tmp_path / "whole.wav")
-
-    def stopping(sentence):
-        said.append(sentence.words[0].text)
-        if len(said) == 3:
-            raise KeyboardInterrupt
-        return speak(sentence)
-
-    monkeypatch.setattr(espeak.stage("engine"), "speak", stopping)
-    with pytest.raises(KeyboardInterrupt):
-        say_file(espeak, text, tmp_path / "out.wav")
-    assert not (tmp_path / "out.wav").exists()
-    say_file(espeak, text, tmp_path / "out.wav")
-    assert said == ["One", "Two", "Three", "Three"]
-    assert np.array_equal(*(soundfile.read(tmp_path / n)[0] for n in ("whole.wav", "out.wav")))
-    assert len(list(tmp_path.iterdir())) == 2
 
 
 def test_a_command_spares_spacy_the_import_of_torch_but_no_one_else(tmp_path):

@@ -24,6 +24,7 @@ from prosodyfe.text.quotations import speech_edges
         "{“He said ‘no,’ and left.”} She nodded.",
         "{‘He said “no,” and left.’} She nodded.",
         "{“’Tis so,”} said he—{“and more.”}",
+        "{'Somehow'}—she turned it over—{'I do not see it.'}",
         "He began: {“This goes on to the next paragraph.",
         '{and so it ends."} He sat down.',
         'The so-called "expert" left with a 5" nail.',

@@ -23,7 +23,7 @@ from prosodyfe import (
     Timing,
     require,
 )
-from prosodyfe_plugins.engines import networks, piper_latent, voice_languages
+from prosodyfe_plugins.engines import networks, piper_latent, piper_pinyin, voice_languages
 from prosodyfe_plugins.engines.common import check_range, default_voice, text_for
 from prosodyfe_plugins.engines.phonemes import match_phonemes
 from prosodyfe_plugins.engines.piper_model import NOISE_LENGTH, VitsModel
@@ -80,7 +80,7 @@ class Piper:
         self.speakers = tuple(config.speaker_id_map)
         self.language, self.rate_hz = language, config.sample_rate
         self.frame_s = config.hop_length / config.sample_rate
-        # Only for its phonemes. A pinyin voice downloads a model, by default to the working folder.
+        # Only for its phonemes. Some languages download a model, by default to the working folder.
         self.voice = piper.PiperVoice(None, config, download_dir=networks.cache_folder())
         self.noise = _noise(seed)
         self.inputs: dict[str, np.ndarray] = {"scales": np.array(scales, np.float32)}
@@ -150,6 +150,8 @@ class Piper:
         return Audio(self.network.decode(latent, self.inputs.get("sid")), self.rate_hz)
 
     def _read(self, sentence: Sentence) -> list[str]:
+        if self.voice.config.phoneme_type == "pinyin":
+            return piper_pinyin.phonemes(sentence)
         phonemes = self._phonemes(text_for(self.language, sentence, "piper"))
         if not phonemes:
             raise ProsodyError(f"the Piper voice can read nothing of {sentence.text!r}")
@@ -161,7 +163,11 @@ class Piper:
         return [p for part in parts for p in (*part, " ") if p in known][:-1]
 
     def _inputs(self, phonemes: list[str]) -> dict[str, np.ndarray]:
-        ids = np.array([self.voice.phonemes_to_ids(phonemes)], np.int64)
+        config = self.voice.config
+        if config.phoneme_type == "pinyin":
+            ids = np.array([piper_pinyin.ids(phonemes, config.phoneme_id_map)], np.int64)
+        else:
+            ids = np.array([self.voice.phonemes_to_ids(phonemes)], np.int64)
         return self.inputs | {
             "input": ids,
             "input_lengths": np.array([ids.size], np.int64),
