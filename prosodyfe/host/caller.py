@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import os
 import threading
 from collections.abc import Awaitable
 from contextvars import ContextVar
@@ -62,7 +63,7 @@ def awaited(result: Any) -> Any:
         if inspect.iscoroutine(result):
             result.close()
         raise ProsodyError("the engine is async and an event loop is running: use asay or astream")
-    caller = caller or _background_caller()
+    caller = caller or _background_caller(os.getpid())
     try:
         return asyncio.run_coroutine_threadsafe(caller.run(result), caller.loop).result()
     finally:
@@ -79,8 +80,8 @@ def _loop_is_running() -> bool:
 
 
 @cache
-def _background_caller() -> Caller:
-    """One loop serves all plain calls, since an engine's connections are bound to their loop."""
+def _background_caller(process_id: int) -> Caller:
+    """One loop serves a process's plain calls, since an engine's connections are bound to it."""
     import asyncio
 
     loop = asyncio.new_event_loop()

@@ -1,12 +1,15 @@
 """Runs the blocking pipeline for a coroutine, on a thread, so that the event loop stays free."""
 
 import asyncio
+import atexit
 import contextvars
 import copy
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, aclosing
-from typing import Any, TypeVar
+from concurrent.futures import Future
+from contextlib import ExitStack, aclosing, closing
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any, Generic, TypeVar
 
 from prosodyfe.host import caller
 from prosodyfe.text.pieces import Feed, Piece, ThreadedFeed
@@ -36,28 +39,63 @@ async def call(function: Callable[[Any, Any], T], text: object, context: object)
 async def _iterate(
     function: Callable[[Any, Any], Iterable[T]], text: object, context: object
 ) -> AsyncGenerator[T]:
-    def work() -> Generator[list[T]]:
-        caller.current.set(waiting)
-        for item in function(text, context):
-            yield [item]
-
     waiting = caller.Caller(asyncio.get_running_loop())
-    # A thread of its own: in a shared pool, streams that wait for text would starve the others.
-    pool = ThreadPoolExecutor(1, "prosodyfe-worker")
-    steps, run = work(), contextvars.copy_context().run
-    try:
-        with ExitStack() as stack:
-            if isinstance(text, Iterable | AsyncIterable) and not isinstance(text, str | bytes):
-                text = _feed(text, waiting, stack)
-            while made := await asyncio.wrap_future(pool.submit(run, next, steps, [])):
+    with ExitStack() as stack:
+        if isinstance(text, Iterable | AsyncIterable) and not isinstance(text, str | bytes):
+            text = _feed(text, waiting, stack)
+        worker = _Worker(lambda: function(text, context), waiting)
+        try:
+            while made := await worker.next():
                 yield made[0]
-    finally:
-        waiting.stop()
-        closed = asyncio.wrap_future(pool.submit(run, steps.close))
-        pool.shutdown(wait=False)
-        await asyncio.wait([closed, *waiting.tasks], timeout=MAX_STOP_WAIT_S)
-        if closed.done():
-            pool.shutdown()  # The thread has only to exit.
+        finally:
+            stack.close()
+            await worker.stop()
+
+
+class _Worker(Generic[T]):
+    """Makes each item when it is asked for.
+
+    It has a thread of its own: in a pool, streams that wait for text would starve the others.
+    That is a daemon, so that a stream whose loop was abandoned cannot keep the program alive.
+    """
+
+    def __init__(self, items: Callable[[], Iterable[T]], waiting: caller.Caller) -> None:
+        self._items, self._waiting = items, waiting
+        self._requests: SimpleQueue[Future[list[T]] | None] = SimpleQueue()
+        self._finished: Future[None] = Future()
+        run = contextvars.copy_context().run
+        self._thread = Thread(target=run, args=[self._work], name="prosodyfe-worker", daemon=True)
+        self._thread.start()
+
+    async def next(self) -> list[T]:
+        """The next item in a list, which is empty at the end."""
+        self._requests.put(request := Future[list[T]]())
+        return await asyncio.wrap_future(request)
+
+    async def stop(self) -> None:
+        self._waiting.stop()
+        atexit.register(self._thread.join)  # Native code may crash if Python exits under it.
+        self._requests.put(None)
+        finished = asyncio.wrap_future(self._finished)
+        await asyncio.wait([finished, *self._waiting.tasks], timeout=MAX_STOP_WAIT_S)
+        if finished.done():
+            self._thread.join()  # It has only to exit.
+
+    def _work(self) -> None:
+        caller.current.set(self._waiting)
+        with closing(self._listed()) as items:
+            while request := self._requests.get():
+                if request.set_running_or_notify_cancel():
+                    try:
+                        request.set_result(next(items, []))
+                    except BaseException as error:
+                        request.set_exception(error)
+        atexit.unregister(self._thread.join)
+        self._finished.set_result(None)
+
+    def _listed(self) -> Generator[list[T]]:
+        for item in self._items():
+            yield [item]
 
 
 def _feed(

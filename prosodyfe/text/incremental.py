@@ -3,12 +3,14 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from prosodyfe.core.errors import ProsodyError
-from prosodyfe.core.sentence import Opening
-from prosodyfe.text import markdown_hidden, markdown_inline, ssml
+from prosodyfe.core.sentence import Opening, Sentence
+from prosodyfe.host.stages import Stages
+from prosodyfe.text import dialogue, markdown_hidden, markdown_inline, ssml
 from prosodyfe.text.pieces import Piece, Signal
 from prosodyfe.text.segmentation import MAX_SENTENCE_BYTES
 
@@ -26,14 +28,17 @@ _BLOCK_END = re.compile(
     r"|^(?:#{1,6} |\|).*(?=\n)",
     re.MULTILINE,
 )
-# The start of code, a tag or a link's address, whose end may yet come; a heading or a table row.
+# Code, a tag, a link's address, a formula, a heading or a table row, whose end may yet come.
 _UNFINISHED = re.compile(
-    r"(?:`[^`]{0,300}|<[a-zA-Z/]+(?: [\w:-]+=[^<>]*)?|\]\([^)\]]*|^(?:#{1,6} |\|).*)\Z",
+    r"(?:`[^`]{0,300}|<[a-zA-Z/]+(?: [\w:-]+=[^<>]*)?|\]\([^)\]]*|\$[$\\a-zA-Z][^$]*"
+    r"|^(?:#{1,6} |\|).*)\Z",
     re.MULTILINE,
 )
 # The start of something that will not be read, if it is closed.
 _UNFINISHED_UNREAD = re.compile(
-    r"(?:<!--.*|(?:~~\w|<del>|\[Illustration)[^~\]]{0,600})\Z", re.DOTALL | re.IGNORECASE
+    r"(?:<!--(?:(?!-->|<!--).)*+|(?<!\S)~~[^\s~][^~]{0,600}|<(?:del|strike)>[^<]*+"
+    r"|\[Illustration[^\]]{0,600})\Z",
+    re.DOTALL | re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"(?<!\d)[,;:—]\s+|[,;:]\s+(?=[^\d\s])|[，；：]")
 _LINE_MARKS = re.compile(r"\s*(?:(?:[-*+•>|]|#+|\d{1,3}[.)]) +)*")
@@ -97,8 +102,24 @@ class Splitter:
         return text, opens
 
 
-def complete(pieces: Iterable[Piece], split: Split) -> Iterator[Part]:
-    return Splitter(split).parts(pieces)
+def with_quotations(sentences: Iterable[Sentence], stages: Stages) -> Iterator[Sentence]:
+    """Carry an open quotation on to the next sentences, which were each analysed alone."""
+    speech = ""  # The start of the open quotation, from its mark.
+    for sentence in sentences:
+        if sentence.opens not in ("sentence", "clause"):
+            speech = ""
+        text = speech + sentence.text
+        edges = dialogue.quotation_edges(text)
+        if speech:
+            narrated = replace(sentence, quoted=False).with_words(
+                quoted=[False] * len(sentence.words)
+            )
+            sentence = dialogue.with_speech(
+                narrated, len(speech), edges, stages.for_language(sentence.lang)
+            )
+        is_open = edges[-1:] == [len(text)]
+        speech = text[edges[-2] :][:MAX_SENTENCE_BYTES] + " " if is_open else ""
+        yield sentence
 
 
 def _complete_length(text: str, split: Split, signal: Signal | None) -> int:
@@ -178,7 +199,7 @@ class _Masked:
             else:
                 spanning[max(token.end, int(token.closed_at))] -= 1
         self.plain, self._free = "".join(plain), np.cumsum(spanning) == 0
-        if unread := _UNFINISHED_UNREAD.search(self.plain):
+        if (unread := _UNFINISHED_UNREAD.search(text)) and self._free[unread.start()]:
             self._free[unread.start() + 1 :] = False
 
     def cut(self, start: int) -> int:

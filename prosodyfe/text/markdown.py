@@ -3,39 +3,82 @@
 import re
 import warnings
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from prosodyfe.core.errors import ProsodyError, ProsodyWarning
 from prosodyfe.core.run import Run
 from prosodyfe.core.sentence import Mark, Opening, is_wide
-from prosodyfe.text import markdown_inline
+from prosodyfe.lexicon.pronunciation import ALPHABETS, ReadAs, pronunciation
+from prosodyfe.text import markdown_hidden, markdown_inline
 from prosodyfe.text.segmentation import checked_pause_s, clean
 
-_FENCE = re.compile(r"```+ ?[\w+#.-]*")
-_RULE = re.compile(r"[ *_=|:~-]*|~~~\w+")  # Blank, a rule or an underline.
+MAX_EXAMPLES = 5  # In a warning about what was not read.
+
+_EMPHASES: tuple[Mark | None, ...] = (None, "moderate", "strong")  # By depth.
+_QUOTED = re.compile(r"(?:\s|>(?![\d$€£=.-]))*")  # In ">5 mg", it is a sign.
+_RULE = re.compile(r"[ *_=|:~-]*")  # Blank, a rule or an underline.
 _SCENE_BREAK = re.compile(r"(?:[*_~-] ?){3,}")
 _TABLE_RULE = re.compile(r"(?=.*\|)[ |:-]+")
 _HEADING = re.compile(r"(#{1,6}) (.*?)(?: #+)?")
-_BULLET = re.compile(r"[-*+•·‣◦] (\[[ xX]\] )?")
+_BULLET = re.compile(r"[-*+•·‣◦] ")
+_TASK_BOX = re.compile(r"^([-*+] |\d{1,3}[.)] )\[([ xX])\] ")
 _NUMBERED = re.compile(r"\d{1,3}[.)] ")
 _TITLE = re.compile(r"\w+ (\d+|[IVXLC]+)\.")  # "Chapter 12."
+_ROMAN = r"(?=[IVXL])(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})"
+_NUMERAL = re.compile(rf"({_ROMAN})(?<=[IVXLC])(?:\.(?= (?![A-Z]\.))|(?=\.?\Z|: | [-–—] ))")
+_CHAPTER = re.compile(
+    rf"(?=[A-Z])(?i:chapter|chapitre|kapitel|cap[ií]tulo|capitolo|hoofdstuk) "
+    rf"(?:\d+|C*{_ROMAN}|C+)\.?"
+    r"|第[\d〇零一二三四五六七八九十百千两]{1,8}[章回]"
+)
+_BOLD = r"(?:\*\*|__|<b>|<strong>)(?P<label>[^*_<>]{1,80}+)(?:\*\*|__|</b>|</strong>)"
+_LINE_START = r"^[^\w*<]{0,8}(?:\* )?(?:\d{1,3}[.)] )?"
+_LABEL = re.compile(
+    rf"(?P<before>{_LINE_START}|(?<=[.!?] )|(?<=[。！？]))(?=[^:：]{{1,100}}[:：](?!\d)){_BOLD}"
+)
+_BOLD_START = re.compile(rf"(?P<before>{_LINE_START}){_BOLD}")
 _UNBREAKABLE = re.compile(r"[!-~]{25,}")  # Such as an address, which overruns a wrapped line.
 _FRONT_MATTER = re.compile(
     r"\A---\s*?\n[a-z][\w-]*:.*\n(?:(?:[a-z][\w-]*:|[ \t]|- ).*\n)*?---\r?\n"
 )
 _DEFINITION = re.compile(r'^\[([^\[\]^\n]+)\]: <?(?:https?://|[./#])\S*(?: ".*")?[ \r]*$', re.M)
 _REFERENCE = re.compile(r"\]\[([^\[\]]+)\]")
+_ESCAPED = re.compile(
+    r"[\\*`\[|]|(?<![a-zA-Z\d])_|_(?![a-zA-Z\d])|<(?=[a-zA-Z/!])|~(?=~)|\$(?![^\W_])|&(?=#?\w+;)"
+    r"|(?<=\])\(|\?(?=[\w.%+-]+=)"
+)
+_ESCAPED_LINE_START = re.compile(r"^([^\S\n]*)([#>+=:~-])", re.MULTILINE)
+_AS_ENTITY = re.compile("[•·‣◦【](?=[ \\d])")  # A backslash escapes only ASCII.
 
 
-def parse(text: str, opens: Opening = "paragraph") -> Iterator[Run]:
-    """`opens` says how the text begins, for a caller that has it in chunks."""
+def parse(
+    text: str, opens: Opening = "paragraph", read_as: ReadAs = lambda *_: None
+) -> Iterator[Run]:
+    """`opens` says how the text begins, for a caller that has it in pieces.
+
+    `read_as` is the language's reading of a `<phoneme>` in its own romanisation.
+    """
     # A comment may hold blank lines, which end no paragraph.
     shown = markdown_inline.HIDDEN.sub(
-        lambda match: " ".join(match[0].split()), _without_metadata(clean(text))
+        lambda match: " ".join(match[0].split()),
+        _without_metadata(markdown_hidden.shown(clean(text))),
     )
+    reader = _Reader(text, read_as)
     for index, (kind, block) in enumerate(_blocks(shown)):
-        yield Run(opens=opens if not index and kind == "paragraph" else kind)
-        yield from _runs(block, text)
+        yield Run(opens=opens if not index and kind == "paragraph" else kind, voice=reader.voice)
+        if kind in ("heading", "chapter") and (numeral := _NUMERAL.match(block)):
+            # A full stop within a heading goes with its number, and so ends no sentence.
+            yield Run(numeral[0], spoken=str(_roman_value(numeral[1])), voice=reader.voice)
+            block = block[numeral.end() :]
+        yield from reader.runs(block)
+    reader.report()
+
+
+def escape(text: str) -> str:
+    """The text as Markdown with no markup in it. Parsing gives it back, but for its spacing."""
+    text = _ESCAPED_LINE_START.sub(r"\1\\\2", _ESCAPED.sub(r"\\\g<0>", text))
+    return _AS_ENTITY.sub(lambda sign: f"&#{ord(sign[0])};", text)
 
 
 def ends_scene(text: str) -> bool:
@@ -51,23 +94,48 @@ def _without_metadata(text: str) -> str:
 
 def _blocks(text: str) -> Iterator[tuple[Opening, str]]:
     lines: list[str] = []
-    in_code = False
     for raw in text.splitlines():
-        line = " ".join(raw.lstrip("> \t").split())
-        fence = bool(_FENCE.fullmatch(line))
-        in_code ^= fence
-        heading = None if in_code else _HEADING.fullmatch(line)
-        if not (heading or fence or _RULE.fullmatch(line)):
-            lines.append(line)
+        line = " ".join(_QUOTED.sub("", raw, count=1).split())
+        heading = _HEADING.fullmatch(line)
+        if not (heading or _RULE.fullmatch(line)):
+            lines.append(_TASK_BOX.sub(_box_sign, line))
         elif not _TABLE_RULE.fullmatch(line):
-            yield from _paragraph(lines, closed=not (in_code or fence))
+            yield from _paragraph(lines, closed=True)
             lines = []
             if heading:
-                yield "chapter" if heading[1] == "#" else "heading", heading[2]
-            elif not in_code and _SCENE_BREAK.fullmatch(line):
+                title = _without_label(heading[2], is_title=True)
+                yield "chapter" if heading[1] == "#" else "heading", title
+            elif _SCENE_BREAK.fullmatch(line):
                 yield "scene", ""
     # A lone phrase at the very end is a fragment to say, not a heading over nothing.
     yield from _paragraph(lines, closed=False)
+
+
+def _box_sign(task: re.Match[str]) -> str:
+    """The language has the words for it."""
+    return f"{task[1]}{'☐' if task[2] == ' ' else '☑'}: "
+
+
+def _without_label(line: str, *, is_title: bool) -> str:
+    """Take the bold off labels, which it only sets apart: "**Tip:** ...", or a whole title."""
+
+    def plain(bold: re.Match[str]) -> str:
+        return bold["before"] + bold["label"]
+
+    def plain_if_label(bold: re.Match[str]) -> str:
+        around_end = bold["label"].rstrip()[-1:] + bold.string[bold.end() : bold.end() + 1]
+        return plain(bold) if re.search("[:：]", around_end) else bold[0]
+
+    line = _LABEL.sub(plain_if_label, line)
+    if (bold := _BOLD_START.match(line)) and bold["label"][-1] not in ".!?。！？":
+        rest, listed = line[bold.end() :], _is_listed(line)
+        if (not rest and (is_title or listed)) or (listed and re.match(r" ?[-–—(]", rest)):
+            return plain(bold) + rest
+    return line
+
+
+def _is_listed(line: str) -> bool:
+    return bool(_BULLET.match(line) or _NUMBERED.match(line))
 
 
 def _paragraph(lines: list[str], *, closed: bool) -> Iterator[tuple[Opening, str]]:
@@ -77,24 +145,29 @@ def _paragraph(lines: list[str], *, closed: bool) -> Iterator[tuple[Opening, str
     width = max(len(_UNBREAKABLE.sub("", line)) for line in lines)
     items: list[list[str]] = []
     previous, in_list = "", False
-    for line in lines:
+    for number, written in enumerate(lines, 1):
+        opens_line = not previous[-1:].isalnum() or in_list
+        line = _without_label(written, is_title=opens_line and (closed or number < len(lines)))
         # A wrapped line may begin with a dash or a number too, but only in mid-sentence.
         wrapped = len(previous) > 0.7 * width > 25 and previous[-1].isalnum() and not in_list
-        listed = bool(_BULLET.match(line) or _NUMBERED.match(line)) and not wrapped
+        listed = _is_listed(line) and not wrapped
         row = line.startswith("|") or " | " in line
         short = len(previous) + len(line.split()[0]) < 0.7 * width or width < 25
         titled = short and previous[-1:].isalnum() and line[0].isupper()
-        if listed or row or titled or not items:
+        labelled = line[:2] != written[:2]
+        if listed or row or titled or labelled or _CHAPTER.fullmatch(previous) or not items:
             items.append([])
         elif not (is_wide(previous[-1]) and is_wide(line[0])):
             items[-1].append(" ")
-        previous, in_list = line, in_list or listed
+        previous, in_list = line, in_list or listed or row
         if bullet := _BULLET.match(line):
             line = line[bullet.end() :]
         items[-1].append(", ".join(map(str.strip, line.strip("|").split("|"))) if row else line)
     for index, item in enumerate(map("".join, items)):
         if index:
             yield "sentence", item
+        elif _CHAPTER.fullmatch(item):
+            yield "chapter", item
         elif (closed or len(items) > 1) and not in_list and _is_title(item.strip("*_ ")):
             yield "heading", item
         else:
@@ -107,31 +180,73 @@ def _is_title(line: str) -> bool:
     return len(line.encode()) <= 70 and (unfinished or capitals or bool(_TITLE.fullmatch(line)))
 
 
-def _runs(text: str, whole: str) -> Iterator[Run]:
-    depth, at = 0, 0
-    mark: Mark | None = None
-    for token in markdown_inline.tokenise(text):
-        try:
-            checked_pause_s(token.run.pause_s or 0)
-        except ProsodyError as error:
-            raise ProsodyError(
-                f"{_place(text[token.start : token.end], whole)}: {error}"
-            ) from error
-        yield Run(text[at : token.start], mark)
-        yield replace(token.run, mark=mark)
-        depth, at = depth + token.emphasis, token.end
-        if depth > 1:
-            mark = "strong"
-        elif depth:
-            mark = "moderate"
-        else:
-            mark = None
+def _roman_value(numeral: str) -> int:
+    values = [{"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}[letter] for letter in numeral]
+    return sum(-value if value < after else value for value, after in pairwise([*values, 0]))
+
+
+@dataclass
+class _Reader:
+    """Turns blocks into runs. Marks end with their block, but a voice carries on."""
+
+    whole: str
+    read_as: ReadAs
+    voices: list[str] = field(default_factory=list)
+    unread: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def voice(self) -> str:
+        return self.voices[-1] if self.voices else ""
+
+    def runs(self, text: str) -> Iterator[Run]:
+        depth, at, weak_marks = 0, 0, list[Mark]()
+        mark: Mark | None = None
+        for token in markdown_inline.tokenise(text):
+            written = text[token.start : token.end]
+            try:
+                run = self._run(token)
+            except (ProsodyError, ValueError) as error:
+                raise ProsodyError(f"{_place(written, self.whole)}: {error}") from error
+            yield Run(text[at : token.start], mark, voice=self.voice)
+            yield replace(run, mark=run.mark or mark, voice=self.voice)
+            depth, at = depth + token.emphasis, token.end
+            if token.weak_mark:
+                weak_marks.append(token.weak_mark)
+            elif token.closes_weak_mark:
+                weak_marks.pop()
+            mark = weak_marks[-1] if weak_marks else _EMPHASES[min(depth, 2)]
+            self._note(token, written)
+        yield Run(text[at:], voice=self.voice)
+
+    def report(self) -> None:
+        for kind, found in self.unread.items():
+            examples = ", ".join(f"{text!r:.40}" for text in found[:MAX_EXAMPLES])
+            more = len(found) - MAX_EXAMPLES
+            markdown_hidden.warn_unread(f"{kind}: {examples}" + f" and {more} more" * (more > 0))
+
+    def _run(self, token: markdown_inline.MarkupToken) -> Run:
+        checked_pause_s(token.run.pause_s or 0)
+        if not token.phoneme:
+            return token.run
+        alphabet = token.phoneme.get("alphabet", "ipa").lower()
+        alphabet = ALPHABETS.get(alphabet, alphabet)
+        said = pronunciation(token.run.text, token.phoneme["ph"], alphabet, self.read_as)
+        return replace(token.run, ipa=said.ipa, syllables=() if said.ipa else said.syllables)
+
+    def _note(self, token: markdown_inline.MarkupToken, written: str) -> None:
+        if token.voice == "":
+            del self.voices[-1:]
+        elif token.voice is not None:
+            self.voices.append(token.voice.strip() or self.voice)
+        if token.unread:
+            # A query may hold a secret, and a warning may be logged.
+            shown = written.partition("=")[0] if "query" in token.unread else written
+            self.unread.setdefault(token.unread, []).append(shown.strip())
         if token.ignored and not token.run.text.strip():
             note = (
                 f"SSML: <{token.ignored}> is ignored, because the text does not start with <speak>"
             )
             warnings.warn(note, ProsodyWarning, stacklevel=2)
-    yield Run(text[at:])
 
 
 def _place(token: str, whole: str) -> str:

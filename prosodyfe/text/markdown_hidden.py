@@ -15,7 +15,7 @@ _OPENING = re.compile(
 )
 # What more text might make an opening of.
 _PARTIAL = re.compile(
-    r"(?:<[a-zA-Z/]{0,11}|^[ \t>]{0,20}(?:[`~]{1,2}|```[^\n]{0,100}|~~~[^\n]{0,100})"
+    r"(?:<[a-zA-Z/]{0,11}|^[ \t>]{0,20}(?:[`~]{1,2}|```[^\n]{0,100}|~~~[^\n]{0,100})?"
     r"|(?<=[ :])(?:``?|```[`\w+#\r]{0,40}))\Z",
     re.MULTILINE,
 )
@@ -30,7 +30,7 @@ class Filter:
         self._before = "\n"  # The character before those that are held.
         self._closing: re.Pattern[str] | None = None
         self._started = False  # Something has been shown.
-        self.hid = False
+        self._hid = False
 
     def feed(self, piece: str, *, last: bool = False) -> str:
         text, at, shown = self._before + self._held + piece, 1, []
@@ -49,14 +49,14 @@ class Filter:
         return "".join(shown)
 
     def _show(self, text: str) -> str:
-        if self.hid and not self._started:
+        if self._hid and not self._started:
             text = text.lstrip()  # A reply does not open a new paragraph after its reasoning.
         self._started |= bool(text.strip())
         return text
 
     def _open(self, found: re.Match[str]) -> str:
         """Start hiding, and return what takes the block's place."""
-        self.hid = True
+        self._hid = True
         if found["closes"]:  # Some chat templates supply the opening tag themselves.
             return " "
         if tag := found["tag"]:

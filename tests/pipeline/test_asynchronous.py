@@ -53,6 +53,13 @@ def test_any_source_and_an_async_engine_give_the_same_speech(humming, source):
     assert np.array_equal(speech.samples, humming.say(TEXT).samples)
 
 
+def test_blocks(humming):
+    async def main():
+        return [part.samples async for part in humming.ablocks(tokens(*TEXT))]
+
+    assert np.array_equal(np.concatenate(run(main())), humming.say(TEXT).samples)
+
+
 def test_an_engine_object_runs_on_the_callers_loop():
     voice = AsyncVoice()
 

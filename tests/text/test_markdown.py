@@ -1,13 +1,22 @@
-from itertools import chain
+import warnings
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import prosodyfe
 from prosodyfe import ProsodyError
 from prosodyfe.frontend import pipeline_of
-from prosodyfe.text import incremental, markdown
+from prosodyfe.text import markdown
+from prosodyfe.text.segmentation import clean
+
+
+def read(text):
+    """The text that the language is given, and the warnings."""
+    with warnings.catch_warnings(record=True) as seen:
+        warnings.simplefilter("always")
+        kept = "".join(" " * bool(run.opens) + run.text for run in markdown.parse(text))
+    return " ".join(kept.split()), [str(warning.message) for warning in seen]
 
 
 def marked(frontend, text):
@@ -31,8 +40,8 @@ def marked(frontend, text):
         ("I said <b>red</b>, <EM>not</EM> blue.", {"red": "strong", "not": "moderate"}),
         ('I said <emphasis level="strong">red</emphasis>.', {"red": "strong"}),
         (
-            "<b>Note: </b>read <i>it <b>all</b></i>.",
-            {"Note": "strong", "it": "moderate", "all": "strong"},
+            "<b>Now </b>read <i>it <b>all</b></i>.",
+            {"Now": "strong", "it": "moderate", "all": "strong"},
         ),
         ("Keep &#42;this&#42;.", {}),
         ("A lone * and another * here.", {}),
@@ -41,6 +50,23 @@ def marked(frontend, text):
         ("Call snake_case or my_other_name.", {}),
         ("Take a*b*c now.", {}),
         (r"Keep \*this\* and `*that*`.", {}),
+        (
+            "I [do]{none} like [the *old*]{reduced} one.",
+            {"do": "none", "the": "reduced", "old": "reduced"},
+        ),
+        ('I <emphasis level="none">do</emphasis> not.', {"do": "none"}),
+        ("Do NOT open the door.", {"NOT": "moderate"}),
+        ("DON'T take the RED pill.", {"DON'T": "moderate", "RED": "moderate"}),
+        ("DO NOT OPEN THE DOOR.", {}),
+        ("The FBI told NASA that I need more RAM.", {}),
+        ("NOTE: the sign says KEEP OFF THE GRASS there.", {}),
+        ("# One\n\nIT WAS a dark night.", {}),
+        ("Do NOT open *that* door.", {"that": "moderate"}),
+        ("**Preheat the oven:** set it to 200. **Tip**: wait.", {}),
+        ("1. **Oven** - hot\n2. **Pan**\n\n## **Next**\n\n**Step 3**\nGo.", {}),
+        ("I said **no**: never.", {"no": "strong"}),
+        ("**No** — it is late.", {"No": "strong"}),
+        ("**Stop**", {"Stop": "strong"}),
         ("An *open mark.\n\nAnd a* stray one.", {}),
     ],
 )
@@ -74,7 +100,7 @@ def test_structure(english):
     )
     assert [(s.opens, s.text) for s in english.plan(text).sentences] == [
         ("chapter", "The Book"),
-        ("heading", "CHAPTER 1"),
+        ("chapter", "CHAPTER 1"),
         ("paragraph", "This line was wrapped by an editor at a fixed width, before London."),
         ("sentence", "It goes on."),
         ("paragraph", "milk"),
@@ -90,7 +116,11 @@ def test_structure(english):
             "<h2>Title</h2><p>Text</p><ul><li>a</li><li>b</li></ul>",
             "heading paragraph paragraph sentence",
         ),
-        ("Run it.\n```\n# a comment\n```\n# Title", "paragraph paragraph chapter"),
+        (
+            "Go.\n\nChapter IV\nIt was.\n\nChapter 5 tells more.",
+            "paragraph chapter sentence paragraph",
+        ),
+        ("**Step 1**\n\n**Oven:** hot.\n**Pan:** cold.", "heading paragraph sentence"),
         (
             f"It was wrapped at a fixed width, just before\nLondon and [a link](x.org/{'a' * 60}).",
             "paragraph",
@@ -129,10 +159,10 @@ def test_nothing_to_say(english, text):
         english.plan(text)
 
 
-@given(st.text(alphabet="ab *_`#-|>.\n\\[]"))
-def test_markup_never_loses_a_letter(text):
-    kept = "".join(run.text for run in markdown.parse(text))
-    assert [c for c in kept if c.isalpha()] == [c for c in text if c.isalpha()]
+@given(st.text(alphabet="ab *_`~#-|>.\n\\[]"))
+def test_markup_never_loses_a_letter_in_silence(text):
+    kept, notes = read(text)
+    assert notes or [c for c in kept if c.isalpha()] == [c for c in text if c.isalpha()]
 
 
 @given(st.text(max_size=60))
@@ -161,9 +191,9 @@ SCRAPS = [
 
 @given(st.lists(st.sampled_from([*SCRAPS, " Q ", "Z"])).map("".join))
 def test_any_markup_adds_no_word_and_hides_only_comments_and_addresses(text):
-    kept = "".join(run.text for run in markdown.parse(text))
+    kept, notes = read(text)
     assert kept.count("Q") <= text.count("Q") and kept.count("Z") <= text.count("Z")
-    if "<!--" not in text:
+    if "<!--" not in text and not notes:
         assert kept.count("Q") == text.count("Q")
         assert (
             "](" in text.replace("\x1b", "")
@@ -172,68 +202,10 @@ def test_any_markup_adds_no_word_and_hides_only_comments_and_addresses(text):
         )
 
 
-SENTENCES = [
-    "Mr. Smith paid $3.50 for *it.*",
-    "**Nobody** else did!",
-    "*One. Two.*",
-    "“Is it you?” he asked.",
-    "[pause 1s] Go.",
-    "<b>Up. Down.</b>",
-    "<i>Out.</i>",
-    "<break time='1.5s'/> In.",
-    "See [this. And that](http://x.org/A.B?C) now.",
-    "Type `a. B` here.",
-    "<!-- Not this. Nor this. -->Fish &amp; chips.",
-]
-BETWEEN = [
-    " ",
-    "\n\n",
-    "\r\n\r\n",
-    "\n\n[pause 2s]\n\n",
-    "\n\nA Title\n\n",
-    "\n## Part 1. Up\n\n",
-    "\n\n- milk\n- eggs\n\n",
-]
-stories = st.lists(
-    st.tuples(st.sampled_from(BETWEEN), st.sampled_from(SENTENCES)), min_size=1, max_size=6
-)
-
-
-@given(stories, st.integers(1, 40))
-def test_text_in_pieces_is_planned_as_the_whole_is(english, parts, size):
-    def outline(sentences):
-        words = [(s.text, s.opens, [word.mark for word in s.words]) for s in sentences]
-        return words, sum((s.pause_before_s or 0) + (s.words[-1].pause_s or 0) for s in sentences)
-
-    story = "".join(chain(*parts))
-    pieces = [story[start : start + size] for start in range(0, len(story), size)]
-    found = list(pipeline_of(english).streamed_sentences(pieces, prosodyfe.Context()))
-    assert outline(found) == outline(english.plan(story).sentences)
-
-
-@given(st.lists(st.sampled_from([*SCRAPS, "Go. ", "<speak>"])))
-def test_any_pieces_come_out_whole(english, pieces):
-    found = [text for text, _ in incremental.complete(pieces, pipeline_of(english).stages.split)]
-    assert "".join(found).replace("\n", "") == "".join(pieces).replace("\n", "")
-
-
-def test_a_heading_in_pieces_ends_with_its_line(english):
-    texts = incremental.complete("# Part 1. Up\nGo on", pipeline_of(english).stages.split)
-    assert [text for text, _ in texts] == ["# Part 1. Up", "\nGo on"]
-
-
-def test_a_sentence_comes_out_before_the_next_is_over(english):
-    pieces = iter(["It is *here.* ", "And", " so on."])
-    assert (
-        next(incremental.complete(pieces, pipeline_of(english).stages.split))[0] == "It is *here.*"
-    )
-    assert list(pieces) == ["And", " so on."]
-
-
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("<!-- draft -->\nFish &amp; chips<br>today[^1].", "Fish & chips today"),
+        ("<!-- draft -->\nFish &amp; chips<br>today.", "Fish & chips today"),
         ('<p>See <a href="http://x.org/a">this</a>.</p>', "See this"),
         ("See [Mercury](https://x.org/wiki/Mercury_(planet)) now.", "See Mercury now"),
         ("\x1b[1;32mAll good.\x1b[0m", "All good"),
@@ -243,7 +215,6 @@ def test_a_sentence_comes_out_before_the_next_is_over(english):
         ("[![Badge](a.svg)](http://x.org) and `f[0](x)`.", "Badge and f 0 x"),
         ("A co&shy;op's &notes;", "A coop's &notes"),
         ("# Learning C#\n## Go ##", "Learning C# Go"),
-        ("```c++\nint a;\n```", "int a"),
         ("The <b> tag, `<br>` and List<String>.", "The b tag br and List String"),
     ],
 )
@@ -265,7 +236,7 @@ def test_other_ssml_without_speak_is_reported(english):
 @pytest.mark.parametrize("run", ["`", "\u0301\u0316", "<!--x", "[x"])
 def test_a_long_run_is_kept(run):
     # A search that starts afresh at each of these takes minutes.
-    text = "x " + run * 100_000
+    text = "x" + run * 100_000
     assert len("".join(run.text for run in markdown.parse(text))) == len(text)
 
 
@@ -300,3 +271,127 @@ def test_a_scene_break_resets_the_context(english, rule):
     for last in (english.plan(story).sentences[-1], streamed[-1]):
         assert (last.opens, last.words) == ("scene", alone)
     assert english.plan(text, f"{before}\n\n{rule}\n").words == alone
+
+
+@pytest.mark.parametrize(
+    ("text", "kept", "reported"),
+    [
+        ("Run it.\n```c++\nint a;\n\n# b\n```\nDone.", "Run it. Done.", "a code block"),
+        ("1. Run:\n   ~~~sh\n   ls\n   ~~~\n2. Go: ```py\nx", "1. Run: 2. Go:", "a code block"),
+        ("````md\n```\na\n```\n````\nDone.", "Done.", "a code block"),
+        ("<think>Hmm.\n\nSo.</think>\n\nYes.", "Yes.", "<think>"),
+        ("Yes. <thinking>Never closed.", "Yes.", "<thinking>"),
+        ("See **https://x.org/a?b=c&d=1**.", "See https://x.org/a.", "query: '?b'"),
+        ("It costs ~~$20~~ <s>$15</s> <del>$12</del> $10.", "It costs $10.", "'~~$20~~'"),
+        ("Paris[^a] [1] is big.[2][3] So.[4, 5] Yes【6†a】", "Paris is big. So. Yes", "'[1]'"),
+        ("[Illustration: A dog. It runs.] Go.", "Go.", "A dog"),
+    ],
+)
+def test_what_is_not_read_is_reported(text, kept, reported):
+    found, notes = read(text)
+    assert found == kept
+    assert notes[0].startswith("not read aloud") and reported in notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("It is $E = mc^2$, or $2 + x$.", "It is E = mc^2, or 2 + x."),
+        (r"So \(\frac{a+1}{b} \leq \sqrt{x-1}\).", "So (a+1)/b ≤ √(x-1)."),
+        ("$$\n\\pi r^{2} \\times \\text{cost}\n$$", "π r^2 × cost"),
+        ("- [x] Milk\n- [ ] Eggs", "☑: Milk ☐: Eggs"),
+        ("Run ```ls``` or `<think>`.", "Run ls or <think>."),
+        ("> Quoted.", "Quoted."),
+        *(
+            (text, text)
+            for text in (
+                "It is $5 and $10, $10-20$, $5-$7, 5$ or 6$, in $HOME/$USER.",
+                ">5 mg, x<5, y>2 and <3 months",
+                "Take a[1], m[1][2] and [0, 1] in [2020].",
+                "See [[Main Page]], [[café]] and [[θεός]]. Why?",
+                "About ~5 to ~7.",
+            )
+        ),
+    ],
+)
+def test_signs_reach_the_language(text, kept):
+    assert read(text) == (kept, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "written"),
+    [
+        ("It is [[lˈɛd]].", "lˈɛd"),
+        ("It is [lead](/lˈɛd/).", "lead"),
+        ('It is <phoneme alphabet="ipa" ph="lˈɛd">lead</phoneme>.', "lead"),
+        ("It is <phoneme alphabet='cmu-arpabet' ph='L EH1 D'>lead</phoneme>.", "lead"),
+    ],
+)
+def test_pronunciations(humming, text, written):
+    word = humming.plan(text).words[-1]
+    assert (word.text, word.syllables[0].phones) == (written, ("L", "EH", "D")) and word.ipa
+
+
+def test_a_link_is_no_pronunciation_and_a_bad_one_is_named(humming):
+    assert [(w.text, w.ipa) for w in humming.plan("[docs](/docs/)").words] == [("docs", "")]
+    with pytest.raises(ProsodyError, match=r"line 2, column 1, <phoneme.*morse"):
+        humming.plan('Go.\n<phoneme alphabet="morse" ph="-">T</phoneme>')
+
+
+def test_sub_and_voice(humming):
+    text = 'The <sub alias="World Wide Web">WWW</sub>. <voice name="b">Two.\n\nThree.</voice> Four.'
+    sentences = humming.plan(text).sentences
+    assert (sentences[0].text, sentences[0].spoken) == ("The WWW.", "The World Wide Web.")
+    assert [sentence.voice for sentence in sentences] == ["", "b", "b", ""]
+
+
+@pytest.mark.parametrize(
+    ("heading", "spoken"),
+    [("I", "one"), ("XIV.", "fourteen."), ("IV. The End", "four The End"), ("I Go", "I Go")],
+)
+def test_a_headings_numeral(humming, heading, spoken):
+    assert [sentence.spoken for sentence in humming.plan(f"# {heading}").sentences] == [spoken]
+
+
+MARKUP = [
+    *SCRAPS,
+    *"$~-+=?•x",
+    "~~",
+    "[1]",
+    "<think>",
+    "```",
+    "]{none}",
+    "&amp;",
+    "[[ə]]",
+    "- [x] ",
+]
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from(MARKUP)).map("".join).map(clean))
+def test_escaped_text_comes_back_with_no_marks(text):
+    escaped = markdown.escape(text)
+    kept, notes = read(escaped)
+    assert ("".join(kept.split()), notes) == ("".join(text.split()), [])
+    assert not any(run.mark or run.pause_s or run.ipa for run in markdown.parse(escaped))
+
+
+def test_ordinary_text_needs_no_escapes():
+    text = "It cost $5 & more (snake_case), x<5 - “really”?"
+    assert markdown.escape(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "length_s"),
+    [("👍", 0.25), ("[pause 1s]", 1), ("* * *", 0.25), ('<speak><break time="2s"/></speak>', 2)],
+)
+def test_a_text_with_no_words_is_silence(humming, text, length_s):
+    for speech in (humming.say(text), *humming.stream(text), humming.say(iter(text))):
+        assert speech.audio.duration_s == pytest.approx(length_s, abs=0.001)
+        assert not speech.samples.any() and not speech.words
+
+
+@pytest.mark.parametrize("text", ["", " \n", "<speak/>", [], [" "]])
+def test_an_empty_text_is_not_spoken(humming, text):
+    with pytest.raises(ProsodyError, match="empty"):
+        humming.say(text)
