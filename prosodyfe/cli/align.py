@@ -1,8 +1,10 @@
 import argparse
+import sys
 
 from prosodyfe.cli import common
 from prosodyfe.files.paths import check_outputs
 from prosodyfe.tasks.longform import align_file
+from prosodyfe.tasks.overlays import align_epub, is_epub
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--output",
         default="-",
         metavar="OUT",
-        help=".TextGrid, .json, .srt or .vtt (default: JSON to stdout)",
+        help=".TextGrid, .json, .srt, .vtt or .epub (default: JSON to stdout)",
     )
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     common.add_frontend(parser, controls=False)
@@ -21,4 +23,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     check_outputs([args.output], [args.text_file, args.plan])
     text = common.text_or_plan(args)
-    align_file(common.frontend(args), args.input, text, args.output, progress=not args.quiet)
+    job = common.frontend(args), args.input, text, args.output
+    if is_epub(args.output):
+        report = align_epub(*job, source=args.text_file, keep=args.keep, progress=not args.quiet)
+        unread = sum(bool(record.text and not record.sentence) for record in report.records)
+        if unread and not args.quiet:
+            print(f"{unread} sentences were not heard, and have no audio", file=sys.stderr)
+    else:
+        align_file(*job, progress=not args.quiet)

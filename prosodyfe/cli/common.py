@@ -37,10 +37,11 @@ _CONTROLS = {
 def add_frontend(parser: argparse.ArgumentParser, *, controls: bool = True) -> None:
     """Add the choice of language and stages and, with `controls`, the whole-voice controls."""
     group = parser.add_argument_group("stages (see `prosodyfe plugins list`)")
-    group.add_argument("--lang", help="language (default: a book's own, or en)")
+    group.add_argument("--lang", help="language (default: a book's own, the voice's, or en)")
     for kind, what in _STAGES.items():
         group.add_argument(f"--{kind}", metavar="NAME", help=what)
     group.add_argument("--voice", help="the engine's voice: a name, or the path of its file")
+    group.add_argument("--dialogue-voice", metavar="VOICE", help="another, for quoted speech")
     group.add_argument(
         "--mode", help="blend (default) keeps the voice's contour; replace imposes one"
     )
@@ -60,11 +61,11 @@ def add_option(parser: argparse._ActionsContainer, what: str) -> None:
 
 def settings(args: argparse.Namespace) -> dict[str, Any]:
     """The keywords for `Frontend`."""
-    names = ["lang", "voice", "mode", "lexicon", *_STAGES, *_CONTROLS]
+    names = ["lang", "voice", "dialogue_voice", "mode", "lexicon", *_STAGES, *_CONTROLS]
     given = {name: vars(args)[name] for name in names if vars(args).get(name) is not None}
     if pauses := vars(args).get("pause"):
         given["pauses"] = dict(pauses)
-    return {"lang": "en"} | given | {"options": parse_options(args.option)}
+    return given | {"options": parse_options(args.option)}
 
 
 def frontend(args: argparse.Namespace) -> Frontend:

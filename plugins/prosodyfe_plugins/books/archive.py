@@ -19,6 +19,7 @@ MAX_FILES = 50_000
 MAX_COVER_BYTES = 20 << 20
 
 _FONT_OBFUSCATION = ("http://www.idpf.org/2008/embedding", "http://ns.adobe.com/pdf/enc#RC")
+_LICENCES = ("rights.xml", "META-INF/rights.xml", "META-INF/sinf.xml", "META-INF/license.lcpl")
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
 
 
@@ -74,7 +75,14 @@ class Archive:
         return markup.parse_xml(self.text(name), f"{name} in {self.name}", self.budget)
 
     def html(self, name: str) -> Any:
-        return markup.parse_html(self.text(name), f"{name} in {self.name}", self.budget, whole=True)
+        where = f"{name} in {self.name}"
+        try:
+            return markup.parse_html(self.text(name), where, self.budget, whole=True)
+        except ProsodyError as error:
+            # Some DRM lists nothing that it encrypts. Its licence may also outlive it.
+            if self.find(name) and any(map(self.find, _LICENCES)):
+                raise self._locked() from error
+            raise
 
     def image(self, name: str) -> bytes:
         """Empty if it is missing or too large."""
@@ -113,7 +121,10 @@ class Archive:
         for data in self.xml("META-INF/encryption.xml").iter("{*}EncryptedData"):
             method = data.find("{*}EncryptionMethod")
             if method is None or method.get("Algorithm") not in _FONT_OBFUSCATION:
-                raise ProsodyError(f"{self.name} is locked by DRM; use a copy without it")
+                raise self._locked()
+
+    def _locked(self) -> ProsodyError:
+        return ProsodyError(f"{self.name} is locked by DRM; use a copy without it")
 
 
 def name_of(info: zipfile.ZipInfo) -> str:

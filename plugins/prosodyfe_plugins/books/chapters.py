@@ -22,12 +22,14 @@ class Section:
 
 def divide(contents: Contents) -> list[Section]:
     blocks = contents.blocks
+    if not blocks:
+        return []
     matter.mark_gutenberg(blocks)
     matter.mark_contents(blocks)
     _find_headings(contents)
     starts = _listed(contents)
     if sum(blocks[at].matter in ("", "body") for at in starts) < 2:
-        starts = dict.fromkeys(_by_headings(blocks), "") | starts
+        starts |= dict.fromkeys(_by_headings(blocks), "")  # A lone entry is often just "Start".
     else:
         starts = dict.fromkeys(_unlisted(blocks, starts), "") | starts
     sections = list(_sections(contents, starts))
@@ -41,10 +43,15 @@ def _find_headings(contents: Contents) -> None:
         block = contents.blocks[entry.at]
         if not block.level and letters(block.text[:300]) == letters(entry.title):
             block.level = 2
+    document = None
     for block in contents.blocks:
         plain = not (block.level or block.is_item) and block.matter in ("", "body")
-        if plain and headings.is_heading(block.text):
+        starts_file, document = block.document != document, block.document
+        is_number = headings.NUMBER.fullmatch(block.text)
+        if plain and (headings.is_heading(block.text) or (is_number and starts_file)):
             block.level = 2
+        elif plain and is_number and block.text.isalpha():
+            block.level = 3
 
 
 def _listed(contents: Contents) -> dict[int, str]:
@@ -86,10 +93,14 @@ def _holds_chapters(parent: Entry, child: Entry, share: float, blocks: Sequence[
 def _unlisted(blocks: Sequence[Block], starts: dict[int, str]) -> Iterator[int]:
     """Chapters that the table of contents omits."""
     under_entry = False  # Among the headings that an entry points to.
+    title = ""
     for at, block in enumerate(blocks):
         under_entry = at in starts or (under_entry and bool(blocks[at - 1].level))
+        title = starts.get(at, title)
         new_file = not at or block.document != blocks[at - 1].document
-        numbered = block.level and headings.CHAPTER.match(block.text)
+        # A story in a collection may have chapters of its own.
+        in_series = not title or headings.CHAPTER.match(title) or headings.PART.match(title)
+        numbered = block.level and in_series and headings.CHAPTER.match(block.text)
         named = block.level and new_file and headings.is_heading(block.text)
         if (numbered or named or block.starts_chapter) and not under_entry:
             yield at
@@ -109,7 +120,7 @@ def _by_headings(blocks: Sequence[Block]) -> list[int]:
         at
         for at, block in titled
         if block.level <= level
-        and not (at and headings.CHAPTER.match(blocks[at - 1].text) and blocks[at - 1].level)
+        and not (at and blocks[at - 1].level and _is_number(blocks[at - 1].text))
     ]
     found += [at for at, block in body if block.starts_chapter]
     if len(found) > 1:
@@ -136,23 +147,34 @@ def _sections(contents: Contents, starts: dict[int, str]) -> Iterator[Section]:
 
 def _heading(section: Section) -> str:
     lines = [block.text for block in takewhile(lambda block: block.level, section.blocks[:2])]
-    numbered = lines and (
-        headings.CHAPTER.fullmatch(lines[0].rstrip(".")) or headings.NUMBER.fullmatch(lines[0])
-    )
-    if len(lines) == 2 and numbered:
+    if len(lines) == 2 and _is_number(lines[0]):
         return f"{lines[0].rstrip('.')}: {lines[1]}"[:200]
     return lines[0][:200] if lines else ""
 
 
+def _is_number(heading: str) -> bool:
+    """Whether a heading is only a chapter's number, so that its title may follow."""
+    return bool(
+        headings.CHAPTER.fullmatch(heading.rstrip(".")) or headings.NUMBER.fullmatch(heading)
+    )
+
+
 def _guess_matter(sections: list[Section], contents: Contents) -> None:
     """Work inwards from each end, as far as the first chapter. A preface does not stop it."""
-    for ordered in (sections, sections[::-1]):
-        for section in ordered:
+    listed = next((at for at, s in enumerate(sections) if s.blocks[0].section == "Contents"), 0)
+    # A list of links may follow the opening of a lone chapter, too.
+    has_heading = matter.CONTENTS.fullmatch(sections[listed].blocks[0].text)
+    for order in (range(len(sections)), reversed(range(len(sections)))):
+        for at in order:
+            section = sections[at]
             if section.matter in ("front", "notes"):
                 continue
             title = section.title or _heading(section)
             if not section.matter:
-                kind, name = matter.guess(title or section.hint, section.blocks, contents)
+                early = bool(has_heading) and at < listed
+                kind, name = matter.guess(
+                    title or section.hint, section.blocks, contents, before_contents=early
+                )
                 if kind:
                     section.matter, section.title, section.is_chapter = kind, name, True
                     continue
@@ -176,13 +198,15 @@ def _merged(sections: Sequence[Section]) -> list[Section]:
                 notes.blocks += section.blocks
                 continue
             notes, section.kind = section, "notes"
+            if body and body.title and body.blocks[-1].document == section.blocks[0].document:
+                name = f"Notes to {body.title}"
         elif section.matter == "front":
             section.kind = "back" if body else "front"
             last = merged[-1] if merged else None
             if last and last.kind == section.kind and _same_matter(last, section):
                 last.blocks += section.blocks
                 continue
-            if name.startswith("Project Gutenberg"):
+            if name in matter.GUTENBERG_NAMES:
                 section.title = name
         elif body and not section.is_chapter:
             body.blocks += section.blocks
@@ -200,9 +224,8 @@ def _merged(sections: Sequence[Section]) -> list[Section]:
 
 def _same_matter(before: Section, section: Section) -> bool:
     last, first = before.blocks[-1], section.blocks[0]
-    if first.section.startswith("Project Gutenberg") or last.section.startswith("Project G"):
-        return first.section == last.section
-    return not section.is_chapter and first.document == last.document
+    runs_on = not section.is_chapter and first.document == last.document
+    return first.section == last.section and (runs_on or first.section in matter.GUTENBERG_NAMES)
 
 
 def _only_headings(section: Section) -> bool:

@@ -96,14 +96,13 @@ class Epub:
     def _optional(self, item: Any) -> Any:
         if item is None or not self.archive.find(name := self.name_of(item)):
             return None
+        if name in self.documents:
+            return self.documents[name]
+        parse = self.archive.xml if "ncx" in item.get("media-type", "") else self.archive.html
         try:
-            if name in self.documents:
-                return self.documents[name]
-            return (self.archive.xml if "ncx" in item.get("media-type", "") else self.archive.html)(
-                name
-            )
+            return parse(name)
         except ProsodyError:
-            self.archive.budget.spend()  # A limit is never ignored.
+            self.archive.budget.spend()  # This raises again if the error was a limit.
             return None
 
     def _links(self, root: Any, name: str) -> Iterator[Link]:

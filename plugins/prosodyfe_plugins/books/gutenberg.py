@@ -20,12 +20,28 @@ _ASIDES = {
 }
 _NOTE = re.compile(r"\[(?:\d{1,3}|[A-Z*])\] |(?:FOOT)?NOTES?:\Z")
 _ITALIC = re.compile(r"(?<!_)_(?=[^\s_])([^_]++)_(?!_)")
-_PARAGRAPH = re.compile(r"(\n*)((?:[^\n]+\n?)+)")
+_NUMBERS = (headings.CHAPTER, headings.PART, headings.NUMBER)
 _LANGUAGES = {
-    "english": "en", "french": "fr", "german": "de", "spanish": "es", "italian": "it",
-    "dutch": "nl", "portuguese": "pt", "finnish": "fi", "swedish": "sv", "chinese": "zh",
-    "danish": "da", "hungarian": "hu", "polish": "pl", "russian": "ru", "greek": "el",
-    "latin": "la", "esperanto": "eo", "catalan": "ca", "norwegian": "no", "japanese": "ja",
+    "english": "en",
+    "french": "fr",
+    "german": "de",
+    "spanish": "es",
+    "italian": "it",
+    "dutch": "nl",
+    "portuguese": "pt",
+    "finnish": "fi",
+    "swedish": "sv",
+    "chinese": "zh",
+    "danish": "da",
+    "hungarian": "hu",
+    "polish": "pl",
+    "russian": "ru",
+    "greek": "el",
+    "latin": "la",
+    "esperanto": "eo",
+    "catalan": "ca",
+    "norwegian": "no",
+    "japanese": "ja",
 }
 _MIN_WRAPPED_WIDTH = 55  # Prose is wrapped at about 70 columns.
 _WIDE = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
@@ -43,21 +59,26 @@ def read(text: str, keep: frozenset[str]) -> Contents:
         if name not in keep:
             text, count = pattern.subn("", text)
             contents.left_out[name] += count
+    layouts = []
     after_break = False
     for is_note, part in _parts(text, contents, keep):
         for gap, lines in _paragraphs(part):
+            block = Block(list(_pieces(lines)), after_break=after_break)
             if SCENE_BREAK.fullmatch(" ".join(lines)):
                 after_break = True
-                continue
-            block = Block(list(_pieces(lines)), after_break=after_break)
-            if not any(map(str.isalnum, block.text)):
-                continue
-            if is_note or _NOTE.match(block.text):
-                matter.mark([block], "Notes", "notes")
-            else:
-                block.level, after_break = _level(block, lines, gap, contents), False
-            contents.blocks.append(block)
-    matter.mark_contents(contents.blocks)
+            elif any(map(str.isalnum, block.text)):
+                if is_note or _NOTE.match(block.text):
+                    matter.mark([block], "Notes", "notes")
+                else:
+                    after_break = False
+                contents.blocks.append(block)
+                layouts.append((gap, len(lines)))
+    matter.mark_contents(contents.blocks)  # Its lines would pass for headings.
+    before = ""
+    for block, (gap, lines) in zip(contents.blocks, layouts, strict=True):
+        if not block.matter and lines <= 2:
+            block.level = _level(block.text, before, gap)
+        before = block.text
     return contents
 
 
@@ -111,18 +132,17 @@ def _pieces(lines: list[str]) -> Iterator[Piece]:
             yield replace(piece, starts_line=True) if number else piece
 
 
-def _level(block: Block, lines: list[str], gap: int, contents: Contents) -> int:
+def _level(text: str, before: str, gap: int) -> int:
     """The level of a heading that its words alone do not show; `gap` is the space above it."""
-    before = contents.blocks[-1] if contents.blocks else None
-    text = block.text
-    if len(lines) > 2 or len(text) > headings.MAX_HEADING_CHARACTERS or text[0] in "\"“‘'":
+    if len(text) > headings.MAX_HEADING_CHARACTERS or headings.is_heading(text):
         return 0
+    if headings.NUMBER.fullmatch(text):
+        return 3 if gap >= 2 or text != "I." else 0
     unfinished = not SENTENCE_END.search(text[-4:]) and text[-1] not in ",;—"
-    is_title = text.isupper() or (unfinished and not text[0].islower() and block.words < 13)
-    if before and gap < 3 and is_title and not headings.is_heading(text):
-        number = before.text.rstrip(".")
-        if headings.CHAPTER.fullmatch(number) or headings.NUMBER.fullmatch(number):
-            return 0 if headings.NUMBER.fullmatch(text) else 6
-    if headings.NUMBER.fullmatch(text) and text != "I.":
-        return 3
-    return 3 if gap >= 2 and (text == "I." or text.isupper() or (is_title and gap >= 4)) else 0
+    is_title = text.isupper() or (unfinished and not text[0].islower() and len(text.split()) < 13)
+    number = before.rstrip(".")
+    if gap < 3 and is_title and any(kind.fullmatch(number) for kind in _NUMBERS):
+        return 6  # The title under a chapter's number.
+    if text[0] in "\"“‘'":
+        return 0
+    return 3 if is_title and gap >= (2 if text.isupper() else 4) else 0

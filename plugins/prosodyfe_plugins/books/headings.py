@@ -21,7 +21,7 @@ OTHER = re.compile(
     r"|postscript|appendix)\b",
     re.I,
 )
-# After a word such as "Chapter", or alone at the start. "I Go to Sea" and "D. H. Lawrence" have none.
+# After a word such as "Chapter", or at the start; but not in "I Go to Sea" or "D. H. Lawrence".
 _NUMERAL = re.compile(
     rf"\b(?i:{_CHAPTER_WORD}|{_PART_WORD}|scene|appendix)\s+((?i:{_ROMAN}))(?![\w'’])"
     rf"|\A\s*({_ROMAN})(?=\s*\Z|\s*[:—–\n]|\s-|\.(?!\s*[A-Z]\.))"

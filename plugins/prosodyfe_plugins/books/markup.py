@@ -10,8 +10,8 @@ from lxml import etree
 
 from prosodyfe import BookFile, ProsodyError
 
-MAX_MARKUP_BYTES = 64 << 20
-MAX_TAGS = 2_000_000
+MAX_MARKUP_BYTES = 32 << 20
+MAX_TAGS = 1_000_000
 MAX_DEPTH = 2048  # libxml2's own limit.
 
 XHTML = "http://www.w3.org/1999/xhtml"
@@ -42,7 +42,9 @@ class Budget:
         self.size -= size
         self.tags -= tags
         if self.size < 0 or self.tags < 0:
-            limit = f"{MAX_MARKUP_BYTES >> 20} MB of text" if size else f"{MAX_TAGS:,} tags"
+            limit = (
+                f"{MAX_MARKUP_BYTES >> 20} MB of text" if self.size < 0 else f"{MAX_TAGS:,} tags"
+            )
             raise ProsodyError(f"{self.name} unpacks to over the limit of {limit}")
 
 
@@ -75,7 +77,7 @@ def parse_xml(text: str, name: str, budget: Budget) -> Any:
 
 
 def parse_html(text: str, name: str, budget: Budget, *, whole: bool) -> Any:
-    """Parse as XHTML if it is that, and else as a browser would. If `whole`, it must have an end."""
+    """Parse as XHTML if it is that, and else as a browser would. A `whole` one must end."""
     budget.spend(tags=text.count("<"))
     try:
         root = _xml(text)
@@ -94,6 +96,13 @@ def parse_html(text: str, name: str, budget: Budget, *, whole: bool) -> Any:
     return etree.Element("html") if root is None else root
 
 
+class _NoFiles(etree.Resolver):  # type: ignore[misc]
+    """libxml2 loads a DTD for more reasons than `load_dtd`, so every file is made to look empty."""
+
+    def resolve(self, url: str, public_id: str, context: Any) -> Any:
+        return self.resolve_string(" ", context)
+
+
 def _xml(text: str) -> Any:
     # XHTML 1 names its characters in a DTD, which is never loaded.
     text = _ENTITY.sub(_numeric, CONTROL.sub(" ", _DECLARATION.sub("", text)))
@@ -104,8 +113,8 @@ def _xml(text: str) -> Any:
         load_dtd=False,
         no_network=True,
         huge_tree=not declares,
-        collect_ids=False,
     )
+    parser.resolvers.add(_NoFiles())
     return etree.fromstring(text.encode(), parser)
 
 

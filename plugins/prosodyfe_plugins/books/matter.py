@@ -8,19 +8,24 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 from prosodyfe_plugins.books import headings
-from prosodyfe_plugins.books.blocks import Block, Contents, Matter, letters
+from prosodyfe_plugins.books.blocks import SENTENCE_END, Block, Contents, Matter, letters
 
-GUTENBERG_START = re.compile(r"\*{3} ?START OF (?:THE|THIS) PROJECT GUTENBERG|\*END\*? ?THE SMALL")
-GUTENBERG_END = re.compile(
+GUTENBERG_NAMES = ("Project Gutenberg header", "Project Gutenberg licence")
+_START = re.compile(r"\*{3} ?START OF (?:THE|THIS) PROJECT GUTENBERG|\*END\*? ?THE SMALL")
+_END = re.compile(
     r"\*{3} ?END OF (?:THE|THIS) PROJECT GUTENBERG|\AEnd of (?:the |this )?Project Gutenberg", re.I
 )
 _CREDIT = re.compile(r"Produced by|(?:This )?e-?(?:text|book) (?:was )?(?:prepared|produced)", re.I)
+_ENTRY_NUMBER = re.compile(rf"{headings.CHAPTER.pattern}|\b(?:\d+|(?-i:[IVXLC]+))\b", re.I)
+_NUMBERED = re.compile(r"\d+\b|[IVXLC]+\.|[IVXLC]+ [A-Z]")
 _TRANSCRIBER = re.compile(r"\[?Transcriber['’]?s['’]? Notes?\b", re.I)
 CONTENTS = re.compile(r"(?:(?:table of )?contents|(?:list of )?illustrations|目录|目錄)[.:]?", re.I)
+_TITLE_PAGE = re.compile(r"cover(?: page| image)?|(?:half[- ]?)?title(?: ?page)?|封面|扉页", re.I)
+_BYLINE = re.compile(r"(?:by|By|BY)(?: [A-Z]\S*)*")
 _SHORT_MATTER = re.compile(
-    r"cover(?: page| image)?|(?:half[- ]?)?title(?: ?page)?|(?:un)?copyright(?: page| notice)?"
+    r"(?:un)?copyright(?: page| notice)?"
     r"|imprint|dedication|epigraph|colophon|credits|(?:also|books|other (?:books|titles)) by .*"
-    r"|by the same author|praise for .*|about the publisher|newsletter|版权(?:信息|页)?|封面|扉页",
+    r"|by the same author|praise for .*|about the publisher|newsletter|版权(?:信息|页)?",
     re.I,
 )
 _LONG_MATTER = re.compile(
@@ -56,15 +61,15 @@ def mark_notes(
 
 def mark_gutenberg(blocks: Sequence[Block]) -> None:
     """Project Gutenberg's header, its licence, and its transcribers' remarks."""
-    start = next((at + 1 for at, b in enumerate(blocks) if GUTENBERG_START.search(b.text)), 0)
-    ends = (at for at in range(start, len(blocks)) if GUTENBERG_END.search(blocks[at].text))
+    start = next((at + 1 for at, b in enumerate(blocks) if _START.search(b.text)), 0)
+    ends = (at for at in range(start, len(blocks)) if _END.search(blocks[at].text))
     end = next(ends, len(blocks))
     if start > len(blocks) / 2 and end == len(blocks) and blocks[start - 1].text.startswith("*END"):
         start = 0  # The old small print may come last.
     if 0 < start < end and _CREDIT.match(blocks[start].text):
         start += 1
-    mark(blocks[:start], "Project Gutenberg header")
-    mark(blocks[end:], "Project Gutenberg licence")
+    mark(blocks[:start], GUTENBERG_NAMES[0])
+    mark(blocks[end:], GUTENBERG_NAMES[1])
     for block in blocks[start:end]:
         if _TRANSCRIBER.match(block.text) and block.words > 3:
             mark([block], "Notes", "notes")
@@ -90,12 +95,13 @@ def mark_contents(blocks: Sequence[Block]) -> None:
 def _is_link(block: Block) -> bool:
     if block.level or block.matter or block.is_prose:
         return False
-    linked = sum(len(piece.text.strip()) for piece in block.pieces if piece.is_link)
-    return linked > 0.6 * len(block.text)
+    unlinked = " ".join("".join(p.text for p in block.pieces if not p.is_link).split())
+    has_link = any(piece.is_link for piece in block.pieces)
+    return has_link and not any(map(str.isalpha, _ENTRY_NUMBER.sub("", unlinked)))
 
 
 def _end_of_list(blocks: Sequence[Block], heading: int) -> int:
-    """It ends where an entry comes again, or else at the heading over the first prose."""
+    """It ends where its first entry comes again, or else at the heading over the first prose."""
     first, listed, last_heading = "", False, None
     for at in range(heading + 1, len(blocks)):
         block = blocks[at]
@@ -104,17 +110,31 @@ def _end_of_list(blocks: Sequence[Block], heading: int) -> int:
             continue
         numbered = headings.CHAPTER.match(block.text) or headings.PART.match(block.text)
         name = letters(numbered[0] if numbered else block.text[:60])
+        if name == first:
+            return at - bool(headings.PART.match(blocks[at - 1].text) and last_heading == at - 1)
         other_file = block.document != blocks[heading].document
-        if listed or other_file or name == first or (block.level and not block.is_item and first):
+        if listed or other_file or CONTENTS.fullmatch(block.text) or block.level:
             return at
         lines = 1 + sum(piece.starts_line for piece in block.pieces)
-        is_entry = block.is_item or bool(numbered) or (lines > 1 and block.text[0].isdigit())
-        if not is_entry and (block.is_prose or block.words > _MAX_LIST_ENTRY_WORDS * lines):
-            return last_heading or min(at, heading + 2)
-        if headings.is_heading(block.text) or headings.NUMBER.fullmatch(block.text):
+        is_entry = block.is_item or numbered or _NUMBERED.match(block.text)
+        is_text = _is_sentence(block) or block.words > _MAX_LIST_ENTRY_WORDS * lines
+        if is_text and not is_entry:
+            break
+        is_number = headings.NUMBER.fullmatch(block.text)
+        if block.words < _MAX_LIST_ENTRY_WORDS and (headings.is_heading(block.text) or is_number):
             last_heading = at
         first = first or name
-    return last_heading or heading + 1
+    else:
+        at = len(blocks)
+    # The line before the text may be its heading, unless it is the whole list.
+    return last_heading or max(at - 1, min(at, heading + 2))
+
+
+def _is_sentence(block: Block) -> bool:
+    """Unlike the lines of a title page, it ends with a stop and has words in lower case."""
+    lower = sum(word.islower() or not word.istitle() for word in block.text.split())
+    ends = SENTENCE_END.search(block.text[-4:]) and not block.text.isupper()
+    return bool(ends) and not block.level and 2 * lower >= len(block.text.split())
 
 
 def names_matter(heading: str) -> bool:
@@ -122,7 +142,9 @@ def names_matter(heading: str) -> bool:
     return any(names.fullmatch(heading) for names in (_SHORT_MATTER, _LONG_MATTER, _NOTES))
 
 
-def guess(title: str, blocks: Sequence[Block], contents: Contents) -> tuple[Matter, str]:
+def guess(
+    title: str, blocks: Sequence[Block], contents: Contents, *, before_contents: bool
+) -> tuple[Matter, str]:
     """The matter that a section at either end of a book is, if any, and a name for it."""
     title = title.strip(" .:")
     words = sum(block.words for block in blocks)
@@ -132,18 +154,17 @@ def guess(title: str, blocks: Sequence[Block], contents: Contents) -> tuple[Matt
         return "front", title
     if words > _MAX_SHORT_MATTER_WORDS or any(headings.is_heading(b.text) for b in blocks):
         return "", ""
-    has_prose = any(block.is_prose for block in blocks)
-    if _SHORT_MATTER.fullmatch(title) or (CONTENTS.fullmatch(title) and not has_prose):
+    has_sentence = any(map(_is_sentence, blocks))
+    lists_names = _TITLE_PAGE.fullmatch(title) or CONTENTS.fullmatch(title)
+    if _SHORT_MATTER.fullmatch(title) or (lists_names and not has_sentence):
         return "front", title
+    names = {letters(name) for name in (contents.title, *contents.authors) if name}
     noticed = sum(block.words for block in blocks if _COPYRIGHT.search(block.text))
-    named = {letters(name) for name in (contents.title, *contents.authors) if name}
-    own_title = bool(title) and letters(title) not in named
-    if noticed and not own_title and (not has_prose or noticed > words / 10):
+    untitled = not title or lists_names or letters(title) in names
+    if noticed > (words / 10 if untitled else words / 2):
         return "front", "Copyright"
-    if words <= MAX_TITLE_PAGE_WORDS and not has_prose:
-        for block in blocks:
-            if letters(block.text) in named or re.fullmatch(
-                r"(?:by|By|BY)(?: [A-Z]\S*)*", block.text
-            ):
-                return "front", "Title page"
+    names_book = any(letters(b.text) in names or _BYLINE.fullmatch(b.text) for b in blocks)
+    is_bare = words <= MAX_TITLE_PAGE_WORDS and not has_sentence
+    if names_book and (before_contents or is_bare):
+        return "front", "Title page"
     return "", ""

@@ -8,12 +8,16 @@ from typing import BinaryIO
 from prosodyfe import Book, BookFile, Clip
 
 _HEAD_BYTES = 1 << 16
+_MAX_SEARCHED_BYTES = 8 << 20
 _HTML = re.compile(
     rb"(?:\s|<\?[^<>]*>|<!--.*?-->)*+<(?:!doctype html|html\b|head>|body\b)", re.I | re.S
 )
 _GUTENBERG = re.compile(
     rb"^(?:\*{3} ?START OF (?:THE|THIS) PROJECT GUTENBERG|\*END\*? ?THE SMALL PRINT)", re.M
 )
+_CHAPTER = re.compile(rb"^ *(?:CHAPTER|Chapter) [\dA-Z]", re.M)
+_MARKS = re.compile(rb"\*\w|<[a-z]|^#|\[pause|\]\(", re.M)  # Markdown's, which the host reads.
+_WRAPPED = range(55, 81)  # The length of a full line.
 
 
 class EpubReader:
@@ -51,13 +55,23 @@ class HtmlReader:
 class GutenbergReader:
     def recognises(self, file: BookFile) -> bool:
         others = EpubReader().recognises(file) or HtmlReader().recognises(file)
-        return not others and bool(_GUTENBERG.search(_ascii_head(file)))
+        return not others and bool(_GUTENBERG.search(_ascii_head(file)) or _is_wrapped_book(file))
 
     def read(self, file: BookFile) -> Book:
         from prosodyfe_plugins.books import chapters, gutenberg, runs
 
         contents = gutenberg.read(file.text, file.keep)
         return runs.book_of(contents, chapters.divide(contents))
+
+
+def _is_wrapped_book(file: BookFile) -> bool:
+    """Whether a text is set out as Gutenberg's are, though its header has been cut off."""
+    content = file.head(_MAX_SEARCHED_BYTES) if file.name.lower().endswith(".txt") else b""
+    if len(_CHAPTER.findall(content)) < 2:
+        return False
+    lengths = [len(line) for line in content.splitlines() if line.strip()]
+    wrapped = sum(length in _WRAPPED for length in lengths) > len(lengths) / 2
+    return wrapped and not _MARKS.search(content)
 
 
 def _ascii_head(file: BookFile) -> bytes:

@@ -35,7 +35,8 @@ def _runs(blocks: Sequence[Block]) -> Iterator[Run]:
         opens = _opening(blocks[index - 1] if index else None, block)
         pieces = _with_numbers(block.pieces) if block.level else block.pieces
         runs = _tidied(list(_block_runs(pieces, is_heading=bool(block.level))))
-        yield replace(runs[0], opens=opens) if opens else replace(runs[0], text=f" {runs[0].text}")
+        space = " " if not opens and runs[0].text[:1].isalnum() else ""
+        yield replace(runs[0], text=space + runs[0].text, opens=opens)
         yield from runs[1:]
 
 
@@ -48,7 +49,8 @@ def _opening(before: Block | None, block: Block) -> Any:
         return "sentence" if before.is_item else "paragraph"
     # Converters cut a paragraph at the end of a page, or around a note.
     cut_short = not before.level and not SENTENCE_END.search(before.text[-4:])
-    return None if cut_short and block.text[0].islower() else "paragraph"
+    carries_on = block.text[0].islower() or block.text[0] in ",.;:!?"
+    return None if cut_short and carries_on else "paragraph"
 
 
 def _with_numbers(pieces: Sequence[Piece]) -> list[Piece]:
@@ -63,7 +65,7 @@ def _numbered(pieces: Sequence[Piece]) -> list[Piece]:
     found = headings.numerals("".join(piece.text for piece in pieces))
     spans = {start: (end, value) for start, end, value in found}
     numbered = []
-    for start, piece in cut(pieces, [edge for start, end, _ in found for edge in (start, end)]):
+    for start, piece in cut(pieces, [edge for numeral in found for edge in numeral[:2]]):
         end, value = spans.get(start, (None, 0))
         whole = end == start + len(piece.text)
         numbered.append(replace(piece, spoken=str(value)) if whole else piece)

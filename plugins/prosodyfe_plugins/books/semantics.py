@@ -29,6 +29,9 @@ _NOTE_LINK_CLASS = re.compile(r"fnanchor|fnref|(?:foot|end)?note[-_]?(?:ref|link
 _NUMBER = re.compile(r"[\[({]?(?:p(?:age|g)?\.? ?)?(?:\d{1,4}|[ivxlc]{1,8})[\])}]?", re.I)
 _NOTE_SIGN = re.compile(r"[\[(]?(?:\d{1,4}|[*†‡§]{1,3}|[a-zA-Z]|[ivx]{1,5})[\])]?\.?")
 _NOTE_TARGET = re.compile(r"#.{0,40}(?:note|fn|ftn|edn)", re.I)
+_WORD_END = re.compile(r"(?:[^\W\d]{3}|[\u4e00-\u9fff.,;:!?”’\"。，！？])\Z")
+_DROP_CAP_CLASS = re.compile(r"drop-?_?cap|initial|lettrine|first-?letter", re.I)
+DROP_CAP = re.compile(r"[“‘\"']?[A-ZÀ-Þ]")
 VERSE = re.compile(r"\b(?:poem|poetry|verse|stanza|linegroup|lg|song|hymn)\d*\b", re.I)
 ORNAMENT = re.compile(
     r"\b(?:(?:scene|section|space|text)[-_ ]?break|transition|separator|ornament|dinkus|tb)\b", re.I
@@ -55,7 +58,9 @@ def matter_of(types: set[str], classes: list[str], tag: str) -> tuple[Matter, st
     return "", ""
 
 
-def aside_of(element: Any, tag: str, types: set[str], classes: list[str]) -> str | None:
+def aside_of(
+    element: Any, tag: str, types: set[str], classes: list[str], before: str
+) -> str | None:
     """The name of what an element is, if it is a mark beside the text, such as a page number."""
     if types & {"noteref", "annoref", "backlink", "referrer"}:
         return "note-links"
@@ -70,7 +75,10 @@ def aside_of(element: Any, tag: str, types: set[str], classes: list[str]) -> str
             return "line-numbers"
     if text and _NOTE_SIGN.fullmatch(text):
         link = element if tag == "a" else element.find("{*}a") if tag == "sup" else None
-        if any(map(_NOTE_LINK_CLASS.fullmatch, classes)) or _is_note_link(element, link, text):
+        named = any(_NOTE_LINK_CLASS.fullmatch(c) or _NOTE_CLASS.fullmatch(c) for c in classes)
+        # A raised number is a power only after a number or a symbol, as in 10², x² or km².
+        raised = tag == "sup" and not text.isalpha() and _WORD_END.search(before)
+        if named or raised or _is_note_link(element, link, text):
             return "note-links"
     return None
 
@@ -83,9 +91,18 @@ def _is_note_link(element: Any, link: Any, text: str) -> bool:
     return raised or text[0] in "[*†‡" or bool(_NOTE_TARGET.search(href))
 
 
-def _short_text(element: Any) -> str:
-    """The text of an element that has few descendants, and else nothing."""
+def is_drop_cap(element: Any, style: dict[str, str]) -> bool:
+    marked = style.get("float") == "left" or _DROP_CAP_CLASS.search(element.get("class", ""))
+    return bool(marked and DROP_CAP.fullmatch(_short_text(element) or ""))
+
+
+def is_blank(element: Any) -> bool:
+    return _short_text(element) == "" and element.find(".//{*}img") is None
+
+
+def _short_text(element: Any) -> str | None:
+    """The text of an element, if it has few descendants."""
     for count, _ in enumerate(element.iter()):
         if count > 4:
-            return ""
+            return None
     return " ".join("".join(element.itertext()).split())

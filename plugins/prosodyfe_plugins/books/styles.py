@@ -8,7 +8,7 @@ import tinycss2
 
 MAX_SHEET_CHARACTERS = 1 << 20
 _MAX_RULES_A_KEY = 32  # So that matching takes a bounded time an element.
-_PROPERTIES = ("display", "visibility", "font-style", "list-style", "list-style-type")
+_PROPERTIES = ("display", "visibility", "font-style", "float", "list-style", "list-style-type")
 _SIMPLE = re.compile(r"([\w-]*)((?:[.#][\w-]+)*)")
 
 # The tag, classes and id that an element must have; the rule's precedence; its properties.

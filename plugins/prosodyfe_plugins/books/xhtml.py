@@ -7,6 +7,7 @@ from typing import Any
 
 from lxml import etree
 
+from prosodyfe import phonetics
 from prosodyfe_plugins.books import semantics
 from prosodyfe_plugins.books.blocks import (
     SCENE_BREAK,
@@ -32,10 +33,11 @@ BLOCKS = {
 _UNREAD = {
     *("head", "title", "script", "style", "template", "audio", "video", "iframe", "select"),
     *("textarea", "button", "rt", "rp", "rtc", "annotation", "annotation-xml", "desc", "defs"),
-    *("metadata", "case", "del"),
+    *("metadata", "case"),
 }
 _MAX_SHEETS = 16
-_MAX_GLYPH_LETTERS = 2  # An image with so short a text stands for it, as a drop cap does.
+_MAX_INLINE_WORDS = 2  # In a sentence, an image with so short a text stands for a symbol.
+_MAX_BLANK_SHARE = 0.2  # Of the paragraphs. More empty ones than this are only spacing.
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 
 
@@ -52,6 +54,7 @@ class _State:
     in_pre: bool = False
     in_title_group: bool = False
     alphabet: str = "ipa"
+    ipa: str = ""
     matter: Matter = ""
     section: str = ""
 
@@ -64,8 +67,6 @@ class _Open:
     is_block: bool = False
     is_line: bool = False
     closing: str = ""  # Implied text at its end.
-    ipa: str = ""
-    first_piece: int = 0
     next_number: int | None = None  # Of a numbered list.
 
 
@@ -79,6 +80,9 @@ class Walker:
         self.note_links: list[tuple[str, str, int]] = []  # (document, href, the block's index).
         self._pieces: list[Piece] = []
         self._has_text = self._new_line = self._after_break = self._starts_chapter = False
+        self._in_drop_cap = False  # The rest of its word is still to come.
+        self._number = ""  # Of a list's item, until its first text.
+        self._ending = ""  # Of the latest text.
         self._state = _State()  # That of the block's first text.
         self._images: list[str] = []  # Those of a heading, which stand for it if it has no text.
 
@@ -86,7 +90,8 @@ class Walker:
         self._document = document
         embedded = "\n".join(style.text or "" for style in root.iter("{*}style"))
         self._sheets = [*linked[:_MAX_SHEETS], Sheet(embedded)]
-        self.anchors[document, ""] = len(self.contents.blocks)
+        first = self.anchors[document, ""] = len(self.contents.blocks)
+        self._blanks: set[int] = set()  # The blocks that follow an empty paragraph.
         self._open = [_Open(_State(lang=self.contents.lang, matter=matter))]
         walk = etree.iterwalk(root, events=("start", "end", "comment", "pi"))
         for event, element in walk:
@@ -100,16 +105,21 @@ class Walker:
                 self._end()
             self._text(element.tail, Place(element, True))
         self._flush()
+        # Converters show a scene break as an empty paragraph.
+        blocks = self.contents.blocks
+        if len(self._blanks) <= _MAX_BLANK_SHARE * (len(blocks) - first):
+            for at in self._blanks - {first, len(blocks)}:
+                blocks[at].after_break = True
 
     def _start(self, element: Any) -> bool:
         """Open an element, and say whether its content is read."""
         tag, parent = tag_of(element), self._open[-1]
         types, classes = semantics.types_of(element), element.get("class", "").lower().split()
         style = style_of(element, tag, self._sheets)
-        aside = semantics.aside_of(element, tag, types, classes)
+        aside = semantics.aside_of(element, tag, types, classes, self._ending * self._has_text)
         state = _inherited(parent.state, element, tag, types, classes, style)
         hidden = style.get("display") == "none" or style.get("visibility") == "hidden"
-        hidden = hidden or element.get("hidden") is not None
+        hidden = hidden or element.get("hidden") is not None or tag == "del"
         if hidden and not aside and state.matter != "notes" and tag not in ("html", "body"):
             aside = "hidden"  # A note that pops up is hidden, but can still be chosen.
         skipped = tag in _UNREAD or bool(aside and aside not in self.keep)
@@ -122,6 +132,9 @@ class Walker:
             in_notes = (state.matter == "notes") != (parent.state.matter == "notes")
             opened.is_block = not opened.is_line and (tag in BLOCKS or in_notes)
             self._divide(opened)
+            self._in_drop_cap |= not self._has_text and semantics.is_drop_cap(element, style)
+        elif tag in BLOCKS:
+            self._imply(" ")
         self._open.append(opened)
         for anchored in element.iter("{*}*") if skipped else [element]:
             if name := anchored.get("id") or anchored.get("name"):
@@ -135,8 +148,8 @@ class Walker:
         self._starts_chapter |= "chapter" in types
         if tag == "hr" or semantics.ORNAMENT.search(element.get("class", "")):
             self._after_break |= not self._has_text and state.matter != "notes"
-        if state.alphabet == "ipa":
-            opened.ipa, opened.first_piece = attribute(element, "ssml", "ph"), len(self._pieces)
+        if attribute(element, "ssml", "ph") and not state.ipa:
+            self.contents.left_out["pronunciations that are not IPA"] += 1
         return self._special(element, tag, style)
 
     def _leave_out(self, element: Any, aside: str | None) -> None:
@@ -151,8 +164,7 @@ class Walker:
         """Add the text that an element implies, and say whether its own is read."""
         parent, opened = self._open[-2:]
         if tag in ("td", "th") and self._has_text:
-            last = next(piece.text for piece in reversed(self._pieces) if piece.text.strip())
-            self._imply(" " if last.rstrip()[-1] in ",.;:!?" else ", ")
+            self._imply(" " if self._ending.rstrip()[-1:] in ",.;:!?" else ", ")
         elif tag == "q":
             self._imply("“")
             opened.closing = "”"
@@ -162,11 +174,13 @@ class Walker:
                 opened.next_number = int(start)
         elif tag == "li" and parent.next_number is not None:
             if style.get("list-style") != "none":
-                self._imply(f"{parent.next_number}. ")
+                self._number = f"{parent.next_number}. "
             parent.next_number += 1
         elif tag == "math" and element.get("alttext"):
             self._imply(f" {element.get('alttext')} ")
             return False
+        elif tag == "p" and not self._has_text and semantics.is_blank(element):
+            self._blanks.add(len(self.contents.blocks))
         elif tag == "img":
             self._image(element, element.get("alt", "").strip())
         return True
@@ -176,11 +190,17 @@ class Walker:
         in_sentence = self._has_text and bool((element.tail or "").strip())
         if SCENE_BREAK.fullmatch(alt) or semantics.ORNAMENT.search(f"{alt} {element.get('src')}"):
             self._after_break |= not self._has_text
-        elif alt.isalpha() and len(alt) <= _MAX_GLYPH_LETTERS and (element.tail or "").strip():
+        elif (
+            semantics.DROP_CAP.fullmatch(alt)
+            and not self._has_text
+            and (after := _following(element))
+        ):
+            if re.match(rf"\W*{alt[-1]}[a-zA-Z]", after):
+                return  # The text has the letter too.
             self._imply(alt, is_text=True)
         elif not alt or re.fullmatch(r"\S+\.\w{3,4}|image|img", alt, re.I):
             return
-        elif "images" in self.keep or (in_sentence and len(alt.split()) <= _MAX_GLYPH_LETTERS):
+        elif "images" in self.keep or (in_sentence and len(alt.split()) <= _MAX_INLINE_WORDS):
             self._imply(f" {alt} ", is_text=True)
         elif state.level:
             self._images.append(alt)
@@ -191,15 +211,16 @@ class Walker:
         opened = self._open[-1]
         if opened.state.level and opened.is_block and self._images and not self._has_text:
             self._imply(" ".join(self._images), is_text=True)
-        if opened.ipa and opened.first_piece < len(self._pieces):
-            for at in range(opened.first_piece, len(self._pieces)):
-                self._pieces[at] = replace(self._pieces[at], ipa=opened.ipa)
+        if opened.next_number is not None:
+            self._number = ""  # Its last item was empty.
         if opened.closing:
             self._imply(opened.closing)
         self._divide(opened)
         self._open.pop()
 
     def _divide(self, opened: _Open) -> None:
+        if self._in_drop_cap and self._has_text:
+            return
         if opened.is_block:
             self._flush()
         self._new_line |= opened.is_line
@@ -209,12 +230,13 @@ class Walker:
             self._text(text, None)
         else:
             self._pieces.append(Piece(text))
+            self._ending = text if text.strip() else self._ending
 
     def _text(self, text: str | None, place: Place | None) -> None:
         if not text:
             return
         state = self._open[-1].state
-        piece = Piece(text, state.italic, is_link=state.is_link, place=place)
+        piece = Piece(text, state.italic, state.ipa, is_link=state.is_link, place=place)
         start = 0
         for blank in _BLANK_LINE.finditer(text) if state.in_pre else ():
             self._append(piece.part(start, blank.start()), state)
@@ -223,20 +245,26 @@ class Walker:
         self._append(piece.part(start) if start else piece, state)
 
     def _append(self, piece: Piece, state: _State) -> None:
+        if self._in_drop_cap and self._has_text:
+            self._in_drop_cap = not piece.text.strip()
+            # White space between two blocks is not shown; "A" and "I" may be words, though.
+            if self._in_drop_cap and ("\n" in piece.text or self._ending[-1] not in "AIO"):
+                return
         if piece.text.strip():
             if not self._has_text:
                 self._state = state
+                self._pieces[:0] = [Piece(self._number)] if self._number else []
+                self._number = ""
             elif self._new_line:
                 piece = replace(piece, starts_line=True)
-            self._has_text, self._new_line = True, False
-        elif not self._pieces:
+            self._has_text, self._new_line, self._ending = True, False, piece.text[-20:]
+        elif not self._has_text:
             return
         self._pieces.append(piece)
 
     def _flush(self) -> None:
         if not self._has_text:
-            # A list's number waits for the paragraph inside its item.
-            self._pieces = self._pieces[-1:] if self._open[-1].state.is_item else []
+            self._pieces = []
             return
         state = self._state
         block = Block(
@@ -249,7 +277,7 @@ class Walker:
             section=state.section,
             starts_chapter=self._starts_chapter,
         )
-        self._pieces, self._images, self._has_text = [], [], False
+        self._pieces, self._images, self._has_text, self._in_drop_cap = [], [], False, False
         if SCENE_BREAK.fullmatch(block.text):
             self._after_break = True
         elif any(map(str.isalnum, block.text)):
@@ -294,10 +322,26 @@ def _inherited(
         changes["in_verse"] = True
     if alphabet := attribute(element, "ssml", "alphabet"):
         changes["alphabet"] = alphabet.lower()
+    if ipa := attribute(element, "ssml", "ph"):
+        is_ipa = changes.get("alphabet", state.alphabet) == "ipa" and _is_ipa(ipa)
+        changes["ipa"] = ipa if is_ipa else ""
     matter, section = semantics.matter_of(types, classes, tag)
     if matter and not (matter == "body" and state.matter == "notes"):
         changes |= {"matter": matter, "section": section}
     return replace(state, **changes) if changes else state
+
+
+def _is_ipa(text: str) -> bool:
+    try:
+        return bool(phonetics.from_ipa(text))
+    except ValueError:
+        return False
+
+
+def _following(element: Any) -> str:
+    """The start of the text that comes directly after an element."""
+    after = element.getnext()
+    return (element.tail or "").strip() or (after is not None and after.text) or ""
 
 
 def _is_verse_line(element: Any) -> bool:

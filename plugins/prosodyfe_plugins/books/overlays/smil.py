@@ -12,7 +12,6 @@ from lxml import etree
 from prosodyfe import Clip
 from prosodyfe_plugins.books.archive import href_to
 from prosodyfe_plugins.books.blocks import letters
-from prosodyfe_plugins.books.markup import EPUB
 from prosodyfe_plugins.books.overlays.spans import Position
 
 SMIL = "http://www.w3.org/ns/SMIL"
@@ -71,10 +70,9 @@ def _time_s(clip: Clip, letter: int) -> float:
 
 
 def document(name: str, timed: Sequence[Par], audio_names: Mapping[Path, str]) -> Any:
-    root = etree.Element(f"{{{SMIL}}}smil", version="3.0", nsmap={None: SMIL, "epub": EPUB})
+    root = etree.Element(f"{{{SMIL}}}smil", version="3.0", nsmap={None: SMIL})
     body = etree.SubElement(root, f"{{{SMIL}}}body")
     text = href_to(name, timed[0].document)
-    body.set(f"{{{EPUB}}}textref", text)
     for number, par in enumerate(timed, 1):
         element = etree.SubElement(body, f"{{{SMIL}}}par", id=f"par-{number}")
         etree.SubElement(element, f"{{{SMIL}}}text", src=f"{text}#{par.fragment}")

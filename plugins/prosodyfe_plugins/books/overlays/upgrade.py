@@ -21,9 +21,16 @@ _TAGS = {
     "tt": ("span", "font-family: monospace"),
 }
 _STYLES = {
-    "align": "text-align", "valign": "vertical-align", "width": "width", "height": "height",
-    "bgcolor": "background-color", "color": "color", "face": "font-family", "clear": "clear",
-    "cellspacing": "border-spacing", "border": "border-width",
+    "align": "text-align",
+    "valign": "vertical-align",
+    "width": "width",
+    "height": "height",
+    "bgcolor": "background-color",
+    "color": "color",
+    "face": "font-family",
+    "clear": "clear",
+    "cellspacing": "border-spacing",
+    "border": "border-width",
 }
 _DROPPED = {
     *("summary", "cellpadding", "frame", "rules", "char", "charoff", "axis", "longdesc", "size"),
