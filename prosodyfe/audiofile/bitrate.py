@@ -1,4 +1,4 @@
-"""Encoding a lossy file at the bit rate of its source."""
+"""Encoding a lossy file at the bit rate of its source, or at one that was asked for."""
 
 import io
 import os
@@ -66,11 +66,24 @@ def settings(codec: str, bit_rate: float | None, rate_hz: int, channels: int) ->
         errors = [abs(_vorbis_bit_rate(level, rate_hz, channels) - bit_rate) for level in levels]
         # At high sample rates Vorbis states no bit rate.
         return {"compression_level": levels[np.argmin(errors)]} if np.ptp(errors) else {}
-    rates = _MPEG_1_KBPS if rate_hz >= 32000 else _MPEG_2_KBPS[: None if rate_hz >= 16000 else 8]
+    rates = _mp3_kbps(rate_hz)
     # The next one up, allowing for the error in a measured rate.
     kbps = next((kbps for kbps in rates if 1070 * kbps >= bit_rate), rates[-1])
     level = min((rates[-1] - kbps) / (rates[-1] - rates[0]), 0.99)  # It refuses 1.
     return {"compression_level": level, "bitrate_mode": "CONSTANT"}
+
+
+def allows(codec: str, kbps: int, rate_hz: int, channels: int) -> bool:
+    """Vorbis has only quality settings, and is given the nearest."""
+    if codec == "MPEG_LAYER_III":
+        return kbps in _mp3_kbps(rate_hz)
+    if codec == "AAC":
+        return 1000 * kbps <= 6 * rate_hz * channels
+    return codec != "OPUS" or 1000 * kbps <= _OPUS_BITS_PER_S[0] * channels
+
+
+def _mp3_kbps(rate_hz: int) -> tuple[int, ...]:
+    return _MPEG_1_KBPS if rate_hz >= 32000 else _MPEG_2_KBPS[: None if rate_hz >= 16000 else 8]
 
 
 def _vorbis_bit_rate(level: float, rate_hz: int, channels: int) -> int:

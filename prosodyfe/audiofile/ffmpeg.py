@@ -14,7 +14,7 @@ from prosodyfe.audiofile.tags.common import Chapter, Picture, Tags
 from prosodyfe.core.errors import ProsodyError, require
 from prosodyfe.core.units import Floats
 
-_LAYOUTS = ("mono", "stereo", "3.0", "4.0", "5.0", "5.1", "6.1", "7.1")
+LAYOUTS = ("mono", "stereo", "3.0", "4.0", "5.0", "5.1", "6.1", "7.1")
 _FRAME = 2048  # Samples a channel.
 _BITS_PER_S = 96_000  # For each channel; set by hand, well above what speech needs.
 # LAME's default search takes twice as long, which delays a stream and gains little at this rate.
@@ -32,7 +32,7 @@ def kind(head: bytes) -> str | None:
     return "matroska" if head[:4] == b"\x1a\x45\xdf\xa3" else None
 
 
-def _pyav() -> Any:
+def pyav() -> Any:
     """Another package may have brought an older one, which lacks chapters or crashes on them."""
     av = require("av", extra="av")
     if tuple(map(int, av.__version__.split(".")[:2])) < (16, 1):
@@ -41,8 +41,8 @@ def _pyav() -> Any:
 
 
 @contextmanager
-def _opened(path: Path, kind: str, name: str) -> Iterator[Any]:
-    av = _pyav()
+def opened(path: Path, kind: str, name: str) -> Iterator[Any]:
+    av = pyav()
     # Before version 19, a tag that is not UTF-8 is an error unless PyAV is told otherwise.
     lenient = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
     try:
@@ -59,7 +59,7 @@ def _opened(path: Path, kind: str, name: str) -> Iterator[Any]:
 
 def describe(path: Path, kind: str, name: str) -> tuple[int, int, str, float, str]:
     """The rate, channels, subtype, duration and codec."""
-    with _opened(path, kind, name) as container:
+    with opened(path, kind, name) as container:
         stream = container.streams.audio[0]
         codec = stream.codec_context
         if not codec or not codec.format:
@@ -72,7 +72,7 @@ def describe(path: Path, kind: str, name: str) -> tuple[int, int, str, float, st
 
 
 def bit_rate(path: Path, kind: str, name: str) -> float:
-    with _opened(path, kind, name) as container:
+    with opened(path, kind, name) as container:
         stream = container.streams.audio[0]
         timed = (packet for packet in container.demux(stream) if packet.duration)
         rates = np.fromiter((8 * packet.size / packet.duration for packet in timed), float)
@@ -84,7 +84,7 @@ def bit_rate(path: Path, kind: str, name: str) -> float:
 
 def read_tags(path: Path, kind: str, name: str) -> Tags:
     tags = Tags()
-    with _opened(path, kind, name) as container:
+    with opened(path, kind, name) as container:
         for key, value in container.metadata.items():
             tags.add(_MATROSKA_NAMES.get(key.upper(), key.upper()), value)
         for chapter in container.chapters():
@@ -100,8 +100,8 @@ def read_tags(path: Path, kind: str, name: str) -> Tags:
 
 
 def decode(path: Path, kind: str, name: str, rate_hz: int | None = None) -> Iterator[Floats]:
-    av = _pyav()
-    with _opened(path, kind, name) as container:
+    av = pyav()
+    with opened(path, kind, name) as container:
         stream = container.streams.audio[0]
         rate_hz = rate_hz or stream.codec_context.rate
         to_float, waiting = av.AudioResampler("fltp", rate=rate_hz), av.AudioFifo()
@@ -152,8 +152,8 @@ def encoder(
 
     `chapters` is called after the last block, which only MP4 allows.
     """
-    av = _pyav()
-    layout = _LAYOUTS[channels - 1]
+    av = pyav()
+    layout = LAYOUTS[channels - 1]
     with av.open(file, "w", format=container, options=options) as output:
         bit_rate = round(bit_rate or min(_BITS_PER_S, 4 * rate_hz) * channels)
         stream = output.add_stream(
@@ -174,8 +174,12 @@ def encoder(
 
         yield write
         output.mux(stream.encode(None))
-        if found := chapters():
-            output.set_chapters([_chapter(number, one) for number, one in enumerate(found)])
+        set_chapters(output, chapters())
+
+
+def set_chapters(output: Any, chapters: list[Chapter]) -> None:
+    if chapters:
+        output.set_chapters([_chapter(number, one) for number, one in enumerate(chapters)])
 
 
 def _chapter(number: int, chapter: Chapter) -> dict[str, Any]:

@@ -37,7 +37,7 @@ class _Format:
 
 _MP3_HZ = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
 _AAC_HZ = (*_MP3_HZ, 64000, 88200, 96000)
-_FORMATS = {
+FORMATS = {
     ".wav": _Format("WAV"),
     ".flac": _Format("FLAC"),
     ".mp3": _Format("MP3", "MPEG_LAYER_III", _MP3_HZ, channels=2),
@@ -49,7 +49,7 @@ _FORMATS = {
     ".aiff": _Format("AIFF"),
     ".rf64": _Format("RF64"),
 }
-SUFFIXES = tuple(_FORMATS)
+SUFFIXES = tuple(FORMATS)
 
 _BITS = {"PCM_16": 16, "PCM_24": 24, "PCM_32": 32}
 _FLOATS = ("FLOAT", "DOUBLE")
@@ -60,7 +60,7 @@ _MAX_WAV_BYTES = 2**32 - 2**16
 def check_suffix(path: StrPath) -> str:
     """The suffix that decides the format, so that a job can refuse a bad one before it starts."""
     suffix = Path(path).suffix.lower()
-    if suffix in _FORMATS:
+    if suffix in FORMATS:
         return suffix
     if str(path) == "-" or (os.path.exists(path) and not os.path.isfile(path)):
         return ".wav"
@@ -91,6 +91,8 @@ def audio_writer(
     *,
     peak: float = 1.0,
     new_times_s: metadata.NewTimes | None = None,
+    bit_rate: float | None = None,
+    tags: Tags | None = None,
 ) -> Iterator[Write]:
     """Yield a function that appends samples. The file appears only if the block succeeds.
 
@@ -100,10 +102,11 @@ def audio_writer(
 
     `new_times_s` takes an array of times in `like` to times in this file, to move its chapters.
     It is called as the writer closes, and only if there are chapters.
+    Without `like`, the file gets `tags`, and a lossy one `bit_rate` in bits a second.
     """
     import soxr
 
-    form = _FORMATS[check_suffix(path)]
+    form = FORMATS[check_suffix(path)]
     if channels > form.channels:
         raise ProsodyError(
             f"cannot write {path}: the format holds {form.channels} channels at most"
@@ -115,10 +118,9 @@ def audio_writer(
     source = like if like is None or isinstance(like, Source) else open_audio(like)
     subtype = _subtype(form, source, peak)
     scale = overshoot(subtype, peak)
-    tags = metadata.read_tags(source) if source else Tags()
-    bit_rate = (
-        bitrate.bit_rate_like(source, form.codec, channels) if source and form.codec else None
-    )
+    tags = metadata.read_tags(source) if source else tags or Tags()
+    if source and form.codec:
+        bit_rate = bitrate.bit_rate_like(source, form.codec, channels)
     resampler, length = soxr.ResampleStream(rate_hz, file_hz, channels, "float64"), 0
 
     @cache
@@ -172,7 +174,7 @@ def _subtype(form: _Format, source: Source | None, peak: float) -> str:
     return wanted if soundfile.check_format(form.container, wanted) else "PCM_24"
 
 
-class _Sink(io.FileIO):
+class Sink(io.FileIO):
     """Keeps a failed write's error: libsndfile drops it, and reports success on a full disk."""
 
     error: OSError | None = None
@@ -201,7 +203,7 @@ def _encoder(
     bit_rate: float | None,
     chapters: Callable[[], list[Chapter]],
 ) -> Iterator[Write]:
-    with _Sink(path, "w+") as sink:
+    with Sink(path, "w+") as sink:
         if form.codec == "AAC":
             opened: Any = ffmpeg.encoder(
                 sink, form.container, "aac", rate_hz, count, bit_rate, chapters

@@ -7,7 +7,9 @@ from prosodyfe.tasks.longform import redo_file
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("finished", metavar="AUDIO", help="a lossless result of apply")
+    parser.add_argument(
+        "finished", metavar="AUDIO", help="a result of say, or a lossless one of apply"
+    )
     common.add_text(parser, context=False, plan=False)
     parser.add_argument(
         "--sentence", type=int, metavar="N", help="its number in the report, if its words won't do"
@@ -16,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--original", action="store_true", help="put the recording's own samples back"
     )
     parser.add_argument("-o", "--output", metavar="OUT", help="write a copy (default: in place)")
-    parser.add_argument("--report", metavar="FILE", help="apply's (default: AUDIO.report.json)")
+    parser.add_argument("--report", metavar="FILE", help="its report (default: AUDIO.report.json)")
     parser.add_argument("--source", metavar="FILE", help="the original recording, if it has moved")
     common.add_option(parser, "a stage's option, such as a secret that the report does not keep")
 
@@ -36,4 +38,6 @@ def run(args: argparse.Namespace) -> None:
     for passage in report.passages:
         if passage.number in report.redone:
             where = f"sentence {passage.number}, at {timedelta(seconds=int(passage.start_s))}"
-            print(f"{where}: {'; '.join(passage.changes) or passage.left_alone}", file=sys.stderr)
+            where += f" in {passage.file}" if passage.file else ""
+            changes = "; ".join(passage.changes) or passage.left_alone or "spoken again"
+            print(f"{where}: {changes}", file=sys.stderr)

@@ -1,26 +1,91 @@
 import argparse
+import sys
+from collections.abc import Callable
+from functools import partial
 
 from prosodyfe.cli import common
-from prosodyfe.files.paths import check_outputs
-from prosodyfe.tasks.longform import say_file
+from prosodyfe.files.paths import check_outputs, report_path
+from prosodyfe.pipeline.runner import LONG_CHARACTERS, characters
+from prosodyfe.tasks.longform import Report, say_file
+from prosodyfe.tasks.overlays import is_epub, say_epub
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     common.add_text(parser)
     common.add_outputs(parser)
-    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+    parser.add_argument(
+        "--report",
+        metavar="FILE",
+        help=f"for redo (default past {LONG_CHARACTERS} characters: OUT.report.json)",
+    )
+    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress or summary")
+    add = parser.add_argument_group("publishing (OUT may be FOLDER/ or BOOK.epub)").add_argument
+    add("--format", help="of a folder's files (default: mp3)")
+    add("--master", choices=["acx"], help="meet audiobook retailers' limits")
+    add("--sample-rate", type=int, metavar="HZ", help="(default: the voice's own)")
+    add("--bit-rate", type=_kbps, metavar="KBPS", help="(default for MP3 and AAC: 64)")
+    add("--title", help="(default: the book's own)")
+    add("--author", help="(default: the book's own)")
+    add("--narrator", help="a name for the tags")
+    add("--cover", metavar="FILE", help="JPEG or PNG (default: the book's own)")
+    add(
+        "--pause",
+        type=_pause,
+        action="append",
+        metavar="KIND=SECONDS",
+        help="before a clause, sentence, paragraph, scene, heading or chapter, or after_heading",
+    )
+    add("--work", metavar="FOLDER", help="keep every sentence here, for any later output")
+    add("--fresh", action="store_true", help="take no sentence from the existing output")
+    add("-j", "--jobs", type=int, metavar="N", help="threads (default: one a core, up to 4)")
     common.add_frontend(parser)
 
 
+def _kbps(given: str) -> int:
+    try:
+        return int(given.lower().removesuffix("k"))
+    except ValueError:
+        raise argparse.ArgumentTypeError("write kilobits a second, such as 64") from None
+
+
+def _pause(given: str) -> tuple[str, float]:
+    kind, _, length = given.partition("=")
+    try:
+        return kind.replace("-", "_"), float(length.removesuffix("s"))
+    except ValueError:
+        raise argparse.ArgumentTypeError("write KIND=SECONDS, such as paragraph=1.2") from None
+
+
 def run(args: argparse.Namespace) -> None:
-    check_outputs([args.output, args.timings_out, args.plot], [args.text_file, args.plan])
+    report = args.report or report_path(args.output)
+    check_outputs([args.output, args.timings_out, args.plot, report], [args.text_file, args.plan])
     text = common.text_or_plan(args)
-    say_file(
+    say: Callable[..., Report] = say_file
+    if is_epub(args.output):
+        say = partial(say_epub, source=args.text_file, keep=args.keep)
+    result = say(
         common.frontend(args),
         text,
         args.output,
         context=args.context,
         timings_out=args.timings_out,
+        report=args.report or True,
         plot=args.plot,
+        audio_format=args.format,
+        master=args.master,
+        rate_hz=args.sample_rate,
+        bit_rate_kbps=args.bit_rate,
+        title=args.title,
+        author=args.author,
+        narrator=args.narrator,
+        cover=args.cover,
+        work=args.work,
+        fresh=args.fresh,
+        jobs=args.jobs,
         progress=not args.quiet,
     )
+    if not args.quiet and characters(text) > LONG_CHARACTERS:
+        summary = result.summary
+        if len(result.redone) < len(result.records):
+            summary += f"; {len(result.redone)} spoken now, and the rest kept from earlier"
+        print(summary, file=sys.stderr)

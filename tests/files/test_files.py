@@ -129,8 +129,9 @@ def test_files_change_together_whichever_is_used_next(folder, fault):
 def jobs(folder, humming, monkeypatch):
     """Each kind of job, with older results in its way. Any recording counts as a long one."""
     monkeypatch.setattr("prosodyfe.tasks.longform.jobs.MAX_UTTERANCE_S", 0)
-    monkeypatch.setattr("prosodyfe.tasks.longform.jobs.LONG_CHARACTERS", 0)
-    monkeypatch.setattr("prosodyfe.tasks.longform.checkpoint.fingerprint", lambda _: "")
+    monkeypatch.setattr("prosodyfe.tasks.longform.say.LONG_CHARACTERS", 0)
+    for module in "jobs", "say":
+        monkeypatch.setattr(f"prosodyfe.tasks.longform.{module}.fingerprint", lambda *_: "")
     plain = humming.say(TEXT.replace("*", ""))
     soundfile.write("in.wav", plain.samples, plain.rate_hz)
 

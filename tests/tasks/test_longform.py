@@ -214,7 +214,7 @@ def test_stale_work_is_never_used(chapter, english, tmp_path, monkeypatch, chang
 
 
 def test_ctrl_c_says_how_to_go_on(chapter, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("prosodyfe.pipeline.steps.realise", lambda *_, **__: interrupt(6))
+    monkeypatch.setattr("prosodyfe.pipeline.steps.shape", lambda *_, **__: interrupt(6))
     assert main(["apply", str(chapter[0]), TEXT, "-o", str(tmp_path / "out.flac"), "-q"]) == 130
     assert "the same command resumes" in capsys.readouterr().err
 
@@ -435,7 +435,7 @@ def test_redo_refuses_what_it_cannot_do_exactly(copied):
     start = read_audio(copied).cut(0, 1)
     write_audio(copied.with_suffix(".mp3"), start)
     with pytest.raises(ProsodyError, match="encoding it again"):
-        redo_file(copied.with_suffix(".mp3"), READ[0])
+        redo_file(copied.with_suffix(".mp3"), READ[0], report=f"{copied}.report.json")
     write_audio(copied, start)
     with pytest.raises(ProsodyError, match="has changed"):
         redo_file(copied, READ[0])

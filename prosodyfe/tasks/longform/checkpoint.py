@@ -7,7 +7,7 @@ import re
 import shutil
 import sys
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import fields
 from importlib.metadata import distributions
@@ -17,15 +17,13 @@ from typing import Any
 import numpy as np
 
 from prosodyfe.core.audio import Audio
-from prosodyfe.core.draft import Rendition
 from prosodyfe.core.errors import MismatchError, ProsodyError
-from prosodyfe.core.sentence import Sentence, Word
+from prosodyfe.core.sentence import Word
 from prosodyfe.core.timing import Timing
 from prosodyfe.core.utterance import Edit
 from prosodyfe.files import Change, StrPath, hidden_beside
 from prosodyfe.frontend import Frontend, pipeline_of
-from prosodyfe.host.cache import Cache, Spoken
-from prosodyfe.pipeline.runner import Pipeline
+from prosodyfe.host.cache import Cache
 
 
 def file_digest(path: StrPath) -> str:
@@ -36,17 +34,27 @@ def file_digest(path: StrPath) -> str:
         raise ProsodyError(f"cannot read {path}: {error.strerror}") from error
 
 
-def fingerprint(frontend: Frontend) -> str:
-    """Changes with the settings, the files they name, the plugins' code and any library."""
+def fingerprint(frontend: Frontend, without: Collection[str] = ()) -> str:
+    """Changes with the settings, the files they name, the plugins' code and any library.
+
+    `without` names settings to leave out.
+    """
 
     def describe(value: object) -> object:
-        if isinstance(value, dict):
+        if isinstance(value, Mapping):
             return {name: describe(item) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [*map(describe, value)]
         if isinstance(value, str | os.PathLike):
             return file_digest(value) if os.path.isfile(value) else os.fspath(value)
         # A stage that is given as an object could hold anything, so it never matches.
         return value if isinstance(value, int | float | None) else os.urandom(16).hex()
 
+    settings = {name: value for name, value in frontend.settings.items() if name not in without}
+    return digest(describe(settings), _installed(frontend))
+
+
+def _installed(frontend: Frontend) -> str:
     def files(module: str) -> list[Path]:
         loaded = sys.modules.get(module)
         folders, own = getattr(loaded, "__path__", ()), getattr(loaded, "__file__", None)
@@ -62,11 +70,13 @@ def fingerprint(frontend: Frontend) -> str:
         if path.is_file() and "__pycache__" not in path.parts
     )
     libraries = sorted({f"{found.name} {found.version}" for found in distributions()})
-    return digest(describe(frontend.settings), code, libraries)
+    return digest(code, libraries)
 
 
 def digest(*values: object) -> str:
     def plain(value: Any) -> object:
+        if isinstance(value, bytes):
+            return hashlib.sha256(value).hexdigest()
         if isinstance(value, np.ndarray | np.generic):
             return hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
         return [getattr(value, field.name) for field in fields(value)]
@@ -75,38 +85,44 @@ def digest(*values: object) -> str:
 
 
 @contextmanager
-def resumable(
-    frontend: Frontend, change: Change, output: StrPath, *inputs: object, renders: bool
-) -> Iterator[Pipeline]:
-    """The front end's pipeline, saving its slow work beside `output`, until `change` is committed.
+def resumable(change: Change, output: StrPath, *inputs: object) -> Iterator[Path]:
+    """A folder beside `output` for a job's work, which lasts until `change` is committed.
 
-    Work that was done with other settings, code or `inputs` is swept away.
+    Work that was done with other `inputs` is swept away.
     """
     root = _root(output)
-    folder = root / digest(fingerprint(frontend), *inputs)
+    folder = root / digest(*inputs)
     discard_work(output, keep=folder)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise ProsodyError(f"cannot write {root}: {error.strerror}") from error
     change.after_commit.append(lambda: discard_work(output))
     try:
-        yield pipeline_of(frontend).with_cache(DiskCache(folder, renders))
+        with saving_in(folder):
+            yield folder
     except MismatchError:
         discard_work(output)
         raise
-    except KeyboardInterrupt as stop:
-        stop.add_note("the same command resumes the job")
-        raise
-    except _DiskError as error:
-        raise ProsodyError(
-            f"cannot write {root}: {error}; "
-            "the work so far is kept there, and the same command resumes it"
-        ) from error
     finally:
         with suppress(OSError):  # A job that failed before any work leaves nothing.
             folder.rmdir()
             root.rmdir()
+
+
+@contextmanager
+def saving_in(folder: Path) -> Iterator[None]:
+    """Make the folder, and say how to go on if the job stops."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ProsodyError(f"cannot write {folder}: {error.strerror}") from error
+    try:
+        yield
+    except KeyboardInterrupt as stop:
+        stop.add_note("the same command resumes the job")
+        raise
+    except DiskError as error:
+        raise ProsodyError(
+            f"cannot write {folder}: {error}; "
+            "the work so far is kept there, and the same command resumes it"
+        ) from error
 
 
 def discard_work(output: StrPath, keep: Path | None = None) -> None:
@@ -123,42 +139,21 @@ def _root(output: StrPath) -> Path:
     return hidden_beside(Path(os.path.realpath(output)), "work")
 
 
-class _DiskError(Exception):
+class DiskError(Exception):
     """Not a `ProsodyError`, which would be taken for the failure of one sentence."""
 
 
 class DiskCache(Cache):
-    """Stores each result in `folder`, by a digest of its inputs; renderings only if `renders`."""
+    """Stores each of a recording's slow results in `folder`, by a digest of its inputs."""
 
-    def __init__(self, folder: Path, renders: bool) -> None:
-        self._folder, self._renders = folder, renders
-
-    def speech(self, sentence: Sentence, compute: Callable[[], Spoken]) -> Spoken:
-        def arrays() -> Sequence[Any]:
-            audio, timing = compute()
-            return audio.samples, audio.rate_hz, *(vars(timing).values() if timing else ())
-
-        samples, rate_hz, *times_s = self._cached(arrays, "speak", sentence)
-        return Audio(samples, int(rate_hz)), Timing(*times_s) if times_s else None
-
-    def rendition(
-        self, sentence: Sentence, edit: Edit, compute: Callable[[], Rendition]
-    ) -> Rendition:
-        def arrays() -> Sequence[Any]:
-            said = compute()
-            parts = said.audio, said.timing, said.remainder
-            return [value for part in parts for value in vars(part).values()]
-
-        samples, rate_hz, *rest = self._cached(arrays, "rendition", sentence, edit)
-        return Rendition(Audio(samples, int(rate_hz)), Timing(*rest[:3]), Edit(*rest[3:]))
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
 
     def timing(self, audio: Audio, words: Sequence[Word], compute: Callable[[], Timing]) -> Timing:
         spoken = [word.spoken for word in words]
         return Timing(*self._cached(lambda: [*vars(compute()).values()], "time", audio, spoken))
 
     def rendering(self, audio: Audio, edit: Edit, compute: Callable[[], Audio]) -> Audio:
-        if not self._renders:
-            return compute()
         (samples,) = self._cached(lambda: [compute().samples], "render", audio, edit)
         return Audio(samples, audio.rate_hz)
 
@@ -176,5 +171,5 @@ class DiskCache(Cache):
                 np.savez(file, *arrays)
             partial.replace(path)
         except OSError as error:
-            raise _DiskError(error.strerror) from error
+            raise DiskError(error.strerror) from error
         return arrays

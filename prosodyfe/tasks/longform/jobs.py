@@ -1,58 +1,23 @@
-"""`say`, `apply` and `align` from file to file, at any length."""
+"""`apply` and `align` from file to file, at any length."""
 
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import replace
 
 from prosodyfe import audiofile, timingfile
 from prosodyfe._util.progress import with_progress
 from prosodyfe.audiofile.lazy import LazyAudio, lazy_audio
 from prosodyfe.core.plan import Plan
-from prosodyfe.core.segment import Segment
 from prosodyfe.core.sentence import Context
 from prosodyfe.files import StrPath, is_file, together
 from prosodyfe.files.paths import check_outputs, relative, report_path
 from prosodyfe.frontend import Frontend, pipeline_of
 from prosodyfe.pipeline.long_alignment import MAX_UTTERANCE_S
-from prosodyfe.pipeline.runner import LONG_CHARACTERS, Preceding, Text, characters
-from prosodyfe.tasks.longform.checkpoint import file_digest, resumable
+from prosodyfe.pipeline.runner import Text
+from prosodyfe.pipeline.turns import Preceding
+from prosodyfe.tasks.longform.checkpoint import DiskCache, file_digest, fingerprint, resumable
 from prosodyfe.tasks.longform.outputs import Outputs
 from prosodyfe.tasks.longform.report import Origin, Record, Report
-from prosodyfe.tasks.longform.settings import APPLY_STAGES, SAY_STAGES, start_stages, stored
-
-
-def say_file(
-    frontend: Frontend,
-    text: Text,
-    output: StrPath,
-    *,
-    context: Preceding = None,
-    timings_out: StrPath | None = None,
-    plot: StrPath | None = None,
-    progress: bool = False,
-) -> Report:
-    """Speak a text into a file, a sentence at a time. A long job that was stopped resumes.
-
-    Each path's suffix chooses its format.
-
-    >>> say_file(Frontend(engine="espeak"), "We *left*.", "out.flac", timings_out="out.vtt")
-    """
-    outputs = Outputs(output, timings_out, plot)
-    outputs.check()
-    with together("say", *outputs.paths) as change, ExitStack() as stack:
-        start_stages(frontend, SAY_STAGES)
-        pipeline = pipeline_of(frontend)
-        before, size = pipeline.context(context), characters(text)
-        if size > LONG_CHARACTERS and is_file(output):
-            saving = resumable(frontend, change, output, text, before, renders=False)
-            pipeline = stack.enter_context(saving)
-        spoken = stack.enter_context(closing(pipeline.speak(text, before)))
-        if progress and size > LONG_CHARACTERS:
-            spoken = with_progress(
-                spoken, size, "characters", lambda pair: len(pair[0].sentence.text) + 1
-            )
-            stack.callback(spoken.close)
-        results = ((Segment(u.audio, u.sentence, u.timing), speech) for u, speech in spoken)
-        return outputs.write(frontend, results, before)
+from prosodyfe.tasks.longform.settings import APPLY_STAGES, start_stages, stored
 
 
 def apply_file(
@@ -96,9 +61,9 @@ def apply_file(
             timed, text = timingfile.read_timings(timings), frontend.plan(text, before)
             timing = timingfile.match_timings(text.words, timed, duration_s)
         if long and is_file(output):
-            inputs = source_sha256, text, as_planned, before, timing
-            saving = resumable(frontend, change, output, *inputs, renders=True)
-            pipeline = stack.enter_context(saving)
+            inputs = fingerprint(frontend), source_sha256, text, as_planned, before, timing
+            folder = stack.enter_context(resumable(change, output, *inputs))
+            pipeline = pipeline.with_cache(DiskCache(folder))
         segments = pipeline.segments(recording.audio, text, before, timing)
         results = pipeline.edit(segments, before, as_planned=as_planned, long=long)
         stack.callback(results.close)

@@ -1,4 +1,4 @@
-"""Writes a job's results as they come: the audio, and then its timings and its plot."""
+"""Writes an edited recording's results as they come: the audio, its timings and its plot."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -43,8 +43,8 @@ class Outputs:
         frontend: Frontend,
         results: Iterator[Result],
         context: Context,
-        like: audiofile.Source | None = None,
-        peak: float = 1.0,
+        like: audiofile.Source,
+        peak: float,
     ) -> Report:
         """`like` is the recording that was edited, and `peak` its highest sample."""
         first = next(results)
@@ -72,11 +72,11 @@ class Outputs:
         if self.timings:
             report.write_timings(self.timings)
         if self.plot:
-            _draw(self.plot, frontend, shown)
+            draw(self.plot, frontend, shown)
         return report
 
 
-def _draw(path: StrPath, frontend: Frontend, results: Iterable[Result]) -> None:
+def draw(path: StrPath, frontend: Frontend, results: Iterable[Result]) -> None:
     segments, parts = zip(*results, strict=True)
     new = join(parts)
     old = join(segment.unchanged(Context()).resampled(new.rate_hz) for segment in segments)

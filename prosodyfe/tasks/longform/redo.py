@@ -1,8 +1,9 @@
-"""Renders one sentence of a finished recording again, and leaves the rest sample for sample."""
+"""Renders one sentence of finished audio again, and leaves the rest sample for sample."""
 
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
@@ -19,9 +20,8 @@ from prosodyfe.core.utterance import Speech
 from prosodyfe.files import StrPath, finish_change, is_file, together
 from prosodyfe.files.paths import check_outputs, relative, report_path, same_file
 from prosodyfe.frontend import Frontend, pipeline_of
-from prosodyfe.host.abilities import WordDivider
 from prosodyfe.pipeline.runner import Pipeline
-from prosodyfe.tasks.longform import redo_marks, settings
+from prosodyfe.tasks.longform import publishing, redo_marks, redo_said, settings
 from prosodyfe.tasks.longform.checkpoint import file_digest
 from prosodyfe.tasks.longform.report import Origin, Record, Report, as_timing
 
@@ -44,8 +44,9 @@ def redo_file(
     frontend: Frontend | None = None,
     options: Mapping[str, object] | None = None,
 ) -> Report:
-    """Render a sentence of `apply_file`'s result from the original recording, with new marks.
+    """Render a sentence of `apply_file`'s or `say_file`'s result again, with new marks.
 
+    It comes from the original recording or from the engine. `finished` may be a folder of chapters.
     `text` is the sentence, or any run of words that occurs once. With its `number` in the report,
     the words may be corrected too. With `original`, the sentence gets the recording's own samples
     back, and either its words or its number will do.
@@ -60,17 +61,37 @@ def redo_file(
         raise ProsodyError("give the finished audio first, and then the words")
     if not text and not (original and number is not None):
         raise ProsodyError("give the words to redo, or --original and --sentence")
-    audiofile.open_audio(finished)  # So that a missing file is not called a bad output.
-    report = report or report_path(finished)
+    if not report:
+        finished = publishing.whole(finished)
+    is_folder = os.path.isdir(finished)
     in_place = not output or same_file(output, finished)
-    output, new_report = (output, report_path(output)) if output else (finished, report)
-    if audiofile.check_suffix(output) != audiofile.check_suffix(finished) or not is_file(output):
-        raise ProsodyError(
-            f"cannot write {output}: it must be a file of the same type as {finished}"
-        )
-    with together("redo", output, new_report) as change:
-        finish_change(finished)
-        opened, old, origin = _open(finished, report)
+    if not is_folder:
+        audiofile.open_audio(finished)  # So that a missing file is not called a bad output.
+        target = output or finished
+        if audiofile.check_suffix(target) != audiofile.check_suffix(finished) or not is_file(
+            target
+        ):
+            raise ProsodyError(
+                f"cannot write {target}: it must be a file of the same type as {finished}"
+            )
+    report = report or report_path(publishing.anchor(finished, is_folder))
+    new_report = report_path(publishing.anchor(output, is_folder)) if output else report
+    output = finished if in_place else cast(StrPath, output)
+    with (
+        publishing.made_folder(output) if is_folder else nullcontext(),
+        together("redo", publishing.anchor(output, is_folder), new_report) as change,
+    ):
+        finish_change(publishing.anchor(finished, is_folder))
+        old, origin = _read_report(finished, report)
+        if origin.delivery:
+            if original or source:
+                raise ProsodyError(f"{finished} was spoken, and so has no original recording")
+            frontend = frontend or settings.restored(origin.settings, options or {})
+            earlier = publishing.Finished.at(finished, old, origin, report)
+            return redo_said.redo(
+                change, frontend, earlier, origin, text, number, output, report, new_report
+            )
+        opened = _open_lossless(finished)
         folder = Path(report).resolve().parent
         source = source or folder / origin.source
         _check_origin(origin, finished, source, report)
@@ -79,12 +100,7 @@ def redo_file(
         if timings:
             change.claim(timings)
             _check_timings(timings, old, origin)
-        if frontend is None:
-            if origin.settings is None:
-                raise ProsodyError(
-                    f"{finished} was made with stage objects; pass the same frontend"
-                )
-            frontend = settings.restored(origin.settings, options or {})
+        frontend = frontend or settings.restored(origin.settings, options or {})
         indices, rerender = _asked(frontend, old.records, text, number, original)
         result = _splice(opened, source, output, old, origin.context, indices, rerender)
         if not in_place:  # It was not locked, and another job may have replaced it meanwhile.
@@ -104,19 +120,23 @@ def redo_file(
     return result
 
 
-def _open(finished: StrPath, report: StrPath) -> tuple[audiofile.Source, Report, Origin]:
+def _read_report(finished: StrPath, report: StrPath) -> tuple[Report, Origin]:
+    if not os.path.exists(report):
+        raise ProsodyError(
+            f"cannot redo {finished} without its report: {report} does not exist; "
+            "give what say or apply wrote, and if that was renamed, name its report with --report"
+        )
+    return Report.read(report)
+
+
+def _open_lossless(finished: StrPath) -> audiofile.Source:
     opened = audiofile.open_audio(finished)
     if not opened.subtype.startswith(("PCM", "FLOAT", "DOUBLE")):
         raise ProsodyError(
             f"cannot redo part of {finished}: encoding it again would change all of it; "
             "apply to .flac or .wav, and compress last"
         )
-    if not os.path.exists(report):
-        raise ProsodyError(
-            f"cannot redo {finished} without its report: {report} does not exist; "
-            "give what apply wrote, and if that was renamed, name its report with --report"
-        )
-    return opened, *Report.read(report)
+    return opened
 
 
 def _check_timings(path: Path, old: Report, origin: Origin) -> None:
@@ -127,11 +147,7 @@ def _check_timings(path: Path, old: Report, origin: Origin) -> None:
         with tempfile.TemporaryDirectory(prefix="prosodyfe-") as folder:
             old.write_timings(Path(folder, path.name))
             written = file_digest(Path(folder, path.name))
-    if file_digest(path) != written:
-        raise ProsodyError(
-            f"{path} has been edited, and redo would write it afresh with the new times; "
-            "rename it first, or redo into a copy with -o"
-        )
+    publishing.check_unedited(path, written)
 
 
 def _check_origin(origin: Origin, finished: StrPath, source: StrPath, report: StrPath) -> None:
@@ -155,8 +171,7 @@ def _asked(
         return {redo_marks.numbered(records, cast(int, number))}, as_recorded
     plan = frontend.plan(text)
     pipeline = pipeline_of(frontend)
-    spaced = not pipeline.stages.supports("language", WordDivider)
-    found = redo_marks.find(records, plan, number, spaced)
+    found = redo_marks.find(pipeline, records, plan, number)
     if original:
         return set(found), as_recorded
     if unplaced := redo_marks.unplaced(records, found, plan):
@@ -202,16 +217,11 @@ def _splice(
                 for start in range(at, at + record.length, BLOCK):
                     write(previous[start : min(start + BLOCK, at + record.length)])
                 records.append(record)
-                context = _after(context, record)
+                context = record.after(context)
             source_at, at = source_at + record.source_length, at + record.length
     heard = (index for index, record in enumerate(records) if record.sentence)
     numbers = tuple(n for n, index in enumerate(heard, 1) if index in redone)
     return Report(old.rate_hz, tuple(records), numbers, scale)
-
-
-def _after(context: Context, record: Record) -> Context:
-    context = context.after(record.sentence) if record.sentence else context
-    return context.after_pitch(record.pitched) if record.pitched else context
 
 
 def _as_recorded(record: Record, audio: Audio, context: Context) -> tuple[Segment, Speech]:
@@ -224,7 +234,7 @@ def _as_recorded(record: Record, audio: Audio, context: Context) -> tuple[Segmen
     sentence = replace(was, words=words, controls=(), pause_before_s=None)
     pitched = record.pitched and replace(record.pitched, rendered=record.pitched.heard)
     segment = Segment(audio, sentence, as_timing(record.heard), AS_RECORDED)
-    following = _after(context, replace(record, sentence=sentence, pitched=pitched))
+    following = replace(record, sentence=sentence, pitched=pitched).after(context)
     return segment, segment.unchanged(following)
 
 
@@ -238,18 +248,8 @@ def _rerender(
     start: int | None,
 ) -> Iterator[tuple[Segment, Speech]]:
     """Render a record with the marks of `typed` from letter `start` on, or else as its `text`."""
-    was, as_first = cast(Sentence, record.sentence), False
-    if start is None:
-        new, *others = pipeline.sentences(text, context)
-        plan = Plan((replace(new, opens=was.opens, quoted=was.quoted), *others))
-    else:
-        new, first = redo_marks.marked(was, start, typed), record.first or was
-        # With the first marks, the first plan: it had the unread text for context too.
-        if as_first := _marks(new) == _marks(first):
-            pauses_s = [word.pause_s for word in new.words]
-            plan = Plan((replace(first, controls=new.controls).with_words(pause_s=pauses_s),))
-        else:
-            plan = Plan((pipeline.plan_sentence(new, context),))
+    was = cast(Sentence, record.sentence)
+    plan, as_first = redo_marks.replanned(pipeline, record, context, text, typed, start)
     same = [word.syllables for word in plan.words] == [word.syllables for word in was.words]
     if same and len(plan.sentences) == 1:
         segments = iter([Segment(audio, plan.sentences[0], as_timing(record.heard))])
@@ -258,7 +258,3 @@ def _rerender(
     # As planned, a question would get a rise that the first run did not give it.
     as_planned = as_first and was.type != "yes_no_question"
     return pipeline.edit(segments, context, as_planned=as_planned, long=False)
-
-
-def _marks(sentence: Sentence) -> list[tuple[str, str | None]]:
-    return [(word.spoken, word.mark) for word in sentence.words]

@@ -10,16 +10,19 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
+from typing import cast
 
 from prosodyfe.core.errors import ProsodyError
 from prosodyfe.core.plan import Plan
-from prosodyfe.core.sentence import Sentence
+from prosodyfe.core.sentence import Context, Sentence
+from prosodyfe.host.abilities import WordDivider
+from prosodyfe.pipeline.runner import Pipeline
 from prosodyfe.tasks.longform.report import Record
 
 Places = Mapping[int, int | None]
 
 
-def find(records: Sequence[Record], plan: Plan, number: int | None, spaced: bool) -> Places:
+def find(pipeline: Pipeline, records: Sequence[Record], plan: Plan, number: int | None) -> Places:
     """The heard records that the plan's words fall on, each with its start in the plan's letters.
 
     The start is None where the plan corrects the sentence, as it does sentence `number` if its
@@ -43,6 +46,7 @@ def find(records: Sequence[Record], plan: Plan, number: int | None, spaced: bool
         edges = set(edges)
         return [found for at, found in places.items() if {at, at + len(wanted)} <= edges]
 
+    spaced = not pipeline.stages.supports("language", WordDivider)
     word_edges = _edges(word for row in words for word in row)
     best = between(starts) or between(word_edges) or ([] if spaced else [*places.values()])
     if len(best) == 1:
@@ -87,7 +91,31 @@ def _corrects(plan: Plan, sentence: Sentence | None) -> bool:
     )
 
 
-def marked(sentence: Sentence, start: int, plan: Plan) -> Sentence:
+def replanned(
+    pipeline: Pipeline, record: Record, context: Context, text: str, typed: Plan, start: int | None
+) -> tuple[Plan, bool]:
+    """A record with the marks of `typed` from letter `start` on, or else as its `text`.
+
+    With the plan comes whether it is the one that the record first had.
+    """
+    was = cast(Sentence, record.sentence)
+    if start is None:
+        new, *others = pipeline.sentences(text, context)
+        new = replace(new, opens=was.opens, quoted=was.quoted, voice=was.voice)
+        return Plan((new, *others)), False
+    new, first = _marked(was, start, typed), record.first or was
+    if _marks(new) != _marks(first):
+        return Plan((pipeline.plan_sentence(new, context),)), False
+    # With the first marks, the first plan: it had the unread text for context too.
+    pauses_s = [word.pause_s for word in new.words]
+    return Plan((replace(first, controls=new.controls).with_words(pause_s=pauses_s),)), True
+
+
+def _marks(sentence: Sentence) -> list[tuple[str, str | None]]:
+    return [(word.spoken, word.mark) for word in sentence.words]
+
+
+def _marked(sentence: Sentence, start: int, plan: Plan) -> Sentence:
     """The sentence with the plan's marks, pauses and controls, on the words that the two share."""
     edges = [start + edge for edge in _edges(_texts(sentence))]
     spans = list(pairwise(_edges(_texts(plan))))

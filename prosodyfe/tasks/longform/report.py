@@ -1,13 +1,16 @@
-"""What became of each stretch of a recording: for a person to read, and for `redo`."""
+"""What became of each stretch of the audio: for a person to read, for `redo` and for a rerun."""
 
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from datetime import timedelta
+from functools import cache
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 
-from prosodyfe.core.draft import DeferredAudio
 from prosodyfe.core.errors import ProsodyError
 from prosodyfe.core.plan import Plan
 from prosodyfe.core.segment import Segment
@@ -15,11 +18,12 @@ from prosodyfe.core.sentence import Context, Pitched, Sentence
 from prosodyfe.core.timing import Timing
 from prosodyfe.core.units import Floats
 from prosodyfe.core.utterance import Speech
-from prosodyfe.files import StrPath, atomic_path, read_text
+from prosodyfe.files import StrPath, atomic_path
 from prosodyfe.pipeline.long_alignment import NO_TEXT, NOT_READ, PAUSE
+from prosodyfe.tasks.longform.delivery import Delivery
 from prosodyfe.timingfile import write_timings
 
-FORMAT, VERSION = "prosodyfe-report", 1
+FORMAT, VERSION = "prosodyfe-report", 2
 Times = tuple[list[float], list[float], list[float]]  # A Timing's arrays, flattened.
 
 
@@ -30,6 +34,26 @@ def as_timing(times: Times) -> Timing:
 def _times(timing: Timing) -> Times:
     words, syllables, vowels = (np.round(v, 6).ravel().tolist() for v in vars(timing).values())
     return words, syllables, vowels
+
+
+@dataclass(frozen=True)
+class Take:
+    """One reading of a sentence by an engine. The strings are digests, but for the title."""
+
+    key: str  # Of the sentence and the voice.
+    samples: str
+    rate_hz: int
+    channels: int
+    scale: float  # What the saved samples were divided by.
+    after_lead_s: float  # From its first word to its end.
+    energy_s: float  # Its mean square times its length.
+    # Its place in the text.
+    paragraph: str = ""  # Of the paragraph that it starts, and what came before.
+    chapter: str | None = None  # The title of the chapter that it starts.
+    # Its form in the finished file.
+    encoded: str = ""
+    gain_db: float = 0.0
+    encoded_power: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -44,7 +68,34 @@ class Record:
     heard: Times = ([], [], [])
     rendered: Times = ([], [], [])
     pitched: Pitched | None = None
-    first: Sentence | None = None  # As `apply` had it, once it has been redone.
+    first: Sentence | None = None  # As it first was, once it has been redone.
+    take: Take | None = None  # From `say`, which has no source, and so nothing `heard`.
+
+    @property
+    def said(self) -> tuple[Sentence, Take]:
+        return cast(Sentence, self.sentence), cast(Take, self.take)
+
+    def with_take(self, **changes: Any) -> "Record":
+        return replace(self, take=replace(self.said[1], **changes))
+
+    def after(self, context: Context) -> Context:
+        """What it leaves for the next sentence."""
+        context = context.after(self.sentence) if self.sentence else context
+        return context.after_pitch(self.pitched) if self.pitched else context
+
+    @staticmethod
+    def of_take(take: Take, speech: Speech, before: Context) -> "Record":
+        (sentence,) = speech.plan.sentences
+        return Record(
+            source_length=0,
+            length=len(speech.samples),
+            reason="",
+            text=sentence.text,
+            sentence=sentence,
+            rendered=_times(speech.timing),
+            pitched=_pitched(speech, before),
+            take=take,
+        )
 
     @staticmethod
     def of(segment: Segment, speech: Speech, before: Context) -> "Record":
@@ -55,17 +106,34 @@ class Record:
         if segment.timing is None:
             return Record(*lengths, segment.reason, text)
         reason = segment.reason
-        comparable = not isinstance(source, DeferredAudio)  # Its samples cost a second synthesis.
-        if not reason and comparable and np.array_equal(source.samples, speech.samples):
+        if not reason and np.array_equal(source.samples, speech.samples):
             reason = "nothing to change"
-        pitched = speech.context.pitched[-1] if speech.context.pitched != before.pitched else None
+        pitched = _pitched(speech, before)
         times = _times(segment.timing), _times(speech.timing)
         return Record(*lengths, reason, text, speech.plan.sentences[0], *times, pitched)
 
 
+def _pitched(speech: Speech, before: Context) -> Pitched | None:
+    return None if speech.context.pitched is before.pitched else speech.context.pitched[-1]
+
+
+@dataclass(frozen=True)
+class AudioFile:
+    """One of the files that `say` wrote, with the next `count` records."""
+
+    name: str
+    count: int
+    sha256: str
+    key: str  # A digest of what decided its content.
+    timings_sha256: str | None = None
+
+
 @dataclass(frozen=True)
 class Origin:
-    """What a result was made from. Paths are relative to the report."""
+    """What a result was made from. Paths are relative to the report.
+
+    After `say` there is a `delivery` and no source, and the checksums are in the report's `files`.
+    """
 
     source: str
     source_sha256: str
@@ -74,11 +142,17 @@ class Origin:
     settings: dict[str, Any] | None  # None if a stage was given as an object.
     context: Context
     timings_sha256: str | None = None  # Of `timings_out`. Older reports lack it.
+    delivery: Delivery | None = None
+    as_planned: bool = False  # The text was a plan.
+    work: str | None = None  # The folder in which the takes are kept.
 
 
 @dataclass(frozen=True)
 class Passage:
-    """One line of a report. Times are the output's; only a sentence that was heard has a number."""
+    """One line of a report. Only a sentence that was heard has a number.
+
+    Times are the output's, or in a folder of chapters, those of its `file`.
+    """
 
     number: int | None
     start_s: float
@@ -86,14 +160,21 @@ class Passage:
     text: str
     changes: tuple[str, ...]
     left_alone: str  # Why, if it was.
+    file: str = ""
 
 
 @dataclass(frozen=True)
 class Report:
     rate_hz: int
     records: tuple[Record, ...]
-    redone: tuple[int, ...] = ()  # From `redo`: the numbers of the sentences that it rendered.
+    redone: tuple[int, ...] = ()  # The numbers of the sentences that `redo` or `say` just rendered.
     scale: float = 1.0  # What every sample was divided by, as a source past full scale needs.
+    files: tuple[AudioFile, ...] = ()  # From `say`.
+
+    def by_file(self) -> Iterator[tuple[AudioFile, "Report"]]:
+        edges = pairwise(accumulate((file.count for file in self.files), initial=0))
+        for file, (start, stop) in zip(self.files, edges, strict=True):
+            yield file, Report(self.rate_hz, self.records[start:stop])
 
     @property
     def source_s(self) -> float:
@@ -102,6 +183,9 @@ class Report:
     @property
     def passages(self) -> tuple[Passage, ...]:
         """In order, without the pauses. A run of unread or untranscribed ones is joined."""
+        if len(self.files) > 1:
+            each = (replace(p, file=f.name) for f, part in self.by_file() for p in part.passages)
+            return tuple(replace(passage, number=n) for n, passage in enumerate(each, 1))
         found: list[Passage] = []
         number = 0
         for record, start_s, end_s in self._placed():
@@ -122,6 +206,10 @@ class Report:
 
     @property
     def summary(self) -> str:
+        if self.files:
+            length_s = round(sum(record.length for record in self.records) / self.rate_hz)
+            files = f" in {len(self.files)} files" if len(self.files) > 1 else ""
+            return f"{len(self.records)} sentences, {timedelta(seconds=length_s)}{files}"
         heard = [record for record in self.records if record.sentence]
         edited = sum(not record.reason for record in heard)
         unread = sum(record.reason == NOT_READ for record in self.records)
@@ -152,7 +240,11 @@ class Report:
     def write(self, path: StrPath, origin: Origin) -> None:
         """JSON with a line for each passage, and last what `redo` needs."""
         head = {"format": FORMAT, "version": VERSION, "summary": self.summary}
-        tables: dict[str, Sequence[object]] = {"passages": self.passages, "records": self.records}
+        tables: dict[str, Sequence[object]] = {
+            "passages": self.passages,
+            "files": self.files,
+            "records": self.records,
+        }
         with atomic_path(path) as partial, partial.open("w", encoding="utf-8") as file:
             file.write(dump(head)[:-1])
             for name, rows in tables.items():
@@ -166,16 +258,25 @@ class Report:
 
     @staticmethod
     def read(path: StrPath) -> tuple["Report", Origin]:
-        from pydantic import TypeAdapter
+        def converted(fields: dict[str, Any]) -> object:
+            """As they are read: a book's records would take gigabytes as dictionaries."""
+            return read_record(fields) if "source_length" in fields else fields
 
         try:
-            content = json.loads(read_text(path, "utf-8"))
-            if (content["format"], content["version"]) != (FORMAT, VERSION):
+            content = json.loads(Path(path).read_bytes(), object_hook=converted)
+            if content["format"] != FORMAT or content["version"] not in (1, VERSION):
                 raise ValueError("another format or version")
-            report = TypeAdapter(Report).validate_python(content)
-            return report, TypeAdapter(Origin).validate_python(content["origin"])
+            report = _adapter(Report).validate_python(content)
+            origin = _adapter(Origin).validate_python(content["origin"])
+            if origin.delivery:
+                said = sum(bool(record.sentence and record.take) for record in report.records)
+                if not 0 < said == len(report.records) == sum(f.count for f in report.files):
+                    raise ValueError("sentences are missing")
+        except OSError as error:
+            raise ProsodyError(f"cannot read {path}: {error.strerror}") from error
         except (ValueError, KeyError, TypeError, RecursionError) as error:
-            raise ProsodyError(f"{path} is not a report from this prosodyfe's apply") from error
+            raise ProsodyError(f"{path} is not a report that this prosodyfe can read") from error
+        return _from_version_1(report, origin) if content["version"] == 1 else (report, origin)
 
     def _placed(self) -> Iterator[tuple[Record, float, float]]:
         at = 0
@@ -198,6 +299,9 @@ class Report:
             yield f"level {-20 * np.log10(self.scale):+.1f} dB, so as not to clip"
         if not record.sentence:
             return
+        if record.take:
+            yield from self._edits(record, record.sentence)
+            return
         words_s = as_timing(record.heard).words_s
         for word, (start_s, end_s) in zip(record.sentence.words, words_s, strict=True):
             if start_s == end_s:
@@ -206,7 +310,8 @@ class Report:
             yield from [*self._edits(record, record.sentence)] or ["pitch contour or level"]
 
     def _edits(self, record: Record, sentence: Sentence) -> Iterator[str]:
-        rows = zip(sentence.words, sentence.emphasis, as_timing(record.heard).words_s, strict=True)
+        words_s = as_timing(record.rendered if record.take else record.heard).words_s
+        rows = zip(sentence.words, sentence.emphasis, words_s, strict=True)
         for word, strength, (start_s, end_s) in rows:
             if abs(strength) >= 0.05 and start_s < end_s:
                 why = f" ({word.reason})" if word.reason else ""
@@ -215,11 +320,38 @@ class Report:
             shift_st = record.pitched.rendered.mean_st - record.pitched.heard.mean_st
             if abs(shift_st) >= 0.05:
                 yield f"pitch {shift_st:+.1f} st"
-        if added := record.length - record.source_length:
+        if not record.take and (added := record.length - record.source_length):
             added_s = added / self.rate_hz
             yield (
                 f"length {added_s:+.2f} s" if abs(added_s) >= 0.005 else f"length {added:+} samples"
             )
+
+
+def _from_version_1(report: Report, origin: Origin) -> tuple[Report, Origin]:
+    """There, only a whole sentence could be speech."""
+
+    def migrated(sentence: Sentence) -> Sentence:
+        return sentence.with_words(quoted=[sentence.quoted] * len(sentence.words))
+
+    records = (
+        replace(
+            r, sentence=r.sentence and migrated(r.sentence), first=r.first and migrated(r.first)
+        )
+        for r in report.records
+    )
+    context = replace(origin.context, sentences=tuple(map(migrated, origin.context.sentences)))
+    return replace(report, records=tuple(records)), replace(origin, context=context)
+
+
+def read_record(fields: dict[str, Any]) -> Record:
+    return _adapter(Record).validate_python(fields)
+
+
+@cache
+def _adapter(kind: type) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind)
 
 
 def dump(value: object) -> str:

@@ -12,6 +12,7 @@ HIDDEN = "[hidden]"
 SAY_STAGES = ("focus", "regressor", "generator", "aligner", "tracker", "renderer", "engine")
 APPLY_STAGES = ("focus", "regressor", "generator", "aligner", "tracker", "renderer", "detector")
 
+_OF_THE_ENGINE = ("engine", "voice", "dialogue_voice")
 _SHORT = {"voice": "engine", "mode": "generator"}  # Keywords that set a stage's option.
 _SECRET_NAME = re.compile(
     r"(keys?|token|secrets?|pass(word|wd|phrase)|pwd|auth(orization)?"
@@ -32,17 +33,23 @@ def start_stages(frontend: Frontend, kinds: tuple[str, ...]) -> None:
             frontend.stage(kind)
 
 
-def stored(settings: Mapping[str, Any]) -> dict[str, Any] | None:
+def stored(settings: Mapping[str, Any], *, recorded: bool = True) -> dict[str, Any] | None:
     """What a report keeps; None if a stage is an object. A recording has no use for an engine."""
-    kept = {name: value for name, value in settings.items() if name not in ("engine", "voice")}
-    if options := settings.get("options"):
-        kept["options"] = {k: v for k, v in options.items() if not k.startswith("engine.")}
+    kept = dict(settings)
+    if recorded:
+        kept = {name: value for name, value in kept.items() if name not in _OF_THE_ENGINE}
+        if options := settings.get("options"):
+            kept["options"] = {k: v for k, v in options.items() if not k.startswith("engine.")}
+    # A lexicon's entries are neither paths nor secrets, whatever they look like.
+    words = {"lexicon": kept.pop("lexicon")} if isinstance(kept.get("lexicon"), dict) else {}
     plain = portable(kept)
-    return plain and {name: _hide(name, value) for name, value in plain.items()}
+    return plain and {name: _hide(name, value) for name, value in plain.items()} | words
 
 
-def restored(settings: Mapping[str, Any], options: Mapping[str, object]) -> Frontend:
+def restored(settings: Mapping[str, Any] | None, options: Mapping[str, object]) -> Frontend:
     """The front end of a report, whose hidden options must be among `options`."""
+    if settings is None:
+        raise ProsodyError("this audio was made with stage objects; pass the same frontend")
     given = dict(settings)
     given["options"] = {**settings.get("options", {}), **options}
     for name, value in given["options"].items():
