@@ -5,13 +5,17 @@ import threading
 from contextlib import contextmanager
 
 from prosodyfe.server import create_app
-from prosodyfe.server.launch import make_server
+from prosodyfe.server.launch import add_wyoming, make_server
 
 
 @contextmanager
-def running(frontend, **options):
+def running(frontend, wyoming=None, **options):
+    """Its URL. `wyoming` is a socket on which to speak that protocol too."""
+    app = create_app(frontend, **options)
+    if wyoming:
+        add_wyoming(app, wyoming)
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = make_server(create_app(frontend, **options), log_config=None)
+        server = make_server(app, log_config=None)
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:

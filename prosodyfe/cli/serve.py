@@ -8,11 +8,13 @@ from prosodyfe.frontend import Frontend
 _LIMITS = {
     "max_characters": "the longest input (default: 20000)",
     "max_requests": "requests being worked on, past which more are refused (default: 64)",
+    "max_conversations": "conversations that are remembered at once (default: 256)",
     "threads": "sentences worked on at once (default: one a core, up to 8)",
 }
 _TIMEOUTS = {
     "request_timeout_s": "seconds for a client to send its headers, or its body (default: 20)",
     "reply_timeout_s": "seconds for which a client may read nothing (default: 300)",
+    "conversation_timeout_s": "seconds until an unused conversation is forgotten (default: 600)",
 }
 
 
@@ -36,6 +38,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=LANG[:VOICE]",
         help="a further voice, which requests choose by NAME",
     )
+    parser.add_argument(
+        "--wyoming", type=int, metavar="PORT", help="also speak Home Assistant's Wyoming protocol"
+    )
+    parser.add_argument(
+        "--wyoming-host",
+        metavar="HOST",
+        help="its address, open with no key to all who can reach it (default: 127.0.0.1)",
+    )
     for name, what in _LIMITS.items():
         parser.add_argument(f"--{name.replace('_', '-')}", type=int, metavar="N", help=what)
     for name, what in _TIMEOUTS.items():
@@ -47,24 +57,29 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from prosodyfe.server import serve
 
+    if args.wyoming_host is not None and args.wyoming is None:
+        raise ProsodyError("--wyoming-host needs --wyoming PORT")
+    default = common.frontend(args)
     serve(
-        common.frontend(args),
+        default,
         args.host,
         args.port,
         args.api_key or os.environ.get("PROSODYFE_API_KEY"),
-        voices=dict(_voice(args, choice) for choice in args.add_voice),
+        wyoming_port=args.wyoming,
+        wyoming_host=args.wyoming_host or "127.0.0.1",
+        voices=dict(_voice(args, default, choice) for choice in args.add_voice),
         origins=[origin.rstrip("/") for origin in args.allow_origin],
         **{name: vars(args)[name] for name in _LIMITS | _TIMEOUTS if vars(args)[name] is not None},
     )
 
 
-def _voice(args: argparse.Namespace, choice: str) -> tuple[str, Frontend]:
+def _voice(args: argparse.Namespace, default: Frontend, choice: str) -> tuple[str, Frontend]:
     name, _, rest = choice.partition("=")
     lang, _, voice = rest.partition(":")
     if not (name and lang):
         raise ProsodyError(f"--add-voice {choice}: write NAME=LANG or NAME=LANG:VOICE")
     settings = common.settings(args)
     settings.update(lang=lang, voice=voice or None)
-    if lang != args.lang:  # These are trained for one language.
-        settings |= {"focus": None, "regressor": None, "generator": None}
+    if lang != default.language.code:  # These are made for one language.
+        settings |= dict.fromkeys(["focus", "regressor", "generator", "dialogue_voice"])
     return name, Frontend(**settings)

@@ -1,4 +1,4 @@
-"""An OpenAI-compatible speech server, with a page on which to hear it."""
+"""An OpenAI-compatible speech server, with a page on which to hear it, and a Wyoming one."""
 
 from prosodyfe.core.errors import require
 

@@ -2,10 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
-
-from starlette.types import Message, Send
+from typing import TypeVar
 
 from prosodyfe.server.errors import Refusal
 
@@ -13,16 +12,18 @@ from prosodyfe.server.errors import Refusal
 MIN_BYTES_PER_S = 8000  # Two thirds of the compressed formats' rate.
 MAX_LAG_S = 15.0  # TCP shows a listener's progress only in steps of several seconds.
 
+T = TypeVar("T")
+
 
 class Stalled(Exception):
-    """The client does not take its reply. The message says why it is dropped."""
+    """The client stops reading, or stops sending. The message says why it is dropped."""
 
 
-class Sender:
-    """An ASGI `send` that knows how long its client keeps it waiting."""
+class Client:
+    """Knows how long the client of one request keeps the server waiting."""
 
-    def __init__(self, send: Send, timeout_s: float) -> None:
-        self._send, self._timeout_s = send, timeout_s
+    def __init__(self, timeout_s: float) -> None:
+        self._timeout_s = timeout_s
         self._timeout: asyncio.Timeout | None = None
         self._since_s = self._lag_s = 0.0
         self._evicted = False
@@ -41,19 +42,21 @@ class Sender:
         if self._timeout and not self._timeout.expired():
             self._timeout.reschedule(0)
 
-    async def __call__(self, message: Message) -> None:
+    async def wait(self, transfer: Awaitable[T], size: int = 0, fault: str = "read nothing") -> T:
+        """`size` is the bytes that the client takes in it."""
         self._since_s = time.monotonic()
         try:
             async with asyncio.timeout(self._timeout_s) as self._timeout:
-                await self._send(message)
+                result = await transfer
         except TimeoutError:
             if not self._evicted:
-                raise Stalled(f"it read nothing for {self._timeout_s:g} s") from None
+                raise Stalled(f"it {fault} for {self._timeout_s:g} s") from None
         finally:
             self._timeout = None
         if self._evicted:
             raise Stalled("it was the slowest reader of a full server")
-        self._lag_s = max(self.lag_s - len(message.get("body", b"")) / MIN_BYTES_PER_S, 0)
+        self._lag_s = max(self.lag_s - size / MIN_BYTES_PER_S, 0)
+        return result
 
 
 class Admission:
@@ -65,23 +68,23 @@ class Admission:
 
     def __init__(self, max_requests: int) -> None:
         self._max_requests = max_requests
-        self._open: set[Sender] = set()
+        self._open: set[Client] = set()
 
     @contextmanager
-    def admitted(self, sender: Sender) -> Iterator[None]:
+    def admitted(self, client: Client) -> Iterator[None]:
         self._make_room()
-        self._open.add(sender)
+        self._open.add(client)
         try:
             yield
         finally:
-            self._open.discard(sender)
+            self._open.discard(client)
 
     def _make_room(self) -> None:
-        blocked = [sender for sender in self._open if sender.blocked]
+        blocked = [client for client in self._open if client.blocked]
         if len(self._open) - len(blocked) < self._max_requests:
             if len(self._open) < 2 * self._max_requests:
                 return
-            slowest = max(blocked, key=lambda sender: sender.lag_s)
+            slowest = max(blocked, key=lambda client: client.lag_s)
             if slowest.lag_s > MAX_LAG_S:
                 self._open.remove(slowest)
                 return slowest.evict()

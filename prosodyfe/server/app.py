@@ -14,21 +14,29 @@ from fastapi.responses import FileResponse, Response
 from pydantic import BaseModel, Field, model_validator
 from starlette.exceptions import HTTPException
 
+from prosodyfe.core.audio import Audio
 from prosodyfe.core.errors import ProsodyError
 from prosodyfe.core.sentence import Mark
 from prosodyfe.frontend import Frontend
+from prosodyfe.server.conversations import CONVERSATION, Conversation, Conversations, InPath, after
 from prosodyfe.server.errors import Refusal
 from prosodyfe.server.guard import Guard
 from prosodyfe.server.job import WARNINGS_HEADER, Job, collecting_warnings
 from prosodyfe.server.limits import Limits
 from prosodyfe.server.preview import preview
 from prosodyfe.server.replies import json_reply, speech_reply
-from prosodyfe.server.synthesis import Reading, Voices
+from prosodyfe.server.service import Service
+from prosodyfe.server.synthesis import Reading
+from prosodyfe.server.voices import Voices
 from prosodyfe.server.workers import Workers
 
 MAX_PREVIEW_CHARACTERS, MAX_PREVIEW_S = 2000, 240
 MODELS = ("prosodyfe", "tts-1", "tts-1-hd", "gpt-4o-mini-tts")
 ANALYSIS_S = 0.01  # Roughly, for one sentence.
+ANALYSED_AT_ONCE = 4  # Sentences in one turn on a worker, since each turn may have to wait.
+CONVERSATION_MODEL = "conversation:"
+# What tells clients at one address apart. Open WebUI can send the last two, for its users.
+IDENTITY_HEADERS = "authorization", "origin", "x-openwebui-user-id", "x-openwebui-chat-id"
 
 _PAGE = {"/": "index.html", "/page.css": "page.css", "/page.js": "page.js", "/plot.js": "plot.js"}
 _PAGE_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
@@ -38,7 +46,7 @@ class _Text(BaseModel):
     """Apps add fields for other servers, so unknown ones are ignored. Null or "" means unset."""
 
     input: str
-    context: str = ""
+    context: str | list[Any] = ""
     voice: str = "default"
 
     @model_validator(mode="before")
@@ -65,6 +73,8 @@ class _Speech(_Text):
     stream_format: Literal["audio", "sse"] = "audio"
     stream: bool = True
     instructions: str = ""
+    conversation: str | None = None
+    user: Any = None
 
 
 class _Preview(_Text):
@@ -81,6 +91,8 @@ def create_app(
     max_requests: int = Limits.max_requests,
     request_timeout_s: float = Limits.request_timeout_s,
     reply_timeout_s: float = Limits.reply_timeout_s,
+    max_conversations: int = Limits.max_conversations,
+    conversation_timeout_s: float = Limits.conversation_timeout_s,
     threads: int | None = None,
 ) -> FastAPI:
     """An ASGI app for `frontend` and any further `voices`, by name. It loads them all now.
@@ -91,7 +103,14 @@ def create_app(
     >>> "/v1/audio/speech" in [route.path for route in app.routes]
     True
     """
-    limits = Limits(max_characters, max_requests, request_timeout_s, reply_timeout_s)
+    limits = Limits(
+        max_characters,
+        max_requests,
+        request_timeout_s,
+        reply_timeout_s,
+        max_conversations,
+        conversation_timeout_s,
+    )
     if threads is not None and threads < 1:
         raise ProsodyError(f"the server's number of threads must be at least 1, not {threads}")
     served = Voices(frontend, voices or {})
@@ -100,10 +119,11 @@ def create_app(
             voice.stage(kind)
     workers = Workers(threads or min(os.cpu_count() or 1, 8))
     app = FastAPI(openapi_url=None, lifespan=collecting_warnings)
-    app.state.limits = limits
+    app.state.service = service = Service(served, workers, limits, Conversations(limits))
     app.add_middleware(
         Guard, api_key=api_key, origins=origins, open_paths=(*_PAGE, "/health"), limits=limits
     )
+    app.add_middleware(InPath)
     app.add_middleware(
         CORSMiddleware,
         allow_origins=["*"] if api_key else list(origins),
@@ -120,31 +140,40 @@ def create_app(
     @app.post("/v1/audio/speech")
     async def speech(body: _Speech, request: Request) -> Response:
         _check_length(body, max_characters)
+        voice = served.get(body.voice)
         with _job(workers, request) as job:
             if body.instructions:
                 job.warn("instructions are ignored; use marks or SSML in the input")
-            begin = partial(Reading, served, body.voice, body.input, body.context, body.speed)
-            reading, name = await _planned(job, begin), body.response_format
+            conversation, name = _conversation(service, body, request), body.response_format
+            async with conversation.lock:
+                context = after(conversation.context_for(body.input, voice), body.context)
+                begin = partial(Reading, served, voice, context, body.speed)
+                reading = await _analysed(job, begin, body.input)
+                conversation.add(body.input, voice, reading.analysed)
             # These headers state a length, which costs no wait if there is only one sentence.
             lone = name in ("wav", "flac") and len(reading.sentences) <= 1
             sse = body.stream_format == "sse"
             whole = not sse and (lone or not body.stream)
-            return await speech_reply(job, reading, name, whole=whole, sse=sse)
+            return await speech_reply(
+                job, _audio(reading, conversation), name, whole=whole, sse=sse
+            )
 
     @app.post("/preview")
     async def show(body: _Preview, request: Request) -> Response:
         _check_length(body, min(max_characters, MAX_PREVIEW_CHARACTERS))
+        voice = served.get(body.voice)
         with _job(workers, request) as job:
-            begin = partial(Reading, served, body.voice, body.input, body.context, marks=body.marks)
-            reading, spoken = await _planned(job, begin), []
+            begin = partial(Reading, served, voice, body.context)
+            reading, spoken = await _analysed(job, begin, body.input, body.marks), []
             if not reading.sentences:
                 raise Refusal(400, "the text has no words to show", "input")
             while reading.sentences:
-                spoken.append(await job.run(reading.speak_next, reading.duration_s))
+                duration_s = sum(speech.audio.duration_s for _, speech in spoken)
+                spoken += await job.run(reading.speak_next, duration_s)
                 await job.check_client()
-                if reading.duration_s > MAX_PREVIEW_S:
+                if sum(speech.audio.duration_s for _, speech in spoken) > MAX_PREVIEW_S:
                     raise Refusal(400, f"the page plays {MAX_PREVIEW_S} s at most", "input")
-            shown = await job.run(partial(preview, served.get(body.voice), spoken))
+            shown = await job.run(partial(preview, voice, spoken))
             return await json_reply(job, shown | {"warnings": job.take_warnings()})
 
     @app.get("/v1/models/{name:path}")
@@ -180,7 +209,7 @@ def _file(name: str) -> Callable[[], FileResponse]:
 
 def _check_length(body: _Text, limit: int) -> None:
     for param, text in (("input", body.input), ("context", body.context)):
-        if len(text) > limit:
+        if isinstance(text, str) and len(text) > limit:  # The body's limit bounds a list.
             message = f"{param} has {len(text)} characters, over the limit of {limit}"
             raise Refusal(400, message, param, "string_above_max_length")
 
@@ -196,10 +225,42 @@ def _job(workers: Workers, request: Request) -> Iterator[Job]:
         raise
 
 
-async def _planned(job: Job, begin: Callable[[], Reading]) -> Reading:
-    """A turn for each sentence, so that a long text does not hold up a short one."""
-    reading = await job.run(begin)
-    while await job.run(reading.analyse_next, ANALYSIS_S * len(reading.sentences)):
-        await job.check_client()
+def _conversation(service: Service, body: _Speech, request: Request) -> Conversation:
+    """The one that the request names, or else one that is not remembered."""
+    name = body.conversation or request.scope.get(CONVERSATION)
+    if name is None and body.model.startswith(CONVERSATION_MODEL):
+        name = body.model.removeprefix(CONVERSATION_MODEL)
+    address = request.client.host if request.client else ""
+    if name is None:
+        return Conversation(address)
+    identity = (request.headers.get(header) for header in IDENTITY_HEADERS)
+    return service.conversations.get(name, address, body.user, *identity)
+
+
+async def _analysed(
+    job: Job,
+    begin: Callable[[], Reading],
+    text: str,
+    marks: Mapping[int, Mark | None] | None = None,
+) -> Reading:
+    """In several turns, so that a long text does not hold up a short one."""
+
+    def analyse(reading: Reading) -> bool:
+        return all(reading.analyse_next() for _ in range(ANALYSED_AT_ONCE))
+
+    def start() -> tuple[Reading, bool]:
+        reading = begin()
+        reading.read(text, marks)
+        return reading, analyse(reading)
+
+    reading, more = await job.run(start)
     await job.check_client()
+    while more:
+        more = await job.run(partial(analyse, reading), ANALYSIS_S * len(reading.sentences))
+        await job.check_client()
     return reading
+
+
+def _audio(reading: Reading, conversation: Conversation) -> Iterator[Audio]:
+    yield from reading.audio()
+    conversation.update(reading.analysed, reading.spoken)

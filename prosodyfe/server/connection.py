@@ -33,7 +33,7 @@ class Connection(H11Protocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._set_option(socket.SO_SNDBUF, SEND_BUFFER_BYTES)
+        limit_send_buffer(transport)
         self._peers[self] = None
         self._await_request()
         idle = [peer for peer in self._peers if ADMITTED not in peer._request]
@@ -82,10 +82,8 @@ class Connection(H11Protocol):
         self._reset()
 
     def _reset(self) -> None:
-        """A plain close would wait for the client to read, first here and then in the kernel."""
         self._forget()
-        self._set_option(socket.SO_LINGER, struct.pack("ii", 1, 0))
-        self.transport.abort()
+        reset(self.transport)
 
     def _forget(self) -> None:
         self._peers.pop(self, None)
@@ -95,6 +93,17 @@ class Connection(H11Protocol):
         if self._timer:
             self._timer.cancel()
 
-    def _set_option(self, option: int, value: int | bytes) -> None:
-        with suppress(OSError):  # The client may have gone already.
-            self.transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, option, value)
+
+def limit_send_buffer(transport: asyncio.BaseTransport) -> None:
+    _set_option(transport, socket.SO_SNDBUF, SEND_BUFFER_BYTES)
+
+
+def reset(transport: asyncio.WriteTransport) -> None:
+    """A plain close would wait for the client to read, first here and then in the kernel."""
+    _set_option(transport, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    transport.abort()
+
+
+def _set_option(transport: asyncio.BaseTransport, option: int, value: int | bytes) -> None:
+    with suppress(OSError):  # The client may have gone already.
+        transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, option, value)

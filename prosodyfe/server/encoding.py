@@ -1,4 +1,4 @@
-"""OpenAI's response formats, a sentence at a time. Like OpenAI's, all are 24 kHz mono."""
+"""OpenAI's response formats, a block at a time. Like OpenAI's, all are 24 kHz mono."""
 
 import os
 from collections.abc import Generator, Iterable, Iterator
@@ -7,6 +7,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple
 
 from prosodyfe.audiofile import ffmpeg
+from prosodyfe.audiofile.pcm import Resampler
 from prosodyfe.core.audio import Audio
 
 RATE_HZ = 24_000
@@ -57,12 +58,13 @@ def encode(parts: Iterable[Audio], name: str, *, whole: bool = False) -> Generat
     If `whole`, only the last has bytes: a file that states its length.
     """
     _, container, codec, options = FORMATS[name]
+    resampler = Resampler(RATE_HZ)
     with (SpooledTemporaryFile if whole else _Pipe)(SPOOL_BYTES) as file:
         with ffmpeg.encoder(
             file, container, codec, RATE_HZ, 1, flush_packets="1", **options
         ) as put:
             for part in parts:
-                put(part.mono(RATE_HZ).clip(-1, 1))
+                put(resampler.push(part).clip(-1, 1))
                 del part  # The wait for a client may be long.
                 if whole:
                     yield Chunk(0, iter(()))
@@ -70,4 +72,5 @@ def encode(parts: Iterable[Audio], name: str, *, whole: bool = False) -> Generat
                     yield Chunk.of(file)
                     file.seek(0)
                     file.truncate()
+            put(resampler.flush().clip(-1, 1))
         yield Chunk.of(file)

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from prosodyfe.server.admission import Admission, Sender, Stalled
+from prosodyfe.server.admission import Admission, Client, Stalled
 from prosodyfe.server.errors import Refusal, log_drop
 from prosodyfe.server.limits import Limits
 
@@ -53,18 +53,19 @@ class Guard:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
 
-        async def with_headers(message: Message) -> None:
+        async def timed_send(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message.get("headers", ()), *_HEADERS]
-            await send(message)
+            await client.wait(send(message), len(message.get("body", b"")))
 
+        client = Client(self.limits.reply_timeout_s)
         try:
-            await self._answer(scope, receive, Sender(with_headers, self.limits.reply_timeout_s))
+            await self._answer(scope, receive, timed_send, client)
         except* Stalled as group:
             log_drop(scope.get("client"), str(group.exceptions[0]))
             scope[STALLED] = True
 
-    async def _answer(self, scope: Scope, receive: Receive, sender: Sender) -> None:
+    async def _answer(self, scope: Scope, receive: Receive, send: Send, client: Client) -> None:
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
@@ -72,12 +73,12 @@ class Guard:
             self._check_access(scope, Headers(scope=scope))
             unread = [await self._body(scope, receive)]
             if scope["method"] != "POST":
-                return await self.app(scope, replay, sender)
-            with self._admission.admitted(sender):
+                return await self.app(scope, replay, send)
+            with self._admission.admitted(client):
                 scope[ADMITTED] = True
-                await self.app(scope, replay, sender)
+                await self.app(scope, replay, send)
         except Refusal as refusal:
-            await refusal.response()(scope, receive, sender)
+            await refusal.response()(scope, receive, send)
 
     def _check_access(self, scope: Scope, headers: Headers) -> None:
         if self.api_key:

@@ -4,7 +4,7 @@ import asyncio
 import json
 import time
 import warnings
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, asynccontextmanager
 from contextvars import ContextVar
@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from fastapi import FastAPI, Request
 
+from prosodyfe.core.audio import Audio
 from prosodyfe.core.errors import ProsodyWarning
 from prosodyfe.server.errors import Refusal, log
 from prosodyfe.server.workers import Workers
@@ -25,10 +26,10 @@ _current: ContextVar["Job"] = ContextVar("job")
 
 
 class Job:
-    """Takes turns on the workers, one at a time."""
+    """Takes turns on the workers, one at a time, each due when its listener runs dry."""
 
-    def __init__(self, workers: Workers, request: Request) -> None:
-        self._workers, self._request, self._start_s = workers, request, time.monotonic()
+    def __init__(self, workers: Workers, request: Request | None = None) -> None:
+        self._workers, self._request, self._due_s = workers, request, time.monotonic()
         self._turn: Future[Any] = Future()
         self._turn.set_result(None)
         self._warnings: dict[str, None] = {}
@@ -37,20 +38,30 @@ class Job:
         self.resources = ExitStack()
         _current.set(self)
 
-    async def run(self, work: Callable[[], T], due_s: float = 0.0) -> T:
-        """`due_s` counts from the start of the request."""
-        self._turn = self._workers.submit(self._start_s + due_s, work)
+    async def run(self, work: Callable[[], T], slack_s: float = 0.0) -> T:
+        self._turn = self._workers.submit(self._due_s + slack_s, work)
         try:
             return await asyncio.wrap_future(self._turn)
         except Exception as error:
             raise Refusal.of(error) from error
+
+    def advance(self, duration_s: float = 0.0) -> None:
+        """Move the due time up to now, and on by any audio that the listener has been given."""
+        self._due_s = max(self._due_s, time.monotonic()) + duration_s
+
+    def played(self, blocks: Iterable[Audio]) -> Iterator[Audio]:
+        def counted(block: Audio) -> Audio:
+            self.advance(block.duration_s)
+            return block
+
+        return map(counted, blocks)
 
     def close(self) -> None:
         """Free the `resources`, once no worker is using them."""
         self._turn.add_done_callback(lambda _: self.resources.close())
 
     async def check_client(self) -> None:
-        if await self._request.is_disconnected():
+        if self._request is not None and await self._request.is_disconnected():
             raise Refusal(499, "the client has gone")
 
     def warn(self, message: str) -> None:

@@ -12,6 +12,8 @@ class Limits:
     max_requests: int = 64
     request_timeout_s: float = 20.0
     reply_timeout_s: float = 300.0  # Long, since a listener may pause the player.
+    max_conversations: int = 256
+    conversation_timeout_s: float = 600.0
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():

@@ -10,10 +10,10 @@ from tempfile import SpooledTemporaryFile
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from prosodyfe.core.audio import Audio
 from prosodyfe.server.encoding import FORMATS, SPOOL_BYTES, Chunk, encode
 from prosodyfe.server.errors import BrokenReply, Refusal
 from prosodyfe.server.job import Job
-from prosodyfe.server.synthesis import Reading
 
 
 class Reply(StreamingResponse):
@@ -30,11 +30,13 @@ class Reply(StreamingResponse):
             await super().__call__(scope, receive, send)
 
 
-async def speech_reply(job: Job, reading: Reading, name: str, *, whole: bool, sse: bool) -> Reply:
-    chunks = job.resources.enter_context(closing(encode(reading.audio(), name, whole=whole)))
+async def speech_reply(
+    job: Job, audio: Iterable[Audio], name: str, *, whole: bool, sse: bool
+) -> Reply:
+    chunks = job.resources.enter_context(closing(encode(job.played(audio), name, whole=whole)))
 
     async def next_chunk() -> Chunk | None:
-        return await job.run(lambda: next(chunks, None), reading.duration_s)
+        return await job.run(lambda: next(chunks, None))
 
     async def blocks(chunk: Chunk | None) -> AsyncIterator[bytes]:
         while chunk:

@@ -1,123 +1,150 @@
 """One request's text, spoken a sentence at a time by the voices that the server was given."""
 
-import re
 import warnings
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
 from prosodyfe.core.audio import Audio
 from prosodyfe.core.errors import PluginError, ProsodyError, ProsodyWarning
-from prosodyfe.core.sentence import Mark, Sentence
+from prosodyfe.core.sentence import Context, Mark, Sentence
 from prosodyfe.core.utterance import Speech, Utterance
-from prosodyfe.frontend import Frontend, pipeline_of
-from prosodyfe.pipeline.runner import Pipeline
+from prosodyfe.frontend import Frontend
+from prosodyfe.pipeline import silence
+from prosodyfe.pipeline.rendering import Shaped
+from prosodyfe.pipeline.turns import Preceding
 from prosodyfe.server.encoding import RATE_HZ
 from prosodyfe.server.errors import Refusal, log
-from prosodyfe.text import markdown, segmentation, ssml
+from prosodyfe.server.voices import Voices, speakers
+from prosodyfe.text import markdown
+from prosodyfe.text.incremental import Splitter
+from prosodyfe.text.pieces import Piece
 
-STOCK_VOICES = frozenset(
-    "alloy ash ballad cedar coral echo fable marin nova onyx sage shimmer verse".split()  # noqa: SIM905
-)
 # Set by hand, far above real use. All else that a reply costs is bounded by its characters.
 MAX_PAUSES_S, MAX_SENTENCE_PAUSES_S = 3600, 300
-SILENCE_S = 0.25  # For an input with nothing to say. Some players fail on an empty file.
-
-
-class Voices:
-    """Requests choose among these by name. Nothing that they send is ever opened or fetched."""
-
-    def __init__(self, default: Frontend, others: Mapping[str, Frontend]) -> None:
-        self.named = {"default": default, **others}
-        own = re.split(r"[/\\]", str(default.settings.get("voice", "default")))[-1]
-        self._aliases = {
-            *STOCK_VOICES,
-            re.sub(r"\.(onnx|bin)$", "", own),
-            *default.language.voices.values(),
-        }
-
-    def get(self, name: str) -> Frontend:
-        if name in self.named:
-            return self.named[name]
-        if name in self._aliases or name.lower() in STOCK_VOICES:
-            return self.named["default"]
-        known = ", ".join(self.named)
-        raise Refusal(400, f"unknown voice {name!r:.40}; use {known} or one of OpenAI's", "voice")
-
-    def speaking(self, lang: str, chosen: Frontend) -> Frontend:
-        """Only voices loaded at the start, since loading another might download it."""
-        for frontend in (chosen, *self.named.values()):
-            if frontend.language.code == lang:
-                return frontend
-        raise Refusal(400, f"this server has no voice for the language '{lang}'", "input")
 
 
 class Reading:
-    """A text is analysed whole, while there is a status line for its errors and warnings.
+    """A text may be analysed ahead, while there is a status line for its errors and warnings.
 
-    It is then planned and spoken a sentence at a time, and no audio is kept between them.
+    It is planned and spoken a sentence at a time, and no audio is kept between them.
     """
 
     def __init__(
         self,
         voices: Voices,
-        voice: str,
-        text: str,
-        context: str,
+        voice: Frontend,
+        context: Preceding,
         speed: float = 1.0,
-        marks: Mapping[int, Mark | None] | None = None,
+        speaker: str = "",
     ) -> None:
-        frontend = voices.get(voice)
-        self._voices, self._text = voices, text
-        self._frontend = frontend.replace(rate=frontend.settings["rate"] * speed)
-        self._pipeline = pipeline_of(self._frontend)
-        self._context = self._pipeline.context(context)
-        self._coming = self._pipeline.analyse(text, self._context)
-        if marks:
-            self._coming = _marked(self._coming, marks)
-        self._silence_s = 0.0
-        self.sentences: deque[Sentence] = deque()  # Analysed, and not yet spoken.
-        self.duration_s = 0.0
+        self._voices, self._voice, self._speed, self._speaker = voices, voice, speed, speaker
+        self._pipeline = voices.pipeline(voice, speed)
+        try:
+            self.analysed = self._pipeline.context(context)  # What the text so far leaves,
+        except PluginError:
+            raise
+        except ProsodyError as error:
+            raise Refusal(400, str(error), "context") from error
+        self._context = self.analysed  # and what the speech so far does.
+        self._pitched = {voice: self._context.pitched}  # Each voice keeps to its own register.
+        self._splitter = Splitter(self._pipeline.stages.split)
+        self._coming: Iterator[Sentence] = iter(())
+        self._silence: list[Audio] = []
+        self._has_words, self._pauses_s = False, 0.0
+        self.sentences: deque[tuple[Frontend, Sentence]] = deque()  # Analysed, and not yet spoken.
+
+    @property
+    def spoken(self) -> Context:
+        return replace(self._context, pitched=self._pitched[self._voice])
+
+    def read(self, text: str, marks: Mapping[int, Mark | None] | None = None) -> None:
+        """Take a whole text."""
+        sentences = self._pipeline.analyse(text, self.analysed)
+        self._coming = _marked(sentences, marks) if marks else sentences
+
+    def read_piece(self, piece: Piece, last: bool) -> None:
+        """Take more of a text, once all that came before has been analysed."""
+        parts = self._splitter.push(piece) + (self._splitter.end() if last else [])
+        self._coming = self._pipeline.analyse_parts(parts, bool(self.analysed.sentences))
+        if last and not self._has_words:
+            self._coming = silence.non_empty(self._coming, lambda: self._splitter.start)
 
     def analyse_next(self) -> bool:
         """Analyse one more sentence. False if there was none."""
         try:
             sentence = next(self._coming, None)
-        except ProsodyError:
-            if self.sentences:
-                raise
-            pauses_s = _wordless_pauses_s(self._pipeline, self._text)
-            if pauses_s is None:
-                raise
+        except silence.NoWords as error:
             # Apps send whatever lies between two sentences, such as "* * *", and stop at an error.
             warnings.warn("the input has no words to speak", ProsodyWarning, stacklevel=2)
-            self._silence_s = max(segmentation.checked_pause_s(pauses_s), SILENCE_S)
+            self._silence.append(self._silence_for(error))
+            if markdown.ends_scene(error.text):
+                self.analysed = self._context = Context()
             return False
         if sentence is None:
-            _check_pauses(self.sentences)
             return False
-        self._voices.speaking(sentence.lang, self._frontend)
-        self.sentences.append(sentence)
+        self._count_pauses(sentence)
+        self.sentences.append(self._with_voice(sentence))
+        self._has_words, self.analysed = True, self.analysed.after(sentence)
         return True
 
-    def speak_next(self) -> tuple[Utterance, Speech]:
-        """The next sentence as the voice said it, and as it was then edited."""
-        sentence = self._pipeline.plan_sentence(self.sentences.popleft(), self._context)
-        voice = self._voices.speaking(sentence.lang, self._frontend)
-        with _blaming_the_voice():  # An engine that takes the edit speaks in the second step.
-            utterance = pipeline_of(voice).draft(sentence)
-            ((utterance, speech),) = self._pipeline.realise_all([utterance], self._context)
-        self._context = speech.context
-        self.duration_s += speech.audio.duration_s
-        return utterance, speech
+    def speak_next(self) -> list[tuple[Utterance, Speech]]:
+        """The next sentence, in its voices: as each said it, and as it was then edited."""
+        with _blaming_the_voice():
+            return [(shaped.utterance, shaped.render()) for shaped in self._shaped()]
 
-    def audio(self) -> Iterator[Audio]:
-        if self._silence_s:
-            yield Audio(np.zeros(round(self._silence_s * RATE_HZ), np.float32), RATE_HZ)
-        while self.sentences:
-            yield self.speak_next()[1].audio
+    def audio(self) -> Generator[Audio]:
+        """All that has been read and not yet spoken, in blocks as the voice makes them."""
+        while self.sentences or self.analyse_next():
+            with _blaming_the_voice():
+                for shaped in self._shaped():
+                    # No block is held here, as the wait for a client may be long.
+                    yield from map(attrgetter("audio"), shaped.blocks())
+        if self._silence:
+            yield self._silence.pop()
+
+    def _shaped(self) -> Iterator[Shaped]:
+        voice, sentence = self.sentences.popleft()
+        pipeline = self._voices.pipeline(voice, self._speed)
+        self._context = replace(self._context, pitched=self._pitched.get(voice, ()))
+        for part in pipeline.in_voices([pipeline.plan_sentence(sentence, self._context)]):
+            if voice is self._voice and not part.voice:
+                part = replace(part, voice=self._speaker)
+            utterance = pipeline.draft(part)
+            shaped = pipeline.shape(utterance, self._context, recorded=False, as_planned=False)
+            self._context, self._pitched[voice] = shaped.context, shaped.context.pitched
+            yield shaped
+
+    def _with_voice(self, sentence: Sentence) -> tuple[Frontend, Sentence]:
+        """An engine would load any voice that SSML names, so only its own speakers reach it."""
+        asked = self._voices.find(sentence.voice) if sentence.voice else None
+        voice = self._voices.speaking(sentence.lang, asked or self._voice, self._voice)
+        if voice is not asked and sentence.voice:
+            if sentence.voice in speakers(voice):
+                return voice, sentence
+            note = f"this server has no voice {sentence.voice!r:.40} for '{sentence.lang}'"
+            warnings.warn(note, ProsodyWarning, stacklevel=2)
+        return voice, replace(sentence, voice="")
+
+    def _silence_for(self, error: silence.NoWords) -> Audio:
+        try:
+            duration_s = error.speech(self._pipeline.stages, self.analysed).audio.duration_s
+        except silence.NoWords:  # It is blank.
+            duration_s = silence.MIN_SILENCE_S
+        return Audio(np.zeros(round(round(duration_s, 3) * RATE_HZ), np.float32), RATE_HZ)
+
+    def _count_pauses(self, sentence: Sentence) -> None:
+        asked_s = (sentence.pause_before_s or 0) + sum(w.pause_s or 0 for w in sentence.words)
+        self._pauses_s += asked_s
+        if self._pauses_s > MAX_PAUSES_S or asked_s > MAX_SENTENCE_PAUSES_S:
+            raise ProsodyError(
+                f"the pauses are over the limit of {MAX_PAUSES_S} s in all, "
+                f"or {MAX_SENTENCE_PAUSES_S} s in one sentence"
+            )
 
 
 @contextmanager
@@ -138,23 +165,3 @@ def _marked(sentences: Iterable[Sentence], marks: Mapping[int, Mark | None]) -> 
         chosen = [marks.get(i, word.mark) for i, word in enumerate(sentence.words, words)]
         words += len(sentence.words)
         yield sentence.with_words(mark=chosen)
-
-
-def _wordless_pauses_s(pipeline: Pipeline, text: str) -> float | None:
-    """The pauses that a text asks for, in all. None if it has words."""
-    stages_for = pipeline.stages.for_language
-    runs = list(
-        ssml.parse(text, stages_for, "paragraph") if ssml.is_ssml(text) else markdown.parse(text)
-    )
-    if next(segmentation.sentences(runs, stages_for), None) is not None:
-        return None
-    return sum(run.pause_s or 0 for run in runs)
-
-
-def _check_pauses(sentences: Iterable[Sentence]) -> None:
-    asked_s = [(s.pause_before_s or 0) + sum(w.pause_s or 0 for w in s.words) for s in sentences]
-    if sum(asked_s) > MAX_PAUSES_S or max(asked_s) > MAX_SENTENCE_PAUSES_S:
-        raise ProsodyError(
-            f"the pauses are over the limit of {MAX_PAUSES_S} s in all, "
-            f"or {MAX_SENTENCE_PAUSES_S} s in one sentence"
-        )
