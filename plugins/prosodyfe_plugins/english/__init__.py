@@ -5,4 +5,7 @@ from prosodyfe import hookimpl
 
 @hookimpl
 def prosodyfe_language() -> dict[str, str]:
-    return {"en": "prosodyfe_plugins.english.language:English"}
+    return {
+        "en": "prosodyfe_plugins.english.language:English",
+        "en-GB": "prosodyfe_plugins.english.language:BritishEnglish",
+    }

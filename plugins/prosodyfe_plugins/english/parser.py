@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -73,6 +74,12 @@ class Parser:
                 for token in doc[1:]:
                     token.is_sent_start = False
                 return _by_word(self._nlp(doc), spans)
+
+
+@cache
+def shared(pipeline: str | None) -> Parser:
+    """One for all the dialects."""
+    return Parser(pipeline)
 
 
 def _padded(gap: str) -> str:

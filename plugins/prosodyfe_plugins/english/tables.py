@@ -1,5 +1,7 @@
 """Word lists for the tokeniser, sentence splitter and text normaliser. None is fitted to data."""
 
+import unicodedata
+
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -11,6 +13,12 @@ def pairs(text: str) -> dict[str, str]:
     return {key: " ".join(value) for key, *value in rows}
 
 
+def inflect(name: str, one: bool) -> str:
+    """Inflect "meter" or "foot|feet"."""
+    singular, _, plural = name.partition("|")
+    return singular if one else plural or singular + "s"
+
+
 MONTHS = tuple(
     """January February March April May June July August September October November
     December""".split()  # noqa: SIM905
@@ -18,6 +26,7 @@ MONTHS = tuple(
 _DAYS = words("Monday Tuesday Wednesday Thursday Friday Saturday Sunday")
 CALENDAR = {name[:end]: name for name in (*MONTHS, *_DAYS) for end in (3, None)}
 CALENDAR |= pairs("Sept September, Tues Tuesday, Thurs Thursday")
+TIME_ZONES = words("BST CDT CEST CET CST CT EDT EST ET GMT IST JST MDT MST PDT PST PT UTC")
 
 # Abbreviations. Titles stand before a name and connectives before anything, so neither ends a
 # sentence.
@@ -32,6 +41,11 @@ TITLES = pairs(
 CONNECTIVES = pairs("e.g for example, i.e that is, vs versus, cf compare, viz namely")
 # Before a name, and after one.
 TITLE_OR_STREET = {"st": ("Saint", "Street"), "dr": ("Doctor", "Drive")}
+# Only after a name.
+STREET_TYPES = pairs(
+    """ave Avenue, av Avenue, cir Circle, cres Crescent, ct Court, expy Expressway, fwy Freeway,
+    ln Lane, pkwy Parkway, pl Place, sq Square, ter Terrace, trl Trail"""
+)
 ABBREVIATIONS = pairs(
     """etc et cetera, &c et cetera, jr Junior, sr Senior, esq Esquire, inc Incorporated,
     ltd Limited, co Company, corp Corporation, bros Brothers, ave Avenue, blvd Boulevard, rd Road,
@@ -52,7 +66,7 @@ BEFORE_NUMBER = pairs(
 WHOLE_WORDS = pairs(
     """w/ with, w/o without, c/o care of, n/a N.A, phd P.H.D, phds P.H.D's, ok okay, tv T.V,
     wifi wi-fi, json jason, yaml yammel, jpeg jay-peg, ctrl control, cmd command, pls please,
-    thx thanks"""
+    thx thanks, n° number, appt appointment, qty quantity, asap A.S.A.P"""
 )
 COMPASS = pairs(
     "N North, S South, E East, W West, NE Northeast, NW Northwest, SE Southeast, SW Southwest"
@@ -74,30 +88,60 @@ UNITS = pairs(
     m² square meter, km² square kilometer, m³ cubic meter,
     Mbps megabit per second|megabits per second, USD dollar, EUR euro, GBP pound, qt quart,
     dL deciliter, mcg microgram, wk week, wks week, mo month, mos month,
-    Gbps gigabit per second|gigabits per second, GW gigawatt, ft² square foot|square feet"""
+    Gbps gigabit per second|gigabits per second, GW gigawatt, ft² square foot|square feet,
+    cm² square centimeter, mm² square millimeter, mi² square mile, in² square inch|square inches,
+    cm³ cubic centimeter, km³ cubic kilometer, ft³ cubic foot|cubic feet, kgs kilogram,
+    kms kilometer, cl centiliter, dl deciliter, μl microliter, μs microsecond, cal calorie,
+    kJ kilojoule, kPa kilopascal, hPa hectopascal, kV kilovolt, mV millivolt, mA milliamp,
+    mW milliwatt, Wh watt hour, MWh megawatt hour, GWh gigawatt hour, Ω ohm, kΩ kilohm,
+    Mb megabit, Gb gigabit, KiB kibibyte, MiB mebibyte, GiB gibibyte, hp horsepower|horsepower,
+    Kbps kilobit per second|kilobits per second, mpg mile per gallon|miles per gallon,
+    fps frame per second|frames per second, bpm beat per minute|beats per minute, pts point,
+    ppm part per million|parts per million, mmol millimole, pcs piece, JPY yen|yen, INR rupee,
+    CNY yuan|yuan, CHF Swiss franc, CAD Canadian dollar, AUD Australian dollar,
+    HKD Hong Kong dollar, ″ inch|inches"""
 )
+UNITS |= {unit.translate(str.maketrans("²³", "23")): name for unit, name in UNITS.items()}
+# Other cases of these can mean nothing else.
+UNITS |= {
+    form: UNITS[unit]
+    for unit in words("kg km cm lb lbs oz mph hrs kWh Hz kHz MHz GHz mAh Kbps Mbps Gbps tsp tbsp")
+    for form in (unit.lower(), unit.upper(), unit.title())
+}
 UNIT_MODIFIERS = pairs("sq square, cu cubic, fl fluid")
 # Besides the units, a slash before these is "per".
 PERIODS = words("second minute hour day night week month year person user")
 CURRENCIES = {
+    sign: (unicodedata.name(sign).lower().removesuffix(" sign"), "")
+    for sign in map(chr, range(0x20A0, 0x20C0))  # Unicode's block of currency symbols.
+} | {
     "$": ("dollar", "cent"),
     "£": ("pound", "penny|pence"),
     "€": ("euro", "cent"),
     "¥": ("yen|yen", ""),
     "₩": ("won|won", ""),
     "₹": ("rupee", "paisa|paise"),
+    "₽": ("ruble", "kopeck"),
+    "₪": ("shekel", ""),
+    "฿": ("baht|baht", ""),
+    "৳": ("taka|taka", ""),
+    "₫": ("dong|dong", ""),
+    "₦": ("naira|naira", ""),
+    "₺": ("lira|lira", ""),
 }
 MONEY = f"[{''.join(CURRENCIES)}]"
-SCALES = pairs("k thousand, m million, mn million, b billion, bn billion, tn trillion")
-SYMBOLS = pairs(
-    """& and, + plus, = equals, × times, * times, ÷ divided by, ± plus or minus, − minus,
-    < less than, > greater than, ≤ less than or equal to, ≥ greater than or equal to, % percent,
-    <= less than or equal to, >= greater than or equal to, == equals, != does not equal,
-    ≠ does not equal, -> to, => to, ≈ approximately, ^ to the power of, @ at, § section,
-    © copyright, ° degrees, ∞ infinity, √ square root of, $ dollars, £ pounds, € euros, ¥ yen,
-    ² squared, ³ cubed"""
+UNITS |= {sign: major for sign, (major, _) in CURRENCIES.items()}
+# Letters before a dollar sign.
+DOLLARS = pairs(
+    """US U.S dollar, A Australian dollar, AU Australian dollar, C Canadian dollar,
+    CA Canadian dollar, HK Hong Kong dollar, NZ New Zealand dollar, S Singapore dollar,
+    NT Taiwan dollar, MX Mexican peso, R Brazilian real|Brazilian reais"""
 )
+CURRENCY = rf"(?:(?:{'|'.join(DOLLARS)})\$|{MONEY})"
+CURRENCIES |= {f"{letters}$": (name, "cent") for letters, name in DOLLARS.items()}
+SCALES = pairs("k thousand, m million, mn million, b billion, bn billion, tn trillion")
 
+BEFORE_KEY = words("dial or press the then")  # A telephone's * or #.
 HEDGES = words("about approx approximately around circa roughly")
 
 # Numbers that name rather than count stand after LABELS, or before STREETS or GUNS.
@@ -106,7 +150,13 @@ LABELS = words(
     seat status ste suite"""
 )
 CODES = words("call code dial otp passcode pin zip")  # After these, it is digit by digit.
-STREETS = words("ave avenue blvd boulevard drive lane rd road st street")
+# And after these, if there are four digits or more.
+IDENTIFIERS = words(
+    """account booking card case confirmation ending ends ext extension id invoice isbn license
+    order phone policy ref reference reservation serial sku ticket tracking"""
+)
+STREETS = words("avenue blvd boulevard court dr drive lane place rd road st street way")
+STREETS |= STREET_TYPES.keys()
 GUNS = words("caliber calibre magnum pistol revolver rifle special")
 
 # Roman numerals are cardinals after these,
@@ -119,13 +169,29 @@ MONARCHS = words(
     """alexander alfonso benedict boniface catherine charles christian clement constantine edward
     elizabeth ferdinand francis frederick george gregory gustav henri henry innocent ivan james
     john joseph julius leo leopold louis mary napoleon nicholas otto paul peter philip pius
-    ramses richard urban victor wilhelm william"""
+    ramses richard urban victor wilhelm william adrian albert alfred amenhotep baldwin carl carlos
+    casimir celestine conrad david edmund eric felipe felix franz friedrich haakon harald harold
+    isabella karl ludwig manuel margrethe martin maximilian mehmed michael mohammed murad
+    olaf pedro philippe ptolemy rama ramesses robert rudolf selim stephen suleiman thutmose
+    vladimir"""
 )
 
+RULERS = words("czar duke emperor empress kaiser king pharaoh pope prince queen sultan tsar")
+
 # Capitals that are letters, though the dictionary has them as words,
-INITIALISMS = words("ACLU ASAP CO ETA IEEE IRA OECD UCLA UEFI UPS USAF")
+INITIALISMS = words("ACLU ASAP CO DOE ER EST ETA IEEE IRA OECD POW UCLA UEFI UN UPS USAF")
+# that are letters unless they are used as a verb or a pronoun,
+USUAL_INITIALISMS = words("IT LED SAT")
 # that are letters only where they are used as a name,
-AMBIGUOUS_INITIALISMS = words("AD AL AM DE ID IT LA MA OR PA US WHO")
+AMBIGUOUS_INITIALISMS = words("ACT AD ADD AL AM DE DOT ED ERA ID LA MA OR PA RIP US WHO")
+AMBIGUOUS_INITIALISMS |= USUAL_INITIALISMS
+# those that are acronyms, though the dictionary has them,
+ACRONYMS = words(
+    """AIDS ANSI ASCII ASEAN AWOL BAFTA BIOS CAD CERN COBOL COVID DARPA DOS FEMA FIAT FIFA FORTRAN
+    GIF IKEA IMAX INTERPOL ISIS ISO LAN LASER LEGO MIDI MIME NAFTA NASA NASCAR NASDAQ NATO NOAA
+    NORAD OPEC OSHA PAC PETA PIN RADAR RAID RAM REM ROM SARS SCUBA SIM SONAR STEM SWAT TED UNESCO
+    UNICEF UNIX VAT WAN ZIP"""
+)
 # and short words that the dictionary's list of them lacks.
 SHORT_WORDS = words(
     """ads app bio boo bot bra bro bum bus cab cop cue dew duh dye eco elf fab fad fax fig fin flu
@@ -142,6 +208,14 @@ SENTENCE_STARTERS = words(
     Now On Once Our Please She Since So Some Still Such Thank Thanks That The Their Then There
     These They This Those Thus To Was We Were What When Where Which While Who Why With Yes Yet You
     Your"""
+)
+# These carry a name on past "U.S." or "Inc.".
+INSTITUTIONS = words(
+    """Air Ambassador Army Attorney Bank Board Border Capitol Census Chairman Charter Chief Circuit
+    Coast Commission Congress Constitution Council Court Customs Day Department Director District
+    Dollar Embassy Federal Forces General Government House Marine Marines Military Mint National
+    Navy Office Open Parliament Patent Postal President Prime Representative Secretary Security
+    Senate Senator State Steel Supreme Treasury Vice"""
 )
 SPEECH_VERBS = words(
     """added adds answered asked asks begged called cried cries demanded echoed enquired exclaimed

@@ -1,6 +1,6 @@
 """G2P and syllabification: CMUdict, then morphological decomposition, then letter-to-sound.
 
-Homographs are disambiguated by POS tag. Syllables follow the maximal onset principle.
+Syllables follow the maximal onset principle.
 """
 
 import re
@@ -11,8 +11,9 @@ from itertools import pairwise
 from anyascii import anyascii
 
 from prosodyfe import VOWELS, Syllable
-from prosodyfe_plugins.english.g2p import letter_to_sound
+from prosodyfe_plugins.english.g2p import homographs, letter_to_sound
 from prosodyfe_plugins.english.g2p.dictionary import lookup
+from prosodyfe_plugins.english.g2p.homographs import Reading
 from prosodyfe_plugins.english.tables import pairs, words
 
 _ONSETS = frozenset(
@@ -27,26 +28,6 @@ _VOICELESS = words("P T K F TH S SH CH")
 _SIBILANTS = words("S Z SH ZH CH JH")
 _ADDENDA = pairs("eigh EY1, miz M IH1 Z, résumé R EH1 Z AH0 M EY2, messers M EH1 S ER0 Z")
 
-# Homographs: the sound as a verb, and otherwise.
-_HOMOGRAPHS = pairs(
-    """live L IH1 V|L AY1 V, lives L IH1 V Z|L AY1 V Z, wind W AY1 N D|W IH1 N D,
-    winds W AY1 N D Z|W IH1 N D Z, tear T EH1 R|T IH1 R, tears T EH1 R Z|T IH1 R Z,
-    close K L OW1 Z|K L OW1 S, use Y UW1 Z|Y UW1 S, uses Y UW1 Z IH0 Z|Y UW1 S IH0 Z,
-    house HH AW1 Z|HH AW1 S, abuse AH0 B Y UW1 Z|AH0 B Y UW1 S, dove D OW1 V|D AH1 V,
-    excuse IH0 K S K Y UW1 Z|IH0 K S K Y UW1 S, sow S OW1|S AW1, bow B AW1|B OW1,
-    learned L ER1 N D|L ER1 N IH0 D, lead L IY1 D|L IY1 D, does D AH1 Z|D AH1 Z,
-    minute M IH1 N AH0 T|M IH1 N AH0 T, mouth M AW1 DH|M AW1 TH"""
-)
-# Stressed late as verbs, and early otherwise.
-_STRESS_HOMOGRAPHS = words(
-    """addict ally attribute combat combine compact compound compress conduct conflict conscript
-    console construct consort content contest contract contrast converse convert convict decrease
-    defect desert digest discharge discount escort excerpt exploit export extract impact implant
-    import imprint incline increase insert insult object offset overflow overlap perfect permit
-    pervert present proceed produce progress project protest rebel rebound recall record refill
-    refund refuse reject relay remake reprint rewrite segment subject survey suspect torment
-    transfer transplant transport update upgrade uplift"""
-)
 _PREFIXES = pairs(
     """un AH0 N, re R IY0, pre P R IY0, non N AA2 N, dis D IH0 S, mis M IH0 S, sub S AH2 B,
     over OW2 V ER0, under AH2 N D ER0, anti AE2 N T IY0, multi M AH2 L T IY0, inter IH2 N T ER0,
@@ -63,11 +44,11 @@ _MAX_LETTERS = 30  # Set by hand: longer strings are no words, and are read in p
 
 
 @lru_cache(maxsize=8192)
-def syllables(spoken: str, tag: str = "") -> tuple[Syllable, ...]:
-    """Each space-separated word gets one primary stress. `tag` tells homographs apart."""
+def syllables(spoken: str, tag: str = "", reading: Reading | None = None) -> tuple[Syllable, ...]:
+    """Each space-separated word gets one primary stress. `reading` is that of a homograph in it."""
     found: list[Syllable] = []
     for word in spoken.split():
-        parts = [_phones(part, tag) for part in re.findall(r"[\w']+", word) if part.strip("'_")]
+        parts = [_as_read(part, reading) or _phones(part) for part in _parts(word)]
         if "." in word.rstrip("."):
             parts = [["EY1"] if part == ["AH1"] else part for part in parts]
         # "ICE-cream" and "well-KNOWN", "F.B.I" and "twenty-ONE".
@@ -77,15 +58,36 @@ def syllables(spoken: str, tag: str = "") -> tuple[Syllable, ...]:
     return tuple(found)
 
 
-def _phones(word: str, tag: str) -> list[str]:
+def is_known(spoken: str) -> bool:
+    """Whether all of it comes from the dictionary, whole or in parts, with no guess."""
+    words = [_plain(part).removesuffix("'s") for part in _parts(spoken)]
+    return all(w in _ADDENDA or _from_lexicon(w) or _decompose(w[:_MAX_LETTERS]) for w in words)
+
+
+def _parts(spoken: str) -> list[str]:
+    return [part for part in re.findall(r"[\w']+", spoken) if part.strip("'_")]
+
+
+def _plain(word: str) -> str:
+    return re.sub("[^a-z']", "", anyascii(word).lower())
+
+
+def _as_read(word: str, reading: Reading | None) -> list[str]:
+    """The phones of a homograph, with any plural or possessive ending."""
+    if not (reading and (m := re.fullmatch(f"{reading.word}(e?s|'s)?'?", word.lower()))):
+        return []
+    return _inflect(reading.phones.split(), "s") if m[1] else reading.phones.split()
+
+
+def _phones(word: str) -> list[str]:
     word = word.lower()
-    plain = re.sub("[^a-z']", "", anyascii(word).lower())
+    plain = _plain(word)
     if word in _ADDENDA:
         return _ADDENDA[word].split()
     if not lookup(plain) and unicodedata.normalize("NFD", word).endswith("e\u0301"):
         plain = plain[:-1] + "ay"
     pieces = re.findall(f".{{1,{_MAX_LETTERS}}}", plain)
-    phones = [p for piece in pieces for p in _from_lexicon(piece, tag) or pronounce_oov(piece, tag)]
+    phones = [p for piece in pieces for p in _from_lexicon(piece) or pronounce_oov(piece)]
     vowels = [i for i, phone in enumerate(phones) if phone[:2] in VOWELS]
     if not vowels:  # "hmm", "shh"
         return phones or ["AH1"]
@@ -93,42 +95,36 @@ def _phones(word: str, tag: str) -> list[str]:
     return [p[:2] + "1" if i == main else p.replace("1", "2") for i, p in enumerate(phones)]
 
 
-def _from_lexicon(word: str, tag: str) -> list[str]:
-    verb = tag.startswith("VB")
-    if word == "read":
-        return ["R", "EH1" if tag in ("VBD", "VBN", "JJ") else "IY1", "D"]
-    if word == "wound" and tag in ("VBD", "VBN"):
-        return ["W", "AW1", "N", "D"]
-    if word in _HOMOGRAPHS:
-        as_verb, otherwise = _HOMOGRAPHS[word].split("|")
-        return (as_verb if verb else otherwise).split()
+def _from_lexicon(word: str) -> list[str]:
+    if usual := homographs.readings(word):
+        return _as_read(word, usual[0])
     found = lookup(word) or (lookup(word + "'") if word.endswith("in") else ())
-    readings = [reading.split() for reading in found]
-    if len(readings) > 1 and tag:
-        if not _STRESS_HOMOGRAPHS.isdisjoint(
-            {word, *(re.sub("(s|ed|ing)$", e, word) for e in ("", "e"))}
-        ):
-            late = verb or word.endswith(("ed", "ing")) or (word, tag) == ("content", "JJ")
-            readings.sort(key=lambda r: re.sub(r"\D", "", "".join(r)).find("1"), reverse=late)
-        elif word.endswith(("ate", "ates")):  # "separate", "estimate"
-            readings.sort(key=lambda r: any(p.startswith("EY") for p in r[-3:]) != verb)
-    return readings[0] if readings else []
+    if len(found) > 1 and (stem := re.sub("(ed|ing)$", "", word)) != word:
+        # "Recorded" is stressed as the verb is.
+        for verb in homographs.readings(stem) + homographs.readings(stem + "e"):
+            if verb.verb:
+                return min(found, key=lambda r: _stressed(r) != _stressed(verb.phones)).split()
+    return found[0].split() if found else []
 
 
-def pronounce_oov(word: str, tag: str = "") -> list[str]:
+def _stressed(phones: str) -> int:
+    return re.sub(r"\D", "", phones).find("1")
+
+
+def pronounce_oov(word: str) -> list[str]:
     """Phones for a lower-case word that the dictionary lacks."""
     if word.endswith("'s"):
-        return _inflect(_from_lexicon(word[:-2], tag) or pronounce_oov(word[:-2] or "s"), "s")
-    return _decompose(word, tag) or letter_to_sound.predict(word)
+        return _inflect(_from_lexicon(word[:-2]) or pronounce_oov(word[:-2] or "s"), "s")
+    return _decompose(word) or letter_to_sound.predict(word)
 
 
-def _decompose(word: str, tag: str, depth: int = 2) -> list[str]:
+def _decompose(word: str, depth: int = 2) -> list[str]:
     """Morphological decomposition into known stems, affixes and compound parts."""
 
     def stem(*spellings: str) -> list[str]:
         long = [s for s in spellings if len(s) >= _MIN_STEM]
-        known = next(filter(None, (_from_lexicon(s, tag) for s in long)), [])
-        return known or (_decompose(long[0], tag, depth - 1) if long and depth > 1 else [])
+        known = next(filter(None, (_from_lexicon(s) for s in long)), [])
+        return known or (_decompose(long[0], depth - 1) if long and depth > 1 else [])
 
     for ending in ("s", "es", "ed", *_SUFFIXES):
         base = word.removesuffix(ending)
@@ -146,7 +142,7 @@ def _decompose(word: str, tag: str, depth: int = 2) -> list[str]:
         if rest != word and len(rest) > _MIN_STEM and (phones := stem(rest)):
             return sound.split() + phones
     for cut in range(_MIN_STEM, len(word) - _MIN_STEM + 1):
-        if (first := _from_lexicon(word[:cut], "")) and (second := _from_lexicon(word[cut:], tag)):
+        if (first := _from_lexicon(word[:cut])) and (second := _from_lexicon(word[cut:])):
             return first + [phone.replace("1", "2") for phone in second]
     return []
 

@@ -5,17 +5,21 @@ import unicodedata
 
 from anyascii import anyascii
 
-from prosodyfe_plugins.english import tables
+from prosodyfe_plugins.english import symbols, tables
 from prosodyfe_plugins.english.g2p.dictionary import is_common_word, lookup
 from prosodyfe_plugins.english.normalise import numbers, quantities
-from prosodyfe_plugins.english.words import INITIALS
+from prosodyfe_plugins.english.words import ADDRESS, INITIALS
 
 LETTER_A = "eigh"  # Engines read a lone "A" as the article.
-_MARKS = tables.SYMBOLS | tables.pairs(". dot, / slash, : colon, ? question mark, # hash, ~ tilde")
+_MARKS = symbols.NAMES | tables.pairs(
+    ". dot, / slash, : colon, ? question mark, # hash, ~ tilde, _ underscore, * star"
+)
 _PIECES = re.compile(
     r"\d+(?:,\d{3})*(?:\.\d+)*(?:st|nd|rd|th)\b|\d+(?:,\d{3})*(?:\.\d+)*"
     r"|[A-Z]{2,}(?:'?s|'S)?(?![a-z])|[^\W\d_²³][^\W\d_²³A-Z]*(?:'[a-z]+)?|\S"
 )
+_PLURAL_INITIALISMS = tables.AMBIGUOUS_INITIALISMS - {"IT", "WHO"}
+_JOINED_SIGN = re.compile(r"([-=]{1,2}>|[^\x00-\xb0\w–−″‰\u20a0-\u20bf฿৳]|[©®])")
 _PRONOUNCEABLE = re.compile(
     r"(?:[bcfgps]l|[bcdfgpt]r|s[ckmnptw]|[cstw]h|qu|[^aeiou])?"
     r"(?:[aeiouy]{1,2}[^aeiouy]{1,2}(?=[aeiouy]))*[aeiouy]{1,2}"
@@ -26,6 +30,11 @@ _PRONOUNCEABLE = re.compile(
 def spell(letters: str) -> str:
     """ "F.B.I": espeak-ng and Piper read every letter of this form, and end no sentence at it."""
     return LETTER_A if letters.upper() == "A" else ".".join(letters.upper())
+
+
+def is_address(text: str) -> bool:
+    """Whether a word is a URL, an email address or a file's path."""
+    return bool(re.match(ADDRESS, text, re.VERBOSE))
 
 
 def is_initialism(word: str, all_caps: bool = False) -> bool:
@@ -49,14 +58,15 @@ def read(text: str, all_caps: bool = False) -> str:
     if text.isalpha() and text.isascii() and (text[1:].islower() or len(text) == 1):
         silent = not re.search("[aeiouyAEIOUY]|^.$", text) and not lookup(text.lower())
         return spell(text) if silent and len(set(text)) > 2 else text
-    if text.startswith(("http://", "https://", "www.")) or "@" in text[1:]:
-        return _pieces(re.sub("^https?://|/$", "", text) or "/", all_caps)
-    if words := tables.SYMBOLS.get(text) or quantities.read(text):
+    if is_address(text):
+        host, slash, path = re.sub("^https?://|/$", "", text).partition("/")
+        return _pieces(host.replace("-", " dash ") + slash + path, all_caps)
+    if words := symbols.name(text) or quantities.read(text):
         return words
     amount, _, period = text.rpartition("/")
     if amount and (per := quantities.per(period)):
         return (quantities.unit(amount, False) or read(amount, all_caps)) + per
-    if len(parts := [part for part in re.split("([-=]>|[<>=!]=|[=<>≤≥≠≈×÷])", text) if part]) > 1:
+    if len(parts := [part for part in _JOINED_SIGN.split(text) if part]) > 1:
         return " ".join(read(part, all_caps) for part in parts)
     if len(parts := [part for part in re.split("[-–_]", text) if part]) > 1:
         if len(parts) == 2 and all(part in tables.CALENDAR for part in parts):
@@ -67,7 +77,7 @@ def read(text: str, all_caps: bool = False) -> str:
     if (m := re.fullmatch(rf"({INITIALS.pattern})\.?('?s)?", text)) and _is_latin(text):
         return spell(anyascii(m[1].replace(".", ""))) + ("'s" if m[2] else "")
     if m := re.fullmatch(r"([A-Z]{2,})('?s|'S)?", text):
-        if is_initialism(m[1], all_caps):
+        if is_initialism(m[1], all_caps) or (text[-1] == "s" and m[1] in _PLURAL_INITIALISMS):
             return spell(m[1]) + ("'s" if m[2] else "")
         return text.lower()
     if re.fullmatch(r"[^\W\d_]+(?:'[^\W\d_]+)*", text) and _is_latin(text):
@@ -83,7 +93,8 @@ def _part(text: str, all_caps: bool) -> str:
     """One part of a hyphenated word, such as "pre-2020" or "US-101"."""
     if re.fullmatch(r"(19|20)\d\d", text):
         return numbers.year(int(text))
-    return spell(text) if text == "US" and not all_caps else read(text, all_caps)
+    letters = text == "US" or text in tables.USUAL_INITIALISMS
+    return spell(text) if letters and not all_caps else read(text, all_caps)
 
 
 def _is_latin(text: str) -> bool:
@@ -106,10 +117,8 @@ def _pieces(text: str, all_caps: bool) -> str:
             said.append(_code(piece))
         elif re.fullmatch("[A-Z]{2}", piece) and re.search(rf"{piece}\d|\d{piece}", text):
             said.append(spell(piece))  # "CO2"
-        elif piece == "/" and text.replace("/", "").isdecimal():
-            continue  # "50/50"
-        elif piece in _MARKS:
-            said.append(_MARKS[piece])
+        elif name := _MARKS.get(piece) or symbols.name(piece):
+            said.append(name)
         elif piece[0].isalnum():
             said.append(_letters(piece, all_caps, alone=piece == text))
     return " ".join(said)
@@ -143,14 +152,17 @@ def _romanise(text: str) -> str:
     if re.search(r"\d", plain) and (words := quantities.read(plain)):
         return words
     said = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d", plain.replace("'", ""))
-    return " ".join(numbers.digits(part) or part.lower() for part in said) or "uh"
+    return " ".join(numbers.digits(part) or part.lower() for part in said) or _named(text)
+
+
+def _named(text: str) -> str:
+    return " ".join(map(symbols.unicode_name, text))
 
 
 def character(text: str) -> str:
     """Name a character, or each of a run of letters."""
     if text.isascii() and text.isalpha():
         return spell(text)
-    name = unicodedata.name(text[0], "").lower().replace("hyphen-minus", "dash")
     if text.isalpha():
         return " ".join(spell(c) if c.isascii() else _letters(c, False, False) for c in text)
-    return numbers.digits(text) or _MARKS.get(text) or name.replace("low line", "underscore")
+    return numbers.digits(text) or _MARKS.get(text) or _named(text).replace("hyphen minus", "dash")

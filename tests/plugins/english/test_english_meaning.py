@@ -1,0 +1,143 @@
+"""No sign, unit, digit or word is dropped or changed silently."""
+
+import random
+import unicodedata
+import warnings
+
+import pytest
+
+from prosodyfe import Frontend, ProsodyError, ProsodyWarning, testing
+from prosodyfe_plugins.english.language import English
+
+en = English()
+
+READINGS = """
+x<5, x>5, p<0.05 | x less than five, x greater than five, p less than zero point zero five
+Keep it <$5 | Keep it less than five dollars
+>5 mg is toxic | greater than five milligrams is toxic
+Children <3 Months | Children less than three Months
+It is –5 °C, or $-5 | It is minus five degrees Celsius, or minus five dollars
+x = -y | x equals minus y
+Blood type O- | Blood type O negative
+So 9-4=5, and x-1=0 | So nine minus four equals five, and x minus one equals zero
+n=5-10 | n equals five to ten
+E = mc^2 | E equals M.C squared
+profit = revenue - cost | profit equals revenue minus cost
+He - the man - left | He, the man, left
+5 +/- 2 | five plus or minus two
+₽500, ₪7, ฿40, ₳8 | five hundred rubles, seven shekels, forty baht, eight australs
+A$20 or $5 USD | twenty Australian dollars or five dollars U.S.D
+$12.50-$18.75 | twelve dollars and fifty cents to eighteen dollars and seventy-five cents
+$5.00-$9.00 | five to nine dollars
+5l. a year | five pounds a year
+Add 5l of water | Add five liters of water
+✓ or ✗ | check mark or cross mark
+☑: Buy milk | done: Buy milk
+★★★★☆ | four out of five stars
+a ⊕ b | a circled plus b
+1h 30m | one hour thirty minutes
+It takes 5m to cook | It takes five minutes to cook
+It is 5m tall | It is five meters tall
+It has 5m users | It has five million users
+My phone is a 5s | My phone is a five S
+60 m2 at 30º | sixty square meters at thirty degrees
+It is 6" long | It is six inches long
+Go to Settings > General | Go to Settings then General
+Cats > dogs | Cats greater than dogs
+The LED is on. Ask IT about the SAT | The L.E.D is on. Ask I.T about the S.A.T
+She LED them | She led them
+on 2019/11/04 | on November fourth twenty nineteen
+dated Mar-09-2018 | dated March ninth twenty eighteen
+it ends 30 april 2026 | it ends the thirtieth of April twenty twenty-six
+on oct 3 2015 | on October third twenty fifteen
+Only 5 may go | Only five may go
+1/5th, 2/3rds, 7/3 | one fifth, two thirds, seven thirds
+It took 1:02:05 | It took one hour two minutes and five seconds
+the card ending in 4417 | the card ending in four four one seven
+Your order number is 583920 | Your order number is five eight three nine two zero
+1234-5678-9012 | one two three four five six seven eight nine zero one two
+40 Maple Ct, 18 Birch Ave, 9 3rd st | forty Maple Court, eighteen Birch Avenue, nine third Street
+example.org/help | example dot org slash help
+ann_lee@example.org | ann underscore lee at example dot org
+Sixtus IV, | Sixtus the fourth,
+X! | X!
+XL | X.L
+XIV | fourteen
+"""
+
+
+@pytest.mark.parametrize("line", READINGS.strip().splitlines())
+def test_readings(line):
+    written, spoken = line.split(" | ")
+    assert en.analyse(written).spoken == spoken
+
+
+def test_british_dates_are_day_first():
+    def spoken(lang, text):
+        return Frontend(lang, focus="marks").plan(text).sentences[0].spoken
+
+    assert spoken("en-GB", "Due 3/4/2021.") == "Due the third of April twenty twenty-one."
+    assert spoken("en-US", "Due 3/4/2021.") == "Due March fourth twenty twenty-one."
+    assert spoken("en", '<speak xml:lang="en-GB">on 3/4</speak>') == "on the third of April"
+
+
+def test_every_symbol_and_letter_is_read_or_reported():
+    fe = Frontend(focus="marks", regressor="none")
+    rng = random.Random(0)
+    by_category = {}
+    for character in map(chr, range(0xA1, 0x2600)):  # Later blocks have the emoji.
+        if not "\u231a" <= character <= "\u25ff" or "\u2500" <= character <= "\u259f":
+            by_category.setdefault(unicodedata.category(character), []).append(character)
+    characters = [*"<>=+^~|$%&@#*\\"]
+    for category in "Sm", "Sc", "So", "No", "Nl", "Nd", "Lo", "Ll":
+        characters += rng.sample(by_category[category], 20)
+
+    def spoken(text):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            said = [word.spoken for s in fe.plan(text).sentences for word in s.words]
+        return None if caught else " ".join(said).lower()
+
+    for character in characters:
+        frame = rng.choice(
+            ["Take 7 {} 9 now.", "Take 7{} now.", "Take {}7 now.", "We saw {} then."]
+        )
+        without = [spoken(frame.format(blank)) for blank in ("", " ")]
+        assert None not in without
+        assert spoken(frame.format(character)) not in without, frame.format(character)
+
+
+def test_it_keeps_the_contract_of_a_language():
+    assert not testing.faults("language", "en")
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("Привет, как дела?", "ru"),
+        ("مرحبا بالعالم", "ar"),
+        ("안녕하세요, 반갑습니다.", "ko"),
+        ("我明天去北京买iPhone。", "cmn"),
+        ("今日はいい天気です。", "ja"),
+    ],
+)
+def test_another_script_is_refused(text, code):
+    with pytest.raises(ProsodyError, match=f"--lang, such as {code}"):
+        en.check_text(text)
+
+
+def test_a_foreign_word_is_reported_but_a_greek_letter_is_not():
+    en.check_text("α + β = γ")
+    en.check_text("We flew to Москва.")
+    with pytest.warns(ProsodyWarning, match="Москва"):
+        assert en.analyse("We flew to Москва.").spoken == "We flew to moskva."
+
+
+def test_it_knows_which_words_are_guessed():
+    words = en.analyse("Tom's unzippable $5 Zxqorbl-side").words
+    assert [en.knows(word) for word in words] == [True, True, True, False]
+
+
+def test_an_acronym_is_a_name_but_a_stressed_word_is_not():
+    words = en.analyse("The RAM and the EPUB are in the BOX.").words
+    assert [word.text for word in words if word.pos == "PROPN"] == ["RAM", "EPUB"]
