@@ -69,6 +69,17 @@ def texts(split: str) -> list[str]:
     return found[split == "test" :: 2]
 
 
+def more_texts(split: str) -> list[str]:
+    """Those, and LibriTTS's plain sentences of 6 to 12 words, shuffled."""
+    path = data(f"en/helsinki/{'dev' if split == 'tune' else 'test'}.txt.gz")
+    found = set(texts(split))
+    for block in gzip.decompress(path.read_bytes()).decode().split("<file>")[1:]:
+        tokens = [line.split("\t")[0] for line in block.strip().split("\n")[1:]]
+        if tokens and re.fullmatch(r"[A-Z][a-z]*( (I|[a-z]+),?){5,11}\.", written(tokens)):
+            found.add(written(tokens))
+    return random.Random(0).sample(sorted(found), len(found))
+
+
 def utterances(split: str) -> Iterator[tuple[str, str, Utterance]]:
     for voice in PIPER[split]:
         frontend = prosodyfe.Frontend(voice=voice)

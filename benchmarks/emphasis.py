@@ -29,6 +29,7 @@ KOKORO = {
 }
 MARKS = {"moderate": "*", "strong": "**"}
 UNMARKED = "unmarked"
+GROUP = 4  # Sentences in a row from one voice, which a recogniser scores together.
 QUALITY = {"Distill-MOS": harm.distill_mos, "DNSMOS": harm.dnsmos, "PLCMOS": harm.plcmos}
 ERRORS = {"Whisper": harm.whisper_errors, "wav2vec2": harm.wav2vec2_errors}
 TUNING_JUDGES = ("Distill-MOS", "Whisper")
@@ -85,80 +86,81 @@ def edited(frontend: Frontend, said: Utterance, index: int, mark: str, recorded:
     return pipeline_of(frontend).realise(replace(said, sentence=sentence), Context(), recorded)
 
 
-def engine_trials(engine: str, voices: list[str], split: str, count: int) -> Iterator[Trial]:
-    """The voices take turns, and each reads a sentence at most once."""
-    texts, no_edit = cases.texts(split), Frontend(generator=NoEdit())
-    random.Random(0).shuffle(texts)
-    count = min(count, len(texts) * len(voices))
-    for turn, voice in enumerate(voices):
-        frontend = Frontend(engine=engine, voice=voice, options={"engine.native_edits": True})
-        marks_only = Frontend(engine=frontend.stage("engine"), generator=NoEdit())
-        for number, serial in enumerate(range(turn, count, len(voices))):
-            text = texts[(number + turn * len(texts) // len(voices)) % len(texts)]
-            said = pipeline_of(frontend).synthesise(frontend.plan(text).sentences[0])
-            index = choose_word(said.sentence, 4 * serial + (number + turn) % 4)
-            versions = {UNMARKED: edited(no_edit, said, index, "", recorded=False)}
+def engine_trials(
+    engine: str, voices: list[str], split: str, count: int, peers: int
+) -> Iterator[Trial]:
+    """The voices take turns, and no sentence is read twice. The first `peers` have them too."""
+    frontends, no_edit = [Frontend(engine=engine, voice=voice) for voice in voices], NoEdit()
+    for number, text in enumerate(cases.more_texts(split)[:count]):
+        frontend = frontends[number // GROUP % len(voices)]
+        said = pipeline_of(frontend).synthesise(frontend.plan(text).sentences[0])
+        index = choose_word(said.sentence, number)
+        plain = Frontend(engine=frontend.stage("engine"), focus="marks", generator=no_edit)
+        versions = {UNMARKED: edited(plain, said, index, "", recorded=False)}
+        for name, mark in MARKS.items():
+            versions[name] = frontend.say(cases.marked(said.sentence, index, mark))
+        if number < peers:
             for name, mark in MARKS.items():
-                versions[f"{name}, engine"] = frontend.say(cases.marked(said.sentence, index, mark))
                 versions[f"{name}, renderer"] = edited(frontend, said, index, mark, recorded=False)
             if engine == "kokoro":
-                versions["stress marks alone"] = marks_only.say(
-                    cases.marked(said.sentence, index, "**")
-                )
-            yield Trial(said.sentence, index, versions)
-
-
-def recording_trials(split: str, count: int) -> Iterator[Trial]:
-    no_edit = Frontend(generator=NoEdit())
-    renderers = {"renderer": Frontend(), "Praat": Frontend(renderer=Praat())}
-    for number, (_, said) in enumerate(itertools.islice(cases.readings(split), count)):
-        index = choose_word(said.sentence, number)
-        versions = {UNMARKED: edited(no_edit, said, index, "", recorded=True)}
-        for (name, mark), (by, frontend) in itertools.product(MARKS.items(), renderers.items()):
-            versions[f"{name}, {by}"] = edited(frontend, said, index, mark, recorded=True)
+                versions["stress marks alone"] = plain.say(cases.marked(said.sentence, index, "**"))
         yield Trial(said.sentence, index, versions)
 
 
-def score(trial: Trial, speech: Speech, judges: list[str]) -> dict[str, float]:
-    prominence = judge.prominence(speech.audio, speech.timing.words_s)
-    scores = {"first": float(prominence.argmax() == trial.index)}
+def recording_trials(split: str, count: int, peers: int) -> Iterator[Trial]:
+    """There are few recordings, so they come round again with another word marked."""
+    plain, ours, praat = Frontend(generator=NoEdit()), Frontend(), Frontend(renderer=Praat())
+    readings = [said for _, said in cases.readings(split)]
+    random.Random(0).shuffle(readings)
+    for number, said in zip(range(count), itertools.cycle(readings)):
+        index = choose_word(said.sentence, number)
+        versions = {UNMARKED: edited(plain, said, index, "", recorded=True)}
+        for name, mark in MARKS.items():
+            versions[name] = edited(ours, said, index, mark, recorded=True)
+            if number < peers:
+                versions[f"{name}, Praat"] = edited(praat, said, index, mark, recorded=True)
+        yield Trial(said.sentence, index, versions)
+
+
+def scores(trials: list[Trial], version: str, judges: list[str]) -> dict[str, list[float]]:
+    """A value for each trial; but one for them all from a recogniser, in errors per 100 words."""
+    speeches = [trial.versions[version] for trial in trials]
+    clips, texts = [s.audio for s in speeches], [trial.sentence.text for trial in trials]
+    first = [
+        float(judge.prominence(speech.audio, speech.timing.words_s).argmax() == trial.index)
+        for trial, speech in zip(trials, speeches, strict=True)
+    ]
+    function = [not trial.sentence.words[trial.index].is_content for trial in trials]
+    found = {"First": first, "Function words": list(itertools.compress(first, function))}
     for name in judges:
         if name in QUALITY:
-            scores[name] = QUALITY[name](speech.audio)
+            found[name] = [QUALITY[name](clip) for clip in clips]
         else:
-            scores[name] = ERRORS[name](speech.audio, trial.sentence.text)
-    return scores
+            found[name] = [100 * ERRORS[name](clips, texts) / len(harm.words(" ".join(texts)))]
+    return found
 
 
-def mean_and_error(values: np.ndarray, digits: int = 2) -> str:
-    return f"{values.mean():.{digits}f} ± {values.std(ddof=1) / len(values) ** 0.5:.{digits}f}"
+def mean_and_error(values: list[float], digits: int) -> str:
+    error = np.std(values, ddof=1) / len(values) ** 0.5
+    return f"{np.mean(values):.{digits}f} ± {error:.{digits}f}"
 
 
 def report(system: str, trials: Iterator[Trial], judges: list[str]) -> None:
     """The unmarked row has each judge's score, and the others what is lost against it."""
-    rows, words, function = defaultdict(list), [], []
-    for trial in trials:
-        words.append(len(harm.words(trial.sentence.text)))
-        function.append(not trial.sentence.words[trial.index].is_content)
-        for version, speech in trial.versions.items():
-            rows[version].append(score(trial, speech, judges))
-    print(f"\n{system}: {len(words)} cases, {sum(function)} function words, {sum(words)} words")
-    print(f"| | First | Function words | {' | '.join(judges)} |")
-    columns = {v: {key: np.array([r[key] for r in rs]) for key in rs[0]} for v, rs in rows.items()}
-    for version, own in columns.items():
-        cells = [
-            mean_and_error(own["first"]),
-            f"{own['first'][function].sum():.0f}/{sum(function)}",
-        ]
-        for name in judges:
-            values = own[name]
-            if version != UNMARKED:
-                values = (values - columns[UNMARKED][name]) * (-1 if name in QUALITY else 1)
-            if name in QUALITY:
-                cells.append(mean_and_error(values))
-            else:
-                cells.append(mean_and_error(100 * values / np.mean(words), digits=1))
-        print(f"| {version} | {' | '.join(cells)} |", flush=True)
+    rows, words = defaultdict(lambda: defaultdict(list)), 0
+    while group := list(itertools.islice(trials, GROUP)):
+        words += sum(len(harm.words(trial.sentence.text)) for trial in group)
+        scored = {version: scores(group, version, judges) for version in group[-1].versions}
+        for version, own in scored.items():
+            for name, values in own.items():
+                if version != UNMARKED and name in judges:
+                    values = np.subtract(values, scored[UNMARKED][name])
+                    values *= -1 if name in QUALITY else 1
+                rows[version][name] += list(values)
+    print(f"\n{system}: {words} words\n| | Cases | {' | '.join(rows[UNMARKED])} |")
+    for version, own in rows.items():
+        cells = (mean_and_error(values, 1 if name in ERRORS else 2) for name, values in own.items())
+        print(f"| {version} | {len(own['First'])} | {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
@@ -166,6 +168,7 @@ def main() -> None:
     parser.add_argument("systems", nargs="*", default=["kokoro", "piper", "apply"])
     parser.add_argument("--split", choices=["tune", "test"], default="test")
     parser.add_argument("--count", type=int, default=400, help="the most cases for each system")
+    parser.add_argument("--peers", type=int, default=400, help="the most for each peer")
     parser.add_argument("--kokoro-voices", type=Path, help="a folder of .bin files")
     args = parser.parse_args()
     judges = list(TUNING_JUDGES) if args.split == "tune" else [*QUALITY, *ERRORS]
@@ -176,9 +179,9 @@ def main() -> None:
     }
     for system in args.systems:
         if system == "apply":
-            trials = recording_trials(args.split, args.count)
+            trials = recording_trials(args.split, args.count, args.peers)
         else:
-            trials = engine_trials(system, voices[system], args.split, args.count)
+            trials = engine_trials(system, voices[system], args.split, args.count, args.peers)
         report(system, trials, judges)
 
 

@@ -39,7 +39,7 @@ def _distill_mos() -> torch.nn.Module:
 
     if stand_in:
         del sys.modules["torchaudio"]
-    return distillmos.ConvTransformerSQAModel().eval()
+    return distillmos.ConvTransformerSQAModel().eval().to(memory_format=torch.channels_last)
 
 
 @torch.inference_mode()
@@ -90,18 +90,27 @@ def words(text: str) -> list[str]:
 
 
 @torch.inference_mode()
-def whisper_errors(audio: Audio, text: str) -> int:
+def whisper_errors(clips: list[Audio], texts: list[str]) -> int:
+    """Whisper takes 30 s at a time whatever it is given, so it hears a few sentences in a row."""
     processor, model = _recogniser(WHISPER, transformers.WhisperForConditionalGeneration)
-    heard = processor(_samples(audio), sampling_rate=RATE_HZ, return_tensors="pt").input_features
-    tokens = model.generate(heard, language="en", max_new_tokens=48)
-    return _errors(text, processor.batch_decode(tokens, skip_special_tokens=True)[0])
+    samples = np.concatenate([np.pad(_samples(clip), (0, RATE_HZ // 4)) for clip in clips])
+    if len(samples) > 30 * RATE_HZ:
+        half = len(clips) // 2
+        parts = slice(half), slice(half, None)
+        return sum(whisper_errors(clips[part], texts[part]) for part in parts)
+    heard = processor(samples, sampling_rate=RATE_HZ, return_tensors="pt").input_features
+    tokens = model.generate(heard, language="en", max_new_tokens=36 * len(clips))
+    return _errors(" ".join(texts), processor.batch_decode(tokens, skip_special_tokens=True)[0])
 
 
 @torch.inference_mode()
-def wav2vec2_errors(audio: Audio, text: str) -> int:
+def wav2vec2_errors(clips: list[Audio], texts: list[str]) -> int:
     processor, model = _recogniser(WAV2VEC2, transformers.Wav2Vec2ForCTC)
-    heard = processor(_samples(audio), sampling_rate=RATE_HZ, return_tensors="pt").input_values
-    return _errors(text, processor.batch_decode(model(heard).logits.argmax(-1))[0])
+    errors = 0
+    for clip, text in zip(clips, texts, strict=True):
+        heard = processor(_samples(clip), sampling_rate=RATE_HZ, return_tensors="pt").input_values
+        errors += _errors(text, processor.batch_decode(model(heard).logits.argmax(-1))[0])
+    return errors
 
 
 def _errors(text: str, heard: str) -> int:

@@ -68,7 +68,7 @@ class Terminal(ExitStack):
 
     def __init__(self, speech_url):
         super().__init__()
-        self.port = None
+        self.port, self.wyoming_port = None, str(free_port())
         self.stand_ins = {
             r"http://localhost:8880/v1": speech_url,
             r"0\.0\.0\.0": "127.0.0.1",
@@ -87,8 +87,7 @@ class Terminal(ExitStack):
         service = SERVICE.search(command)
         listens = service and service[0] != "dask worker"
         if listens:
-            with socket.create_server(("127.0.0.1", 0)) as free:
-                self.port = free.getsockname()[1]
+            self.port = free_port()
             command += f" --port {self.port}"
         command = re.sub(r"\b(8000|8786)\b", str(self.port), command)
         if not service:
@@ -101,6 +100,11 @@ class Terminal(ExitStack):
             with socket.socket() as client:
                 listens = client.connect_ex(("127.0.0.1", self.port))
             time.sleep(0.1)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
 
 
 def bash(code):
@@ -122,6 +126,7 @@ def test_examples(page, files, speech_server, tmp_path, monkeypatch, capsys):
     names = {"__name__": "__main__"}
     with Terminal(speech_server) as terminal:
         for language, code, shown in examples(page):
+            code = code.replace("10200", terminal.wyoming_port)
             if language == "python":
                 exec(compile(code, name(page), "exec"), names)
                 assert set(PRINTED.findall(code)) <= set(capsys.readouterr().out.splitlines())

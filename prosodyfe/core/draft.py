@@ -97,5 +97,6 @@ class DraftedUtterance(Utterance):
     `start` does so too, but leaves any `BlockAudio` unmade.
     """
 
+    drafted: bool = True
     speak: Callable[[Edit], Rendition] = field(kw_only=True)
     start: Callable[[Edit], Rendition] = field(kw_only=True)

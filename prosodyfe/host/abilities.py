@@ -4,7 +4,7 @@
 True
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from os import PathLike
 from typing import BinaryIO, Protocol, runtime_checkable
 
@@ -50,6 +50,14 @@ class PronunciationReader(Protocol):
         self, text: str, pronunciation: str, alphabet: str | None
     ) -> tuple[Syllable, ...] | None:
         """None if that is not its alphabet, or an unnamed one is not; `ValueError` if wrong."""
+
+
+@runtime_checkable
+class SandhiApplier(Protocol):
+    """A `PronunciationReader` whose sounds change with those of the words around them."""
+
+    def apply_sandhi(self, sentence: Sentence, given: Collection[int]) -> Sentence:
+        """Fit in the words at these indices, whose syllables came from `read_as`."""
 
 
 @runtime_checkable

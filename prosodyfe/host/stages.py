@@ -259,6 +259,13 @@ class Stages:
             return None
         return self.get("language").read_as(text, pronunciation, alphabet)
 
+    def apply_sandhi(self, sentence: Sentence, given: Collection[int]) -> Sentence:
+        with self.using("language") as language:
+            if implements(language, abilities.SandhiApplier):
+                sentence = language.apply_sandhi(sentence, given)
+                validate_text.check_sentence(sentence, sentence.text)
+        return sentence
+
     def predict_focus(self, sentence: Sentence, context: Context) -> Sentence:
         with self.using("focus") as predictor:
             predicted = predictor.predict(sentence, context)

@@ -58,7 +58,10 @@ class Pipeline:
 
     def analyse(self, text: str | Book, context: Context) -> Iterator[Sentence]:
         """The sentences with their words and marks, but no prosody, which costs far more."""
-        return silence.non_empty(self.analyse_runs(self.runs(text, context)), lambda: text)
+        document = segmentation.Document(text.lexicons if isinstance(text, Book) else ())
+        return silence.non_empty(
+            self.analyse_runs(self.runs(text, context), document), lambda: text
+        )
 
     def runs(self, text: str | Book, context: Context) -> Iterable[Run]:
         """The text with its markup read. Given a `Book` of one chapter, that chapter's."""
@@ -68,8 +71,12 @@ class Pipeline:
             self.stages.check_text(text[:MAX_TEXT_CHARACTERS])
         return self._parsed(text, "paragraph", bool(context.sentences))
 
-    def analyse_runs(self, runs: Iterable[Run]) -> Iterator[Sentence]:
-        return capitals.with_emphasis(segmentation.sentences(runs, self.stages.for_language))
+    def analyse_runs(
+        self, runs: Iterable[Run], document: segmentation.Document | None = None
+    ) -> Iterator[Sentence]:
+        return capitals.with_emphasis(
+            segmentation.sentences(runs, self.stages.for_language, document)
+        )
 
     def plan_sentence(self, sentence: Sentence, context: Context) -> Sentence:
         return steps.plan(self.stages, sentence, context)
@@ -103,7 +110,7 @@ class Pipeline:
             opens = "sentence"
         if ssml.is_ssml(text):
             return ssml.parse(text, self.stages.for_language, opens)
-        return markdown.parse(text, opens)
+        return markdown.parse(text, opens, self.stages.read_as)
 
     def streamed_sentences(
         self, texts: Iterable[pieces.Piece], context: Context
@@ -111,6 +118,7 @@ class Pipeline:
         """The plan of a text that arrives in chunks, which are taken only as they are needed."""
         splitter = incremental.Splitter(self.stages.split)
         found = self.analyse_parts(splitter.parts(pieces.timed(texts)), bool(context.sentences))
+        found = incremental.with_quotations(found, self.stages)
         return self._planned(silence.non_empty(found, lambda: splitter.start), context)
 
     # Speech from an engine

@@ -78,7 +78,8 @@ class Kokoro:
             raise ProsodyError(f"Kokoro speaks {', '.join(LANGUAGES)}, not '{language.code}'")
         check_range("speed", speed, 0.5, 2)
         self.speed, self.native_edits = speed, native_edits
-        self.styles = _styles(voice or default_voice(language, "kokoro"))
+        voice = voice or default_voice(language, "kokoro")
+        self.styles, self._british = _styles(voice), Path(voice).name.startswith(("bf_", "bm_"))
         try:
             self._load(afresh=False)
         except ProsodyError:
@@ -127,7 +128,7 @@ class Kokoro:
         return Rendition(Audio(samples.ravel(), RATE_HZ), timing, remainder)
 
     def _draft(self, sentence: Sentence, mark_focus: bool) -> Draft:
-        written = phonemes(sentence, mark_focus)
+        written = phonemes(sentence, mark_focus, self._british)
         style = self.styles[None, min(len(written.text), len(self.styles)) - 1]
         durations, prosodic, encoded = self._encode(written.text, style)
         frames = np.maximum(np.round(durations.ravel()), 1).astype(np.int64)

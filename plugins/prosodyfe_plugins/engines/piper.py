@@ -24,9 +24,10 @@ from prosodyfe import (
     require,
 )
 from prosodyfe_plugins.engines import networks, piper_latent, piper_pinyin, voice_languages
-from prosodyfe_plugins.engines.common import check_range, default_voice, text_for
+from prosodyfe_plugins.engines.common import check_range, default_voice
 from prosodyfe_plugins.engines.phonemes import match_phonemes
 from prosodyfe_plugins.engines.piper_model import NOISE_LENGTH, VitsModel
+from prosodyfe_plugins.engines.piper_phonemes import Phonemiser, speaker_id
 from prosodyfe_plugins.engines.retiming import Ints, Retiming
 
 REPOSITORY = "rhasspy/piper-voices"
@@ -47,7 +48,7 @@ class Piper:
         self,
         language: Language,
         voice: str | None = None,
-        speaker: int | None = None,
+        speaker: int | str | None = None,
         length_scale: float | None = None,
         noise_scale: float | None = None,
         noise_w_scale: float | None = None,
@@ -67,7 +68,7 @@ class Piper:
                 raise ProsodyError(f"cannot load the Piper voice {model}: {error!r}") from error
             # What we downloaded has been damaged since.
             config, self.network = _load(piper, *voice_files(voice, afresh=True))
-        speaker = config.default_speaker_id if speaker is None else speaker
+        speaker = speaker_id(config, speaker)
         check_range(f"the speaker of {model.stem}", speaker, 0, max(0, config.num_speakers - 1))
         scales = []
         for name, given, low, high in (
@@ -82,6 +83,7 @@ class Piper:
         self.frame_s = config.hop_length / config.sample_rate
         # Only for its phonemes. Some languages download a model, by default to the working folder.
         self.voice = piper.PiperVoice(None, config, download_dir=networks.cache_folder())
+        self.phonemiser = Phonemiser(self.voice, language)
         self.noise = _noise(seed)
         self.inputs: dict[str, np.ndarray] = {"scales": np.array(scales, np.float32)}
         if config.num_speakers > 1:
@@ -92,14 +94,17 @@ class Piper:
         self._lock = threading.Lock()
 
     def speak(self, sentence: Sentence) -> tuple[Audio, Timing | None]:
-        phonemes = self._read(sentence)
+        if self.voice.config.phoneme_type == "pinyin":
+            phonemes = piper_pinyin.phonemes(sentence)
+        else:
+            phonemes = self.phonemiser.of_sentence(sentence)
         samples, frames = self.network.run(self._inputs(phonemes))
         return Audio(samples, self.rate_hz), self._timing(sentence, phonemes, frames)
 
     def draft(self, sentence: Sentence) -> Draft | None:
         if not (self.native_edits and self._can_time(sentence) and self.probes().direction.any()):
             return None
-        phonemes = self._read(sentence)
+        phonemes = self.phonemiser.of_sentence(sentence, mark_focus=True)
         inputs = self._inputs(phonemes)
         prior = self.network.encode(inputs)
         timing = self._timing(sentence, phonemes, prior.frames)
@@ -143,24 +148,11 @@ class Piper:
         )
         for seed, text in enumerate(piper_latent.SENTENCES):
             own = {"scales": scales, "noise": _noise(seed)}
-            priors.append(self.network.encode(self._inputs(self._phonemes(text)) | own))
+            priors.append(self.network.encode(self._inputs(self.phonemiser.of_text(text)) | own))
         return piper_latent.learn(priors, self._decode, Frontend(self.language).stage("tracker"))
 
     def _decode(self, latent: Floats) -> Audio:
         return Audio(self.network.decode(latent, self.inputs.get("sid")), self.rate_hz)
-
-    def _read(self, sentence: Sentence) -> list[str]:
-        if self.voice.config.phoneme_type == "pinyin":
-            return piper_pinyin.phonemes(sentence)
-        phonemes = self._phonemes(text_for(self.language, sentence, "piper"))
-        if not phonemes:
-            raise ProsodyError(f"the Piper voice can read nothing of {sentence.text!r}")
-        return phonemes
-
-    def _phonemes(self, text: str) -> list[str]:
-        # Piper splits at initials and quoted questions too; we have the sentence, so rejoin them.
-        parts, known = self.voice.phonemize(text), self.voice.config.phoneme_id_map
-        return [p for part in parts for p in (*part, " ") if p in known][:-1]
 
     def _inputs(self, phonemes: list[str]) -> dict[str, np.ndarray]:
         config = self.voice.config

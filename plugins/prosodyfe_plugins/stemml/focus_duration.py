@@ -5,10 +5,9 @@ import numpy as np
 from prosodyfe import FRAME_S, Edit, Floats, FocusStyle, Track, frame_slice
 from prosodyfe_plugins.stemml.focus_zones import FocusZones
 
-# Elasticity: how readily each class of sound takes extra time. Closures and bursts take none. Tuned
-# by hand on the tuning split of `benchmarks.emphasis`, where stretching lax vowels less, or
-# consonants more, saved no word errors.
-STRESSED_VOWEL, OTHER_VOWEL, VOICED_CONSONANT, FRICATIVE = 1.0, 0.55, 0.45, 0.3
+# Tuned on the tuning split of `benchmarks.emphasis`. Consonants take as much of the extra time as
+# vowels do, which is heard better; closures and bursts take none.
+UNSTRESSED_ELASTICITY = 0.8
 MIN_STRETCH, MAX_STRETCH = 0.6, 3.0
 MIN_POST_FOCUS_REDUCTION = 0.4  # After a focus every word is reduced at least this far.
 UNSTRESSED_EFFORT = 0.8
@@ -27,7 +26,7 @@ def edit(zones: FocusZones, track: Track, style: FocusStyle) -> Edit:
     shortening = zones.reduction**2 * (1 - style.reduced_length)
     lengths = 1 + zones.size * (style.length - 1) - shortening
     gains_db = zones.effort * style.gain_db + weakened * style.post_gain_db
-    tilts_db = (zones.effort - weakened) * style.tilt_db
+    tilts_db = zones.effort * style.tilt_db  # Dulling the other words only costs clarity.
     for index, word_s in enumerate(zones.timing.words_s):
         frames = frame_slice(*word_s)
         # A word's times may take in silence, which is no part of the length that is heard.
@@ -48,14 +47,9 @@ def edit(zones: FocusZones, track: Track, style: FocusStyle) -> Edit:
 def _elasticity(zones: FocusZones, track: Track) -> Floats:
     """How readily each frame is lengthened or shortened."""
     level_db = track.level_db
-    elasticity = np.where(track.f0_hz > 0, VOICED_CONSONANT, FRICATIVE)
-    # A vowel is the loud, voiced part of its syllable: surer than any timing of its edges.
-    for syllable_s, from_stress in zip(zones.timing.syllables_s, zones.from_stress, strict=True):
-        frames = frame_slice(*syllable_s)
-        if (voiced := track.f0_hz[frames] > 0).any():
-            loud = np.clip((level_db[frames] - level_db[frames][voiced].max() + 10) / 5, 0, 1)
-            vowel = OTHER_VOWEL if from_stress else STRESSED_VOWEL
-            elasticity[frames] += voiced * loud * (vowel - VOICED_CONSONANT)
+    elasticity = np.ones(len(level_db))
+    for syllable_s in zones.timing.syllables_s[zones.from_stress != 0]:
+        elasticity[frame_slice(*syllable_s)] = UNSTRESSED_ELASTICITY
     # A burst is a jump in level, and a closure the quiet before it.
     jump_db = np.abs(np.gradient(level_db)) * 0.01 / FRAME_S if len(level_db) > 1 else 0.0
     steady = np.clip((9 - jump_db) / 5, 0, 1)
@@ -66,8 +60,6 @@ def _stretch(elasticity: Floats, length: float) -> Floats:
     """Share a word's change of length among its frames."""
     if length == 1 or not elasticity.any():
         return np.ones(len(elasticity))
-    if length < 1:  # Squeezed evenly, as in quick speech: a short vowel is another vowel.
-        elasticity = np.minimum(elasticity, FRICATIVE)
     return np.clip(1 + (length - 1) * elasticity / elasticity.mean(), MIN_STRETCH, MAX_STRETCH)
 
 

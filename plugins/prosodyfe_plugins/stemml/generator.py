@@ -30,6 +30,9 @@ CHANGE_SMOOTH_S = 0.02
 MIN_SHIFT_ST = 0.1  # Nobody hears less, and a frame that is not shifted is not touched.
 MAX_CONTOUR_SHIFT_ST = 12.0
 RISE_LEAD_S = 0.08
+# Raising a recorded word costs almost nothing in Distill-MOS, and lowering the others costs most of
+# the loss, by our renderer, WORLD or overlap-add alike. Tuned with `benchmarks.emphasis`.
+MAX_RESYNTHESISED_FALL_ST = 2.5
 
 
 class StemMl:
@@ -58,6 +61,8 @@ class StemMl:
         points_s = np.linspace(spans_s[:, 0], spans_s[:, 1], focus_f0.POINTS, axis=1)
         before_st = np.interp(points_s, track.times_s, neutral_st)
         after_st = focus_f0.planned_st(before_st, zones, utterance.sentence, style)
+        if not utterance.drafted and self.mode == "blend":
+            after_st = np.maximum(after_st, before_st - MAX_RESYNTHESISED_FALL_ST)
         shift_st = neutral_st - own_st + self._change_st(after_st - before_st, spans_s, track)
         shift_st = np.clip(shift_st, -MAX_CONTOUR_SHIFT_ST, MAX_CONTOUR_SHIFT_ST)
         rise = focus_f0.rise_st(after_st, spans_s, zones, utterance.sentence, style)
