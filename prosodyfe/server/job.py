@@ -45,13 +45,11 @@ class Job:
         except Exception as error:
             raise Refusal.of(error) from error
 
-    def advance(self, duration_s: float = 0.0) -> None:
-        """Move the due time up to now, and on by any audio that the listener has been given."""
-        self._due_s = max(self._due_s, time.monotonic()) + duration_s
-
     def played(self, blocks: Iterable[Audio]) -> Iterator[Audio]:
+        """The same blocks, each of which puts off the next turn for as long as it plays."""
+
         def counted(block: Audio) -> Audio:
-            self.advance(block.duration_s)
+            self._due_s = max(self._due_s, time.monotonic()) + block.duration_s
             return block
 
         return map(counted, blocks)

@@ -179,7 +179,6 @@ async def speak(
                 if not last:
                     continue
                 piece = text.whole
-            job.advance()
             blocks, started = stretch(piece, last), False
             while block := await job.run(partial(next, blocks, None)):
                 pcm, rate_hz = block
