@@ -4,13 +4,12 @@ import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 
 from prosodyfe.core.errors import ProsodyError, ProsodyWarning
 from prosodyfe.core.run import Run
 from prosodyfe.core.sentence import Mark, Opening, is_wide
 from prosodyfe.lexicon.pronunciation import ALPHABETS, ReadAs, pronunciation
-from prosodyfe.text import markdown_hidden, markdown_inline
+from prosodyfe.text import markdown_hidden, markdown_inline, markdown_titles
 from prosodyfe.text.segmentation import checked_pause_s, clean
 
 MAX_EXAMPLES = 5  # In a warning about what was not read.
@@ -24,20 +23,6 @@ _HEADING = re.compile(r"(#{1,6}) (.*?)(?: #+)?")
 _BULLET = re.compile(r"[-*+•·‣◦] ")
 _TASK_BOX = re.compile(r"^([-*+] |\d{1,3}[.)] )\[([ xX])\] ")
 _NUMBERED = re.compile(r"\d{1,3}[.)] ")
-_TITLE = re.compile(r"\w+ (\d+|[IVXLC]+)\.")  # "Chapter 12."
-_ROMAN = r"(?=[IVXL])(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})"
-_NUMERAL = re.compile(rf"({_ROMAN})(?<=[IVXLC])(?:\.(?= (?![A-Z]\.))|(?=\.?\Z|: | [-–—] ))")
-_CHAPTER = re.compile(
-    rf"(?=[A-Z])(?i:chapter|chapitre|kapitel|cap[ií]tulo|capitolo|hoofdstuk) "
-    rf"(?:\d+|C*{_ROMAN}|C+)\.?"
-    r"|第[\d〇零一二三四五六七八九十百千两]{1,8}[章回]"
-)
-_BOLD = r"(?:\*\*|__|<b>|<strong>)(?P<label>[^*_<>]{1,80}+)(?:\*\*|__|</b>|</strong>)"
-_LINE_START = r"^[^\w*<]{0,8}(?:\* )?(?:\d{1,3}[.)] )?"
-_LABEL = re.compile(
-    rf"(?P<before>{_LINE_START}|(?<=[.!?] )|(?<=[。！？]))(?=[^:：]{{1,100}}[:：](?!\d)){_BOLD}"
-)
-_BOLD_START = re.compile(rf"(?P<before>{_LINE_START}){_BOLD}")
 _UNBREAKABLE = re.compile(r"[!-~]{25,}")  # Such as an address, which overruns a wrapped line.
 _FRONT_MATTER = re.compile(
     r"\A---\s*?\n[a-z][\w-]*:.*\n(?:(?:[a-z][\w-]*:|[ \t]|- ).*\n)*?---\r?\n"
@@ -67,10 +52,9 @@ def parse(
     reader = _Reader(text, read_as)
     for index, (kind, block) in enumerate(_blocks(shown)):
         yield Run(opens=opens if not index and kind == "paragraph" else kind, voice=reader.voice)
-        if kind in ("heading", "chapter") and (numeral := _NUMERAL.match(block)):
-            # A full stop within a heading goes with its number, and so ends no sentence.
-            yield Run(numeral[0], spoken=str(_roman_value(numeral[1])), voice=reader.voice)
-            block = block[numeral.end() :]
+        if kind in ("heading", "chapter") and (numeral := markdown_titles.numeral(block)):
+            yield replace(numeral, voice=reader.voice)
+            block = block[len(numeral.text) :]
         yield from reader.runs(block)
     reader.report()
 
@@ -103,7 +87,7 @@ def _blocks(text: str) -> Iterator[tuple[Opening, str]]:
             yield from _paragraph(lines, closed=True)
             lines = []
             if heading:
-                title = _without_label(heading[2], is_title=True)
+                title = markdown_titles.without_label(heading[2], is_title=True)
                 yield "chapter" if heading[1] == "#" else "heading", title
             elif _SCENE_BREAK.fullmatch(line):
                 yield "scene", ""
@@ -114,24 +98,6 @@ def _blocks(text: str) -> Iterator[tuple[Opening, str]]:
 def _box_sign(task: re.Match[str]) -> str:
     """The language has the words for it."""
     return f"{task[1]}{'☐' if task[2] == ' ' else '☑'}: "
-
-
-def _without_label(line: str, *, is_title: bool) -> str:
-    """Take the bold off labels, which it only sets apart: "**Tip:** ...", or a whole title."""
-
-    def plain(bold: re.Match[str]) -> str:
-        return bold["before"] + bold["label"]
-
-    def plain_if_label(bold: re.Match[str]) -> str:
-        around_end = bold["label"].rstrip()[-1:] + bold.string[bold.end() : bold.end() + 1]
-        return plain(bold) if re.search("[:：]", around_end) else bold[0]
-
-    line = _LABEL.sub(plain_if_label, line)
-    if (bold := _BOLD_START.match(line)) and bold["label"][-1] not in ".!?。！？":
-        rest, listed = line[bold.end() :], _is_listed(line)
-        if (not rest and (is_title or listed)) or (listed and re.match(r" ?[-–—(]", rest)):
-            return plain(bold) + rest
-    return line
 
 
 def _is_listed(line: str) -> bool:
@@ -147,15 +113,18 @@ def _paragraph(lines: list[str], *, closed: bool) -> Iterator[tuple[Opening, str
     previous, in_list = "", False
     for number, written in enumerate(lines, 1):
         opens_line = not previous[-1:].isalnum() or in_list
-        line = _without_label(written, is_title=opens_line and (closed or number < len(lines)))
+        may_be_title = opens_line and (closed or number < len(lines))
+        line = markdown_titles.without_label(
+            written, is_title=may_be_title, listed=_is_listed(written)
+        )
         # A wrapped line may begin with a dash or a number too, but only in mid-sentence.
         wrapped = len(previous) > 0.7 * width > 25 and previous[-1].isalnum() and not in_list
         listed = _is_listed(line) and not wrapped
         row = line.startswith("|") or " | " in line
         short = len(previous) + len(line.split()[0]) < 0.7 * width or width < 25
         titled = short and previous[-1:].isalnum() and line[0].isupper()
-        labelled = line[:2] != written[:2]
-        if listed or row or titled or labelled or _CHAPTER.fullmatch(previous) or not items:
+        set_apart = line[:2] != written[:2] or markdown_titles.CHAPTER.fullmatch(previous)
+        if listed or row or titled or set_apart or not items:
             items.append([])
         elif not (is_wide(previous[-1]) and is_wide(line[0])):
             items[-1].append(" ")
@@ -166,23 +135,12 @@ def _paragraph(lines: list[str], *, closed: bool) -> Iterator[tuple[Opening, str
     for index, item in enumerate(map("".join, items)):
         if index:
             yield "sentence", item
-        elif _CHAPTER.fullmatch(item):
+        elif markdown_titles.CHAPTER.fullmatch(item):
             yield "chapter", item
-        elif (closed or len(items) > 1) and not in_list and _is_title(item.strip("*_ ")):
-            yield "heading", item
+        elif (closed or len(items) > 1) and not in_list and markdown_titles.is_title(item):
+            yield "chapter" if markdown_titles.TITLED_CHAPTER.match(item) else "heading", item
         else:
             yield "paragraph", item
-
-
-def _is_title(line: str) -> bool:
-    unfinished = line[-1:].isalnum()
-    capitals = line.isupper() and line.endswith(".")
-    return len(line.encode()) <= 70 and (unfinished or capitals or bool(_TITLE.fullmatch(line)))
-
-
-def _roman_value(numeral: str) -> int:
-    values = [{"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}[letter] for letter in numeral]
-    return sum(-value if value < after else value for value, after in pairwise([*values, 0]))
 
 
 @dataclass

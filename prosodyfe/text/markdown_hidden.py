@@ -33,7 +33,7 @@ class Filter:
         self._hid = False
 
     def feed(self, piece: str, *, last: bool = False) -> str:
-        text, at, shown = self._before + self._held + piece, 1, []
+        text, at, shown = self._before + self._held + piece, 1, list[str]()
         while found := (self._closing or _OPENING).search(text, at):
             if self._closing:
                 self._closing = None

@@ -120,6 +120,7 @@ def test_structure(english):
             "Go.\n\nChapter IV\nIt was.\n\nChapter 5 tells more.",
             "paragraph chapter sentence paragraph",
         ),
+        ("CHAPTER ONE\n\nChapter 3: The Fall\n\n<b> </b>\nGo.", "chapter chapter paragraph"),
         ("**Step 1**\n\n**Oven:** hot.\n**Pan:** cold.", "heading paragraph sentence"),
         (
             f"It was wrapped at a fixed width, just before\nLondon and [a link](x.org/{'a' * 60}).",
