@@ -32,6 +32,7 @@ from prosodyfe.frontend import pipeline_of
 from prosodyfe_plugins.chinese.g2p import romanisation
 
 Tagged = list[tuple[str, str, list[str]]]  # Each word with its tag and its readings.
+Labelled = tuple[str, dict[int, str]]  # A text, and the readings of its characters by offset.
 UNKNOWN_COST = 15.0  # Gives held-out Baker sentences as many words as their characters do.
 
 
@@ -50,6 +51,27 @@ def baker() -> list[tuple[str, list[str]]]:
         lines = file.read().splitlines()
     pairs = zip(lines[::2], lines[1::2], strict=True)
     return [(re.sub(r"#\d", "", text.split("\t")[1]), pinyin.split()) for text, pinyin in pairs]
+
+
+def cpp() -> list[Labelled]:
+    """CPP's development split."""
+    texts, labels = (
+        data(f"cmn/cpp/dev.{x}").read_text("utf-8").splitlines() for x in ("sent", "lb")
+    )
+    pairs = zip(texts, labels, strict=True)
+    return [
+        (text.replace("▁", ""), {text.index("▁"): label.replace("u:", "v")})
+        for text, label in pairs
+    ]
+
+
+def aishell3_readings() -> Iterator[Labelled]:
+    """The sentences that have a spoken syllable for each character."""
+    for folder in ("aishell3", "aishell3-ssb0139"):
+        for row in rows(data(f"cmn/{folder}/labels.tsv")):
+            text, pinyin = re.sub("[%$]", "", row["text"]), re.findall(r"\w+", row["pinyin"])
+            if len(text) == len(pinyin):
+                yield f"{text}。", dict(enumerate(pinyin))
 
 
 def hkcancor() -> list[list[Tagged]]:

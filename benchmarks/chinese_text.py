@@ -1,31 +1,36 @@
-"""Spoken tones from text, beside the libraries that we build on, and Cantonese segmentation."""
+"""Readings and spoken tones, beside the libraries that we build on, and Cantonese segmentation."""
 
 import re
-import tempfile
 import time
-from collections import Counter
+import warnings
+from collections import Counter, defaultdict
 from itertools import accumulate, pairwise
-from pathlib import Path
 
 import pypinyin
 import rjieba
 import ToJyutping
 
-from benchmarks.chinese_data import baker, hkcancor
+from benchmarks.chinese_data import baker, cpp, hkcancor
+from prosodyfe import Model, ProsodyWarning
 from prosodyfe_plugins.chinese.cantonese import Cantonese
+from prosodyfe_plugins.chinese.g2p.g2pm import Network
 from prosodyfe_plugins.chinese.language import HAN
-from prosodyfe_plugins.chinese.mandarin import Mandarin
+from prosodyfe_plugins.chinese.mandarin import MODEL, Mandarin
+from recipes import cmn_polyphones, polyphones
 from recipes.yue_lexicon import build
+
+FOLDS = 5
+_PINYIN = {"style": pypinyin.Style.TONE3, "neutral_tone_with_five": True}
 
 
 def by_character(text: str, readings: list[str]) -> list[str]:
-    """Tones, one for each character that is not a merged 儿, which gets "r"."""
-    chars, tones = re.findall(f"[{HAN}]", text), []
+    """A reading for each character; "" for a merged 儿."""
+    chars, found = re.findall(f"[{HAN}]", text), []
     for reading in readings:
-        tones.append(reading[-1])
-        if reading[-2] == "r" and reading[:-1] != "er" and chars[len(tones) :][:1] == ["儿"]:
-            tones.append("r")
-    return tones
+        found.append(reading)
+        if reading[-2] == "r" and reading[:-1] != "er" and chars[len(found) :][:1] == ["儿"]:
+            found.append("")
+    return found
 
 
 def mandarin() -> None:
@@ -33,7 +38,7 @@ def mandarin() -> None:
     import opencc
 
     language, traditional = Mandarin(), opencc.OpenCC("s2tw").convert
-    options = {"style": pypinyin.Style.TONE3, "neutral_tone_with_five": True, "errors": "ignore"}
+    options = _PINYIN | {"errors": "ignore"}
     systems = {
         "prosodyfe": lambda text: [s.text for s in language.analyse(text).syllables],
         "prosodyfe, traditional": lambda text: systems["prosodyfe"](traditional(text)),
@@ -42,22 +47,60 @@ def mandarin() -> None:
     }
     held_out = [pair for pair in baker()[4000:] if not re.search("[A-Za-zＡ-Ｚａ-ｚ]", pair[0])]
     for name, read in systems.items():
-        right, total, start_s = 0, 0, time.process_time()
+        right, whole, total, start_s = 0, 0, 0, time.process_time()
         for text, spoken in held_out:
             truth, ours = by_character(text, spoken), by_character(text, read(text))
-            right += sum(a == b != "r" for a, b in zip(truth, ours, strict=False))
+            pairs = [(a, b) for a, b in zip(truth, ours, strict=False) if a]
+            right += sum(a[-1] == b[-1:] for a, b in pairs)
+            whole += sum(a == b for a, b in pairs)
             total += len(spoken)
         speed = total / (time.process_time() - start_s)
-        print(f"cmn {name}: {right / total:.2%} of {total} tones, {speed:.0f} syllables a CPU s")
+        print(f"cmn {name}: of {total} syllables, {right / total:.2%} of tones and ", end="")
+        print(f"{whole / total:.2%} of readings; {speed:.0f} a CPU s")
+
+
+def mandarin_polyphones() -> None:
+    """Cross-validates the ranker on CPP's development split, by readings before sandhi.
+
+    g2pM's network was trained on another split, but its checkpoint was chosen on this one.
+    """
+    data, sentences = Model.load(MODEL).data, cpp()
+    language, network, classes = Mandarin(), Network(data), data["classes"].split()
+    examples = [list(cmn_polyphones.examples(language, [sentence])) for sentence in sentences]
+    everyday, right = cmn_polyphones.everyday_examples(language), Counter()
+    for fold in range(FOLDS):
+        kept = [i for i in range(len(sentences)) if i % FOLDS != fold]
+        training = [*(example for i in kept for example in examples[i]), *everyday]
+        weights = polyphones.fit(training, cmn_polyphones.PENALTY)
+        language, seen = (
+            cmn_polyphones.language_with({**data, "weights": weights}),
+            defaultdict(Counter),
+        )
+        for text, labels in (sentences[i] for i in kept):
+            for at, label in labels.items():
+                seen[text[at]][label] += 1
+        for text, labels in sentences[fold::FOLDS]:
+            ((at, label),) = labels.items()
+            tokens = language.tokens(text)
+            pairs = zip(tokens, language.citation_readings(tokens, text), strict=True)
+            ours = next(
+                ("".join(r[at - t.offset :][:1]) for t, r in pairs if at < t.offset + len(t.text)),
+                "",
+            )
+            right["prosodyfe"] += ours == label
+            right["prosodyfe, allowing a neutral tone"] += ours in (label, label[:-1] + "5")
+            right["g2pM's network"] += classes[network.logits(text)[at].argmax()] == label
+            right["pypinyin"] += pypinyin.lazy_pinyin(text, **_PINYIN, errors=list)[at] == label
+            right["commonest reading"] += label in dict(seen[text[at]].most_common(1))
+    for name, count in right.items():
+        print(f"CPP {name}: {count / len(sentences):.2%} of {len(sentences)}")
 
 
 def cantonese() -> None:
     """Every fifth recording is scored, with a lexicon built from the others."""
     recordings = hkcancor()
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "lexicon.npz")
-        build(s for i, r in enumerate(recordings) if i % 5 for s in r).save(path)
-        language = Cantonese(path)
+    model = build([s for i, recording in enumerate(recordings) if i % 5 for s in recording])
+    language = polyphones.opened(Cantonese, model)
     counts = Counter()
     for sentence in (s for recording in recordings[::5] for s in recording):
         words = [word for word in sentence if word[1] != "w"]
@@ -83,11 +126,14 @@ def cantonese() -> None:
             counts[name, "tones"] += sum(
                 a[-1] == b[-1] for a, b in zip(truth, readings, strict=False)
             )
-            counts[name, "tones", "of"] += len(truth)
+            counts[name, "readings"] += sum(map(str.__eq__, truth, readings))
+            counts.update({(name, measure, "of"): len(truth) for measure in ("tones", "readings")})
     for key in (key for key in counts if len(key) == 2):
         print(f"yue {key[0]}: {key[1]} {counts[key] / counts[*key, 'of']:.2%}")
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", ProsodyWarning)
     mandarin()
+    mandarin_polyphones()
     cantonese()

@@ -21,12 +21,29 @@ _SYLLABIC_NASALS = {"m": "m-", "ng": "N-"}
 def text(sentence: Sentence) -> str:
     parts = []
     for word, gap in zip(sentence.words, sentence.gaps, strict=True):
-        if word.syllables[0].tone:
+        if word.ipa:  # The engine fills in its phonemes.
+            spoken = word.spoken
+        elif word.syllables[0].tone:
             spoken = " ".join(_chinese(syllable, sentence.lang) for syllable in word.syllables)
         else:  # These voices would read English letters as Chinese syllables.
             spoken = f"[[_^_en {'|'.join(map(_english, word.syllables))} _^_{sentence.lang}]]"
-        parts.append(spoken + "".join(re.findall("[,.?!;:]", gap.translate(_PUNCTUATION))[:1]))
+        parts.append(spoken + _punctuation(gap))
     return " ".join(parts)
+
+
+def piper_text(sentence: Sentence) -> str:
+    """For the espeak-ng in Piper, whose `cmn` voice reads pinyin and English, but no erhua."""
+    parts = []
+    for word, gap in zip(sentence.words, sentence.gaps, strict=True):
+        pinyin = " ".join(syllable.text for syllable in word.syllables)
+        pinyin = re.sub(r"(?<!\be)r(\d)", r"\1 er5", pinyin)
+        is_chinese = word.syllables[0].tone and not word.ipa
+        parts.append((pinyin if is_chinese else word.spoken) + _punctuation(gap))
+    return " ".join(parts)
+
+
+def _punctuation(gap: str) -> str:
+    return "".join(re.findall("[,.?!;:]", gap.translate(_PUNCTUATION))[:1])
 
 
 def _chinese(syllable: Syllable, lang: str) -> str:

@@ -7,7 +7,7 @@ import re
 import unicodedata
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -23,17 +23,19 @@ from prosodyfe import (
     Word,
     require,
 )
-from prosodyfe_plugins.chinese import espeak, grammar, normalise
+from prosodyfe_plugins.chinese import espeak, grammar, normalise, signs
 from prosodyfe_plugins.chinese.g2p import romanisation
 
 HAN = "〇々\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
-_LETTER = f"(?:(?![{HAN}])[^\\W\\d_]|[\u0300-\u036f])"
+_LETTER = "[A-Za-zÀ-ÖØ-öø-ɑ\u0300-\u036f\u1e00-\u1eff]"  # Of the Latin script.
 _HAN_RUN = re.compile(f"[{HAN}]+")
 _LETTERS = re.compile(rf"{_LETTER}(?:{_LETTER}|\d|(?<=[nl]u):|'(?={_LETTER}))*")
 _ADDRESS = re.compile(
     r"(?:https?://|www\.)[!#-&*-;=?-Z_a-z~]*[\w/]|[\w.+-]+@[\w-]+(?:\.\w+)+", re.A
 )
 _ENGLISH = re.compile(rf"{_LETTER}+(?:['.]{_LETTER}+)*")
+_X_TO_Y = re.compile(r"(?<![A-Za-z\d])[BCGMOP]2[BCGMOP](?![A-Za-z\d])", re.IGNORECASE)
+_NOTE_MARK = re.compile(rf"(?<=[{HAN}。”」\]])\[\d{{1,3}}\](?=[{HAN}，。、;\[]|$)")
 _CLOSE = "”’」』）)】》〉"
 _SENTENCE_END = re.compile(
     rf"(?:(?!(?<=[a-z/])\?[a-z])[。｡！？!?][。！？!?…]*|(?<=[{HAN}])[.．](?![.\w])|(?<=[{HAN}])[.．](?=[{HAN}])"
@@ -53,6 +55,7 @@ class Token:
     tag: str = "x"
     readings: tuple[str, ...] = ()  # If it was typed in pinyin or Jyutping.
     english: tuple[Syllable, ...] = ()
+    spoken: str = ""  # Of an English word.
     pause: bool = False  # Punctuation or the end follows it.
 
 
@@ -68,8 +71,8 @@ def fold_characters(text: str) -> str:
 
 
 def _fold_character(char: str) -> str:
-    # Folded, "98，100" and "①3" would each be one number.
-    if char == "，" or unicodedata.category(char) in ("No", "Nl"):
+    # Folded, "98，100" and "①3" would each be one number, and "10⁻³" a difference.
+    if char in "，⁻⁺" or unicodedata.category(char) in ("No", "Nl"):
         return char
     plain = unicodedata.normalize("NFKC", char)
     return "'" if char == "’" else plain if len(plain) == 1 else char
@@ -77,9 +80,11 @@ def _fold_character(char: str) -> str:
 
 class Chinese(ABC):
     code: ClassVar[str]
+    alphabet: ClassVar[str]  # The name of its romanisation.
     dollar: ClassVar[str]  # How $ is read,
     phone_one: ClassVar[str]  # and 1 in a telephone number.
     defaults: ClassVar[Mapping[str, str]] = {"focus": "chinese", "engine": "espeak"}
+    questions_raise_last_tone = True
 
     def __init__(self) -> None:
         self._simplifier = require("opencc", extra=self.code).OpenCC("t2s")
@@ -103,12 +108,16 @@ class Chinese(ABC):
         """The words and tags of a run of simplified characters."""
 
     @abstractmethod
-    def g2p(self, tokens: Sequence[Token]) -> list[list[str]]:
+    def g2p(self, tokens: Sequence[Token], text: str) -> list[list[str]]:
         """G2P: the syllables of each token, after any sandhi; none for an English one."""
 
     @abstractmethod
     def common_characters(self) -> Iterable[tuple[str, Sequence[str]]]:
         """Everyday characters, each with its readings, the usual one first."""
+
+    @abstractmethod
+    def is_guess(self, name: str) -> bool:
+        """Whether a name, in simplified characters, is in no dictionary and has a polyphone."""
 
     @cached_property
     def _homophones(self) -> Mapping[str, str]:
@@ -158,26 +167,25 @@ class Chinese(ABC):
     def split(self, text: str) -> Sequence[int]:
         return [0, *(end.end() for end in _SENTENCE_END.finditer(text) if end.end() < len(text))]
 
-    def analyse(self, text: str) -> Sentence:
+    def tokens(self, text: str) -> list[Token]:
         tokens = list(self._tokens(text))
         ends = [*(token.offset for token in tokens[1:]), len(text)]
         gaps = [text[t.offset + len(t.text) : end] for t, end in zip(tokens, ends, strict=False)]
-        tokens = [
+        return [
             replace(token, pause=token is tokens[-1] or bool(grammar.PAUSE.search(gap)))
             for token, gap in zip(tokens, gaps, strict=True)
         ]
-        words = tuple(map(self._word, tokens, self.g2p(tokens)))
+
+    def analyse(self, text: str) -> Sentence:
+        tokens = self.tokens(text)
+        words = tuple(map(self._word, tokens, self.g2p(tokens, text)))
         sentence = Sentence(text, words, lang=self.code)
         return replace(sentence, type=grammar.sentence_type(sentence)) if words else sentence
 
     def _word(self, token: Token, readings: Sequence[str]) -> Word:
         syllables = token.english or tuple(romanisation.syllable(r, self.phones) for r in readings)
         # Few voices read romanised Chinese, and all read characters.
-        spoken = (
-            token.han
-            or "".join(map(self._homophone, token.readings))
-            or fold_characters(token.text)
-        )
+        spoken = token.han or token.spoken or "".join(map(self._homophone, token.readings))
         lemma = token.simplified or "".join(token.readings) or fold_characters(token.text).lower()
         ends = token.pause and lemma in grammar.FINAL_PARTICLES
         pos = "PART" if ends else grammar.universal_pos(lemma, token.tag)
@@ -187,36 +195,62 @@ class Chinese(ABC):
         plain = fold_characters(text)
         simplified = self.simplify(plain)
         romanised = not _HAN_RUN.search(plain) and any(
-            map(self._parse_if_toned, _LETTERS.findall(plain))
+            self._romanised(word, False) for word in _LETTERS.finditer(plain)
         )
-        at = 0
+        at, unread = 0, []
         while at < len(text):
             if match := _HAN_RUN.match(plain, at):
                 yield from self._han_tokens(text, plain, simplified, at, match.end())
+            elif match := _NOTE_MARK.match(plain, at):
+                unread.append(match[0])
             elif match := _ADDRESS.match(plain, at):
-                yield from self._english_token(text, match)
+                yield from self._english_token(text, match, match[0])
+            elif match := _X_TO_Y.match(plain, at):
+                yield from self._english_token(text, match, match[0].replace("2", " to "))
             elif match := normalise.NUMBER.match(plain, at):
-                around = simplified[max(0, at - 12) : at], simplified[match.end() : match.end() + 4]
+                end = match.end()
+                around = simplified[max(0, at - 12) : at], simplified[end : end + 12]
                 spoken = normalise.read_number(match, *around, self.dollar, self.phone_one)
                 yield Token(at, text[at : match.end()], self.script(spoken), spoken, "m")
+            elif (match := signs.SIGN.match(simplified, at)) and (
+                spoken := signs.read(match, self.dollar)
+            ):
+                yield Token(at, text[at : match.end()], self.script(spoken), spoken, "c")
             elif (match := _LETTERS.match(plain, at)) and (
-                readings := self._parse_if_toned(match[0])
-                or (romanised and self.parse_romanised(match[0]))
+                readings := self._romanised(match, romanised)
             ):
                 tag = grammar.ROMANISED_TAGS.get("".join(readings), "n")
                 yield Token(at, text[at : match.end()], tag=tag, readings=tuple(readings))
             elif match := _ENGLISH.match(plain, at):
-                yield from self._english_token(text, match)
-            elif match := normalise.SIGN.match(simplified, at):
-                spoken = normalise.SIGNS[match[0]]
-                yield Token(at, text[at : match.end()], self.script(spoken), spoken, "c")
+                yield from self._english_token(text, match, match[0])
+            elif signs.has_meaning(plain[at]):
+                unread.append(text[at])
             at = match.end() if match else at + 1
+        if unread:
+            self._warn_no_reading("".join(unread))
 
-    def _english_token(self, text: str, match: re.Match[str]) -> Iterator[Token]:
-        if syllables := self._english.pronounce(match[0]):
-            yield Token(match.start(), text[slice(*match.span())], tag="eng", english=syllables)
+    def _english_token(self, text: str, match: re.Match[str], spoken: str) -> Iterator[Token]:
+        if syllables := tuple(s for word in spoken.split() for s in self._english.pronounce(word)):
+            written = text[slice(*match.span())]
+            yield Token(match.start(), written, tag="eng", english=syllables, spoken=spoken)
         else:
             self._warn_no_reading(match[0])
+
+    def _romanised(self, match: re.Match[str], all_romanised: bool) -> list[str]:
+        """The readings of a romanised word; none if it is a name such as a4 or line1."""
+        word, text = match[0], match.string
+        if all_romanised:
+            return self._parse_if_toned(word) or self.parse_romanised(word)
+        readings = self._parse_if_toned(word)
+        if not readings or not word.isascii():
+            return readings
+        near = _LETTERS.findall(text, max(0, match.start() - 8), match.end() + 8)
+        if sum(bool(self._parse_if_toned(other)) for other in near) > 1:
+            return readings
+        # Cantonese has a use for m4, which is 唔.
+        is_name = word.isupper() or (len(word) == 2 and (word, self.code) != ("m4", "yue"))
+        first_is_toned = len(self.parse_romanised(re.sub(r"(?<=\d).*", "", word))) == 1
+        return readings if first_is_toned and not is_name else []
 
     def _parse_if_toned(self, word: str) -> list[str]:
         """The readings of a romanised word that shows a tone. A4 and café are not such words."""
@@ -277,6 +311,53 @@ class Chinese(ABC):
                 parts = {name: getattr(word, name)[start:end] for name in columns}
                 words.append(replace(word, offset=word.offset + start, **parts))
         return replace(sentence, words=tuple(words))
+
+    def read_as(
+        self, text: str, pronunciation: str, alphabet: str | None
+    ) -> tuple[Syllable, ...] | None:
+        """The syllables of a pronunciation in our romanisation, before sandhi."""
+        if alphabet not in (None, self.alphabet):
+            return None
+        parts = fold_characters(pronunciation).split()
+        parsed = [self.parse_romanised(part) for part in parts]
+        toned = any(map(self._parse_if_toned, map(str.lower, parts)))
+        if alphabet is None and not (toned and all(parsed)):
+            return None
+        if not parts or not all(parsed):
+            wrong = parts[parsed.index([])] if parts else ""
+            raise ValueError(f"{wrong!r:.40} is not {self.alphabet} with its tones")
+        readings = [reading for found in parsed for reading in found]
+        if len(readings) > 1 and not toned:
+            raise ValueError(f"{pronunciation!r:.60} has no tones")
+        # Erhua is one syllable for two characters.
+        merged = min(
+            sum(r[:-1] not in self.phones for r in readings), self.simplify(text).count("儿")
+        )
+        if _HAN_RUN.fullmatch(text) and len(readings) + merged != len(text):
+            raise ValueError(
+                f"the characters ({len(text)}) and the syllables ({len(readings)}) differ in number"
+            )
+        return tuple(romanisation.syllable(reading, self.phones) for reading in readings)
+
+    def apply_sandhi(self, sentence: Sentence, given: Collection[int]) -> Sentence:
+        """Fit in the words at `given`, whose syllables have been replaced by those of `read_as`."""
+        spoken = [word.spoken for word in sentence.words]
+        for index in given:
+            word = sentence.words[index]
+            written = word.text if len(word.text) == len(word.syllables) else ""
+            # Where no common character has the tone, the written one is the better guess.
+            spoken[index] = "".join(
+                self._homophones.get(syllable.text)
+                or "".join(_HAN_RUN.findall(written[i : i + 1]))
+                or self._homophone(syllable.text)
+                for i, syllable in enumerate(word.syllables)
+            )
+        return sentence.with_words(spoken=spoken)
+
+    def knows(self, word: Word) -> bool:
+        if word.tag == "eng":
+            return bool(self._english.knows(word))
+        return not (word.pos == "PROPN" and self.is_guess(word.lemma))
 
     def say_as(self, text: str, interpret_as: str, format: str | None = None) -> str | None:
         spoken = normalise.say_as(

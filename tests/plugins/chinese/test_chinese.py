@@ -172,7 +172,8 @@ def test_words_tags_and_english(fe):
 
 
 def test_an_address_is_one_word(fe):
-    words = fe["cmn"].plan("请看https://a.cn/b?c=1或写给li@163.com。").sentences[0].words
+    words = fe["cmn"].language.analyse("请看https://a.cn/b?c=1或写给li@163.com。").words
+    assert fe["cmn"].language.split("请看https://a.cn/b?c=1吧") == [0]
     assert [w.text for w in words if w.tag == "eng"] == ["https://a.cn/b?c=1", "li@163.com"]
 
 

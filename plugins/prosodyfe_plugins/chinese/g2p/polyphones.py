@@ -1,23 +1,27 @@
-"""Mandarin citation readings: lexicon lookup, polyphone disambiguation and the neutral tone.
+"""The evidence on a Mandarin polyphone: g2pM's network, CC-CEDICT, pypinyin and a few rules.
 
-Polyphones are disambiguated by rules on the neighbouring words and their POS tags. The rules were
-written on the first 4,000 sentences of the Baker corpus.
+The rules were written on the first 4,000 sentences of the Baker corpus.
 """
 
+import math
 import re
-from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-from prosodyfe import require
+from prosodyfe_plugins.chinese.g2p import citation, g2pm, ranker, surnames
+from prosodyfe_plugins.chinese.g2p.ranker import Features, Polyphone
 from prosodyfe_plugins.chinese.language import Token
+
+MAX_WORD = 6  # The longest dictionary word that is kept, in characters.
+_MAX_MARGIN = 16.0  # Of the network's logits; a reading that it lacks counts as this far behind.
+_SET_BY_SANDHI = "一不儿"
 
 _NUMERAL = "[一二两三四五六七八九十百千万几半每这那哪某]"
 _DEGREE = "(?:很|太|真|最|更|好|挺|多|较|越|么|常|不|变|超|特别?)"
 _SUBJECT = "(?:[我你您他她咱们]|还|就|也|都|总|可|必须|先)"
 # For a word of one character: its reading where the text before, and the tag and text of the
 # word after, match. The first rule that matches wins.
-_POLYPHONE_RULES: dict[str, list[tuple[str, str, str]]] = {
+_RULES: dict[str, list[tuple[str, str, str]]] = {
     "得": [
         ("dei3", _SUBJECT, "[vdpa]"),
         ("de2", "", "u|m|$"),
@@ -59,101 +63,118 @@ _POLYPHONE_RULES: dict[str, list[tuple[str, str, str]]] = {
     "空": [("kong4", "[有没抽]", "")],
     "觉": [("jiao4", "[睡个一了着]|[睡午懒].", "")],
     "了": [("liao3", "[不得]", "(?!$)")],
-    "着": [("zhao2", "[不睡]", "")],
+    "着": [("zhao2", "[不睡得]", "")],
     "处": [("chu4", "", "")],
-    "曾": [("zeng1", "姓", ""), ("zeng1", "", r"\w+ (?:先生|女士|老师|某)")],
-    "单": [("shan4", "姓", ""), ("shan4", "", r"\w+ (?:先生|女士|老师)")],
     "量": [("liang2", "", r"\w+ (?:了|一下|体温|血压)"), ("liang4", "", "")],
     "转": [("zhuan4", "", r"\w+ (?:圈|来转去)")],
     "假": [("jia4", "[请放休天个]", "")],
     "散": [("san4", "", "")],
-    "卷": [("juan3", "", "")],
+    "卷": [("juan4", "", "m"), ("juan3", "", "")],
     "盛": [("cheng2", "", r"\w+ [饭汤了满一]")],
     "系": [("ji4", "", r"\w+ (?:[上好紧着]|鞋带|领带|安全带)")],
 }
-# Traditional characters that tell apart what simplification merged.
-_TRADITIONAL = {"髮": "fa4", "隻": "zhi1", "幹": "gan4", "鬥": "dou4", "劃": "hua4", "噹": "dang1"}
-# Where 子 is a full syllable, and where 头 is only a suffix.
-_FULL_ZI = re.compile(
-    "[男女父母长次独天太王公君学赤弟才孔孟荀墨电原分离粒质中量因精卵孢莲松棋之爱幼养游浪甲]子"
-)
-_SUFFIX_TOU = re.compile("[石木骨舌枕拳馒念苗兴来甜苦看想盼里外上前后丫指罐锄斧跟码]头")
-# Potential and degree complements, as in 跑得快 and 看不见.
-_COMPLEMENT = re.compile(
-    "[^不获取赢所]得[^了]|[^从绝决并也还都就再永]不[见到了起懂动完住清出着开上下来去及]"
-)
-_REDUPLICATED_NOUNS = frozenset("爸妈哥姐弟妹爷奶叔婶舅姑伯姥公婆太娃宝星猩嫂")
-_REDUPLICATED_VERBS = frozenset("看想试说听走聊谈问坐等尝找瞧歇逛谢玩摸笑猜读写算闻查")
 
 
-def _lines(name: str) -> list[list[str]]:
-    text = Path(__file__).with_name(name).read_text(encoding="utf-8")
-    return [line.split() for line in text.splitlines() if not line.startswith("#")]
+class Evidence:
+    """`data` is the model's: see recipes/cmn_polyphones.py."""
+
+    def __init__(self, data: Mapping[str, Any]) -> None:
+        self._network = g2pm.Network(data)
+        self._learnt = frozenset(data["learnt"])  # The network's output for others is noise.
+        # For each character, how many dictionary words have each of its readings.
+        self.counts: Mapping[str, Mapping[str, int]] = data["counts"]
+        # For each word, its characters' readings: "-" if it is no polyphone, "a/b" if two will do.
+        self.words = dict(
+            line.split(" ", 1) for line in data["words"].tobytes().decode().split("\n")
+        )
+
+    def polyphones(self, tokens: Sequence[Token], text: str) -> Iterator[Polyphone]:
+        """Those of a sentence, whose `text` is in simplified characters."""
+        logits = self._network.logits(text)
+        for index, token in enumerate(tokens):
+            word = token.simplified
+            if token.readings or not text.startswith(word, token.offset):  # As for a number.
+                continue
+            for position, char in enumerate(word):
+                if char not in self.counts or char in _SET_BY_SANDHI:
+                    continue
+                readings = self._readings(tokens, index, position, text)
+                if char in self._learnt and len(readings) > 1:
+                    kind = "alone" if len(word) == 1 else "in a word"
+                    margins = self._network.margins(logits[token.offset + position], list(readings))
+                    for features, margin in zip(readings.values(), margins, strict=True):
+                        margin = min(margin, _MAX_MARGIN)
+                        features[f"g2pM {kind}"] = margin / 2
+                        features[f"g2pM {kind}, {char}"] = math.log1p(margin) / 2
+                        features[f"g2pM {kind}, log"] = math.log1p(margin)
+                        features[f"g2pM {kind}, short"] = margin / 2 * max(0, 1 - len(text) / 25)
+                yield Polyphone(index, position, readings)
+
+    def _readings(
+        self, tokens: Sequence[Token], index: int, position: int, text: str
+    ) -> dict[str, Features]:
+        token = tokens[index]
+        word, char = token.simplified, token.simplified[position]
+        counts, looked_up = self.counts[char], citation.lookup(word)[position]
+        entries = list(self._entries(text, token, token.offset + position))
+        # The choice is among the dictionaries' own where both have the word, or where the
+        # character is one that the ranker has not learnt.
+        closed = char not in self._learnt or (word in self.words and citation.is_listed(word))
+        listed = [reading for reading, place, _ in entries if place != "overlap"]
+        kind = "listed" if word in self.words else "new"
+        around = [f"in {word}"] if kind == "listed" else ranker.context(tokens, index, position)
+        readings = {
+            reading: {f"{char}{reading} {name}": 1.0 for name in around}
+            | {f"log count, {kind}": math.log1p(counts.get(reading, 0))}
+            for reading in (looked_up, *counts)
+            if not closed or reading == looked_up or _agrees(reading, listed)
+        }
+        source = "usual" if looked_up == citation.lookup(char)[0] else "word"
+        readings[looked_up][f"pypinyin {source}"] = 1.0
+        for entry, place, size in entries:
+            for reading in [entry] if entry in readings else readings:
+                if _agrees(reading, [entry]):
+                    readings[reading][f"CC-CEDICT {place}, {min(size, 3)}"] = 1.0
+        if (ruled := _by_rule(tokens, index)) in readings:
+            readings[ruled] |= {"rule": 1.0, f"rule {char}{ruled}": 1.0}
+        # A surname starts a name, or comes before a given name that is a word of its own.
+        name = token if len(word) > 1 else ranker.neighbours(tokens, index)[1]
+        surname = surnames.MANDARIN.get(char, "")
+        if not position and name and name.tag.startswith("nr") and surname in readings:
+            readings[surname][f"surname, {kind}"] = 1.0
+        return readings
+
+    def _entries(self, text: str, token: Token, at: int) -> Iterator[tuple[str, str, int]]:
+        """For each dictionary word over a character: the reading, how it lies, and its length."""
+        first, last = token.offset, token.offset + len(token.simplified)
+        for start in range(max(0, at - MAX_WORD + 1), at + 1):
+            for end in range(max(at + 1, start + 2), min(start + MAX_WORD, len(text)) + 1):
+                if entry := self.words.get(text[start:end]):
+                    if start <= first and end >= last:
+                        place = "word" if (start, end) == (first, last) else "phrase"
+                    else:
+                        place = "part" if start >= first and end <= last else "overlap"
+                    for reading in entry.split()[at - start].split("/"):
+                        yield reading, place, end - start
 
 
-@cache
-def _tables() -> tuple[dict[str, list[str]], frozenset[str]]:
-    words = {word: readings for word, *readings in _lines("cmn_words.txt")}
-    return words, frozenset(word for line in _lines("cmn_neutral.txt") for word in line)
+def _agrees(reading: str, listed: Sequence[str]) -> bool:
+    """A dictionary's neutral tone may stand for any tone."""
+    return reading in listed or citation.neutralised(reading) in listed
 
 
-def lookup(word: str) -> list[str]:
-    """One reading for each character, with no regard to the words around."""
-    pypinyin = require("pypinyin", extra="cmn")
-    words, neutral = _tables()
-    found = pypinyin.lazy_pinyin(word, pypinyin.Style.TONE3, neutral_tone_with_five=True)
-    found = list(words.get(word, found))
-    for size in (2, 3):
-        for start in range(len(word) - size + 1):
-            part = word[start : start + size]
-            found[start : start + size] = words.get(part, found[start : start + size])
-            if part in neutral and (len(word) <= size + 1 or start % 2 == 0):
-                found[start + size - 1] = neutralised(found[start + size - 1])
-    return found
-
-
-def neutralised(reading: str) -> str:
-    return reading[:-1] + "5"
-
-
-def citation_readings(tokens: Sequence[Token], index: int) -> list[str]:
-    """The readings of one token before sandhi, one for each character."""
+def _by_rule(tokens: Sequence[Token], index: int) -> str:
+    """The reading that the rules give a word of one character, or ""."""
     token = tokens[index]
-    word = token.simplified
-    found = lookup(word)
-    if word in _POLYPHONE_RULES:
-        before = ""
-        for other in reversed(tokens[max(0, index - 5) : index]):
-            if other.pause:
-                break
-            before = (other.simplified or other.text) + before
-        after = "" if token.pause else f"{tokens[index + 1].tag} {tokens[index + 1].simplified}"
-        for reading, left, right in _POLYPHONE_RULES[word]:
-            if re.search(f"(?:{left})$", before) and re.match(right, after):
-                found = [reading]
-                break
-    for i, char in enumerate(token.han):
-        if char in _TRADITIONAL and found[i][-1] != "5":
-            found[i] = _TRADITIONAL[char]
-    if _COMPLEMENT.fullmatch(word):
-        found[1] = "de5" if word[1] == "得" else "bu5"
-    return _ending(word, token.tag, found)
-
-
-def _ending(word: str, tag: str, found: list[str]) -> list[str]:
-    """Settle a word's last syllable: suffixes and reduplications take the neutral tone."""
-    end = word[-2:]
-    *start, last = found
-    if len(word) > 1 and word[-1] == "子":
-        last = "zi3" if _FULL_ZI.fullmatch(end) or (tag == "nr" and len(word) > 2) else "zi5"
-    elif len(word) > 1 and word[-1] == "为" and end != "因为":
-        last = "wei2"
-    elif word == word[0] * 2 and word[0] in _REDUPLICATED_VERBS:
-        start, last = [start[0].replace("3", "2")], neutralised(last)
-    elif (
-        (word[-1] == "个" and word != "整个")
-        or _SUFFIX_TOU.fullmatch(end)
-        or (end[0] in _REDUPLICATED_NOUNS and end == end[0] * 2)
-    ):
-        last = neutralised(last)
-    return [*start, last]
+    if token.simplified not in _RULES:
+        return ""
+    before = ""
+    for other in reversed(tokens[max(0, index - 5) : index]):
+        if other.pause:
+            break
+        before = (other.simplified or other.text) + before
+    after = "" if token.pause else f"{tokens[index + 1].tag} {tokens[index + 1].simplified}"
+    for reading, left, right in _RULES[token.simplified]:
+        if re.search(f"(?:{left})$", before) and re.match(right, after):
+            return reading
+    return ""
