@@ -166,6 +166,7 @@ def clean_espeak(ipa: str, *, tonal: bool = False) -> str:
     ('ʃˈɒp', 'bˈo3n')
     """
     ipa = unicodedata.normalize("NFD", _ESPEAK_LANGUAGE.sub("", ipa)).replace("c\u0327", "ç")
+    ipa = ipa.replace("??", "ʊɐ\u032f")  # The vowel of German "durch".
     ipa = " ".join(ipa.translate(_ESPEAK_ASCII).translate(symbols.VARIANTS).split())
     if tonal:
         ipa = re.sub(f"(?<=[^ˈˌ ])(?<![{''.join(symbols.STOPS)}])ɜ|(?<=ɡ)ɜ", "3", ipa)

@@ -8,7 +8,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from prosodyfe.host.stages import Stages
 from prosodyfe.lexicon import Lexicon, from_book
 from prosodyfe.text import dialogue, overrides, ssml_duration
 from prosodyfe.text.overrides import Override
+from prosodyfe.text.quotations import speech_edges
 from prosodyfe.text.substitution import Substitution
 from prosodyfe.text.unread import Unread
 
@@ -29,6 +30,7 @@ MAX_SENTENCE_BYTES = 450
 MAX_SYLLABLES = 200  # Figures take far longer to say than to write.
 
 _CLAUSE_END = re.compile(r"[,;:—…)]\s|[，；：、]")
+_STOP = re.compile(r"[.!?。！？]\W*\Z")
 _UNSPOKEN = re.compile(r"""[\s.,;:!?…—–"'“”‘’()，。、；：！？「」-]*""")
 _INVISIBLE = re.compile(
     "\x1b\\[[0-9;]*[A-Za-z]"  # A terminal's colour code, in text that is piped from a program.
@@ -89,21 +91,27 @@ def _check_pauses(runs: Sequence[Run]) -> None:
 
 
 def _analysed(
-    runs: Iterable[Run], stages_for: Callable[[str], Stages], document: Document
+    runs: Sequence[Run], stages_for: Callable[[str], Stages], document: Document
 ) -> Iterator[ssml_duration.Covered]:
     """Analyse lazily. A sentence is held until the next word, since a pause may follow it."""
     held: ssml_duration.Covered | None = None
     events: list[Run] = []
     opens: Opening | None = None
-    for origin, block in _blocks(runs):
+    quotes: list[int] = []
+    for origin, block, paragraph, at in _blocks(runs):
         stages = stages_for(block[0].lang)
         text = "".join(run.text for run in block)
         starts = list(accumulate((len(run.text) for run in block), initial=0))
-        quotes = dialogue.quotation_edges(text)
+        if not at:
+            quotes = speech_edges(paragraph)
         opens = max(opens or "clause", block[0].opens or "clause", key=_RANK.index)
         passed = 0
         found = overrides.of_block(block, (stages.lexicon, document.lexicon(stages)), stages)
         for start, sentence in _sentences(text, starts, found, stages, document.unread):
+            first = at + start + sentence.words[0].offset
+            if opens == "clause" and _STOP.search(paragraph, max(first - 8, 0), first):
+                # The language or the voice changed between two sentences.
+                opens = "clause" if sentence.words[0].text.islower() else "sentence"
             # A run's events belong before the first word that ends after its start.
             slots = []
             for word in sentence.words:
@@ -118,7 +126,7 @@ def _analysed(
                 del slots[0][:stop]
             sentence, whole_controls = _with_marks(sentence, block, starts, start, origin)
             sentence = replace(
-                dialogue.with_speech(sentence, start, quotes, stages),
+                dialogue.with_speech(sentence, at + start, quotes, stages),
                 opens=opens or sentence.opens,
                 voice=block[0].voice,
                 bookmarks=tuple(b for i, slot in enumerate(slots) for b in _bookmarks(slot, i)),
@@ -133,18 +141,20 @@ def _analysed(
 _RANK: tuple[Opening, ...] = ("clause", "sentence", "paragraph", "scene", "heading", "chapter")
 
 
-def _blocks(runs: Iterable[Run]) -> Iterator[tuple[int, list[Run]]]:
-    """Group the runs of one language and voice; with each group's offset."""
-    block: list[Run] = []
+def _blocks(runs: Sequence[Run]) -> Iterator[tuple[int, list[Run], str, int]]:
+    """Each group of runs in one language and voice, after its offset in the text.
+
+    With it come the text of its paragraph, and its offset in that.
+    """
     origin = 0
-    for run in runs:
-        if block and (run.opens or (run.lang, run.voice) != (block[0].lang, block[0].voice)):
-            yield origin, block
-            origin += sum(len(member.text) for member in block)
-            block = []
-        block.append(run)
-    if block:
-        yield origin, block
+    edges = [index for index, run in enumerate(runs) if run.opens or not index]
+    for first, stop in pairwise([*edges, len(runs)]):
+        paragraph, at = "".join(run.text for run in runs[first:stop]), 0
+        for _, group in groupby(runs[first:stop], lambda run: (run.lang, run.voice)):
+            block = list(group)
+            yield origin + at, block, paragraph, at
+            at += sum(len(run.text) for run in block)
+        origin += at
 
 
 def _sentences(

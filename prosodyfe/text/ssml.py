@@ -189,7 +189,7 @@ class _Reader:
         except PluginError as error:
             self.notes[f"SSML: {error}; that text is spoken in the language around it"] = None
             return element.style.lang
-        return "" if stages is self.stages_for("") else stages.language.code
+        return "" if stages is self.stages_for("") else tag
 
     def _say_as(self, element: _Element, text: str) -> str | None:
         how, stages = _required(element, "interpret-as"), self.stages_for(element.style.lang)

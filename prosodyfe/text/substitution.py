@@ -45,8 +45,18 @@ class Substitution:
         """The sentence as it is said. `changes` are as for `Stages.analyse`, in `written`."""
         edges = [at for span in self.spans for at in (span.start, span.end)]
         sentence = stages.analyse(self.text, sorted({*edges, *map(self._said_at, changes)}))
+        romanised = [span for span in self.spans if span.said.syllables and not span.said.ipa]
+        for span in romanised:
+            sentence = _with_syllables(sentence, span, stages)
+        if romanised:
+            given = [
+                index
+                for index, word in enumerate(sentence.words)
+                if any(_overlap(word, span) for span in romanised)
+            ]
+            sentence = stages.apply_sandhi(sentence, given)
         for span in self.spans:
-            if span.said.syllables:
+            if span.said.ipa:
                 sentence = _with_syllables(sentence, span, stages)
             elif span.said.normalised:
                 words = (_as_written(w, stages) if _overlap(w, span) else w for w in sentence.words)

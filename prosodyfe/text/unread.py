@@ -9,9 +9,9 @@ from prosodyfe.core.sentence import Sentence, is_wide
 
 MAX_REPORTS = 10  # For one text, however long.
 
-# Emoji and emoticons, and what only decorates or lays out a text: frames, bullets and trade marks.
+# Emoji and emoticons.
 _SILENT = re.compile(
-    "[\U0001f000-\U0001faff\u2500-\u25ff❤❣♥♡☺☹✌☝✍☀®™|`´¨＾｜～]|.\ufe0f"
+    "[\U0001f000-\U0001faff❤❣♥♡☺☹✌☝✍☀]|.\ufe0f"
     r"|(?<!\S)(?:[:;=]-?[DPpO()3]|[xX]D|<3|\^_*\^)(?!\w)"
 )
 # Unicode files these under punctuation, but they stand for words. So does a minus.

@@ -1,12 +1,26 @@
+import copy
 import json
+import re
 import warnings
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prosodyfe import Book, Chapter, Frontend, Plan, ProsodyError, ProsodyWarning, Run, to_ssml
+from prosodyfe import (
+    Book,
+    Chapter,
+    Frontend,
+    Plan,
+    ProsodyError,
+    ProsodyWarning,
+    Run,
+    Sentence,
+    Word,
+    to_ssml,
+)
 from prosodyfe.lexicon import load
+from prosodyfe.phonetics import from_ipa
 
 ENTRIES = {
     "Siobhan": "ʃɪvˈɔːn",
@@ -83,10 +97,12 @@ def test_any_text_gives_a_valid_plan(fe, pieces):
     assert to_ssml(plan).count("<phoneme") == sum(bool(word.ipa) for word in plan.words)
 
 
-def test_pinyin_and_a_lone_character(fe):
+def test_pinyin_and_a_lone_character():
     plan = frontend({"重庆": "zhong4 qing4", "单": "shan4"}, "cmn").plan("重庆的单，简单。")
     texts = [syllable.text for syllable in plan.sentences[0].syllables]
     assert texts == ["zhong4", "qing4", "de5", "shan4", "jian3", "dan1"]
+    plan = frontend({"长": "zhang3"}, "cmn").plan("很 长")
+    assert [syllable.tone for syllable in plan.sentences[0].syllables] == [2, 3]
     plan = frontend({"人": {"jyutping": "jan2"}}).plan('<speak xml:lang="yue">人</speak>')
     assert plan.words[0].syllables[0].tone == 2
 
@@ -154,9 +170,18 @@ def test_the_longest_entry_wins_among_many():
     assert found == [(0, "two"), (6, "one"), (10, "one")]
 
 
+def only_letters(text):
+    found = re.finditer("[A-Za-z]{2,}", text)
+    return Sentence(text, tuple(Word(m[0], m.start(), m[0], from_ipa("la")) for m in found))
+
+
 def test_unread_symbols_are_reported_once_and_only_so_many(fe):
+    language = copy.copy(fe.language)
+    language.analyse = only_letters
+    fe = Frontend(language, focus="marks")
     with pytest.warns(ProsodyWarning) as caught:
-        fe.plan("A ⊶ b ⊶ c. " + " x ".join(map(chr, range(0x2A00, 0x2A40))))
-    assert len(caught) == 10 and "'⊶'" in str(caught[0].message)
+        fe.plan("So € at € is -5 or 9%. " + " or ".join(map(chr, range(0x2A00, 0x2A40))))
+    assert [str(w.message).split("'")[3] for w in caught][:3] == ["€", "-5", "9%"]
+    assert len(caught) == 10
     with warnings.catch_warnings(action="error"):
         fe.plan("Well 👍🏽 done ❤️ — “yes” :D (really)…")

@@ -97,7 +97,7 @@ def test_sub_say_as_and_sentences(english):
 
 def test_replacements_keep_the_written_text_in_and_out(english):
     plan = english.plan(
-        '<speak>Part <say-as interpret-as="characters">V</say-as> of the <sub alias="World Wide Web">'
+        '<speak>Part <say-as interpret-as="characters">V</say-as> of the <sub alias="Web">'
         'W.W. W</sub>\'s <say-as interpret-as="characters">EG</say-as> <phoneme ph="lɛd">lead'
         '</phoneme> <phoneme alphabet="x-arpabet" ph="S T AA1 R">*</phoneme><sub alias="">no</sub>'
         '<voice name="b c">Yes.</voice></speak>'
@@ -106,7 +106,7 @@ def test_replacements_keep_the_written_text_in_and_out(english):
         assert [
             (w.text, w.ipa or w.spoken) for w in found.words if w.text != w.spoken or w.ipa
         ] == [
-            ("W.W. W's", "World Wide Web's"),
+            ("W.W. W's", "Web's"),
             ("EG", "E.G"),
             ("lead", "ˈlɛd"),
             ("*", "ˈstɑɹ"),
@@ -121,6 +121,22 @@ def test_a_phoneme_in_pinyin_and_over_several_words(english):
     )
     assert [word.ipa for word in plan.words[:2]] == ["nˈu", "jˈɔɹk"]
     assert [syllable.text for syllable in plan.sentences[1].syllables] == ["yin2", "xing2"]
+
+
+def test_a_voice_may_change_within_a_quotation_or_between_sentences(english):
+    text = '<speak>Ann said, "We <voice name="b">left. It rained</voice>." Then we slept.</speak>'
+    assert [(s.opens, s.voice, s.words[-1].quoted) for s in english.plan(text).sentences] == [
+        ("paragraph", "", True),
+        ("clause", "b", True),
+        ("sentence", "b", True),
+        ("sentence", "", False),
+    ]
+
+
+def test_a_region_reaches_its_language(english):
+    assert (
+        "April" in english.plan('<speak xml:lang="en-GB">on 3/4/2020</speak>').sentences[0].spoken
+    )
 
 
 def test_a_long_alias_is_read_as_text(english):
@@ -200,10 +216,11 @@ def test_any_prosody_value_is_rendered_or_refused(humming, name, value):
         assert np.abs(speech.samples).max() <= 1
 
 
+@pytest.mark.filterwarnings("ignore:.*cannot read")
 def test_ssml_out_keeps_text_as_text_and_reads_back(english):
-    plan = english.plan('Is **a** < b & "c"? [pause 1s] No, *d* is </quote>.')
+    plan = english.plan('Is **a** < "b" & c? [pause 1s] No, *d* is </quote>.')
     written = export.to_ssml(plan)
-    assert 'Is a < b & "c"?' in "".join(ElementTree.fromstring(written).itertext())
+    assert 'Is a < "b" & c?' in "".join(ElementTree.fromstring(written).itertext())
     again = english.plan(written)
     assert [(w.text, w.mark, w.pause_s) for w in again.words] == [
         (w.text, w.mark, w.pause_s) for w in plan.words

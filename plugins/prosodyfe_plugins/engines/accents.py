@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal
 
-from prosodyfe import Syllable, Word, phonetics
+from prosodyfe import MAX_GUESS, Syllable, Word, phonetics
 
 Accent = Literal["us", "gb", ""]  # "" is any other language, whose IPA is left as it is.
 Parts = tuple[str, str, str]  # A syllable's onset, nucleus and coda.
@@ -80,14 +80,29 @@ def in_accent(syllables: Sequence[Syllable], accent: Accent, spelling: str) -> l
 
 
 def espeak_ipa(word: Word, accent: Accent, phonemise: Callable[[str], str], own: str = "") -> str:
-    """`word.ipa` for a voice. Its `own` reading, or another by `phonemise`, wins if it agrees."""
+    """`word.ipa` for a voice. Its `own` reading, or another by `phonemise`, wins if it agrees.
+
+    A word with no `ipa` gets its strong form.
+    """
+    if not word.ipa:
+        return own if "ˈ" in own else _strong_form(word.spoken, accent, phonemise)
     tones = (syllable.tone for syllable in word.syllables)  # Only those that the language has.
     wanted = " ".join(_written(part, tones, accent, word.text) for part in word.ipa.split())
     if accent:
         for reading in _readings(word.spoken, phonemise, own):
-            if agree(reading, wanted):
+            if agree(reading, wanted) and ("ˈ" in reading or word.focus <= MAX_GUESS):
                 return reading
     return wanted
+
+
+def _strong_form(spoken: str, accent: Accent, phonemise: Callable[[str], str]) -> str:
+    """A word that is said alone has its full vowel, but for "the"; not always its stress."""
+    ipa = "ðˈiː" if accent and spoken.lower() == "the" else phonemise(spoken).strip()
+    if "ˈ" in ipa:
+        return ipa
+    found = phonetics.segments(phonetics.clean_espeak(ipa.replace("ˌ", "")))
+    first = next((at for at, segment in enumerate(found) if segment.syllabic), None)
+    return "".join("ˈ" * (at == first) + segment.text for at, segment in enumerate(found))
 
 
 def _written(ipa: str, tones: Iterator[int | None], accent: Accent, spelling: str) -> str:

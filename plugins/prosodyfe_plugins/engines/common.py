@@ -1,9 +1,9 @@
 """What an engine asks of the language and of its options."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from prosodyfe import EngineTextWriter, Language, ProsodyError, Sentence, Word
+from prosodyfe import MAX_GUESS, EngineTextWriter, Language, ProsodyError, Sentence, Word
 
 _SLOT = "\ue000"  # A private character, which holds a word's place.
 # espeak-ng and Piper take what follows [[ for phonemes, and U+0001 for a command.
@@ -31,18 +31,27 @@ def text_for(language: Language, sentence: Sentence, engine: str) -> str:
 
 
 def text_around(
-    language: Language, sentence: Sentence, engine: str | None
+    language: Language, sentence: Sentence, engine: str | None, also: Callable[[Word], bool]
 ) -> tuple[list[str], list[Word]]:
-    """For a voice that reads by espeak-ng: the words with `ipa`, and the text around them.
+    """For a voice that reads by espeak-ng: the words to give as phonemes, and the text around them.
 
-    With no `engine`, the language is not asked to write the text.
+    They are those with `ipa`, and those that `also` picks, unless the language writes them from
+    their syllables. With no `engine`, the language is not asked to write the text.
     """
     sentence = sentence.with_words(spoken=[_for_espeak(word.spoken) for word in sentence.words])
-    words = [word for word in sentence.words if word.ipa]
-    marked = sentence.with_words(spoken=[_SLOT if w.ipa else w.spoken for w in sentence.words])
-    around = (text_for(language, marked, engine) if engine else marked.spoken).split(_SLOT)
-    # A language that writes from the syllables leaves no places.
-    return around, words if len(around) > 1 else []
+    marked = sentence.with_words(
+        spoken=[
+            f"{_SLOT}{index}{_SLOT}" if word.ipa or also(word) else word.spoken
+            for index, word in enumerate(sentence.words)
+        ]
+    )
+    parts = (text_for(language, marked, engine) if engine else marked.spoken).split(_SLOT)
+    return parts[::2], [sentence.words[int(index)] for index in parts[1::2]]
+
+
+def is_emphasised_function_word(word: Word) -> bool:
+    """A phonemiser may give such a word its weak form, which cannot bear an accent."""
+    return word.focus > MAX_GUESS and not word.is_content and word.spoken.isalpha()
 
 
 def text_with(around: Sequence[str], texts: Sequence[str]) -> str:

@@ -9,7 +9,13 @@ import soundfile
 
 from prosodyfe import Audio, Language, ProsodyError, Sentence, Word, phonetics
 from prosodyfe_plugins.engines import accents, espeak_phonemes, voice_languages
-from prosodyfe_plugins.engines.common import check_range, default_voice, text_around, text_with
+from prosodyfe_plugins.engines.common import (
+    check_range,
+    default_voice,
+    is_emphasised_function_word,
+    text_around,
+    text_with,
+)
 
 
 class Espeak:
@@ -23,13 +29,20 @@ class Espeak:
             raise ProsodyError("espeak-ng is not on PATH; install it with apt or brew")
         check_range("words_per_minute", words_per_minute, 80, 450)
         self.language, self.voice = language, voice or default_voice(language, "espeak")
-        name, usual = self.voice.split("+")[0], language.voices.get("espeak", "")
+        name, plus, variant = self.voice.partition("+")
+        usual = language.voices.get("espeak", "")
+        tags = map(str.lower, (language.code, *getattr(language, "tags", ())))
+        if name.lower() in tags and "-latn" in usual:
+            # The voice for Chinese characters reads its own tone numbers in English.
+            self.voice, name = usual + plus + variant, usual
         # A language writes its own text for its own voice, or a variant of it such as "+f3".
         self.is_default = name == usual
         # It reads by rule, so in the text's own language it neither skips nor invents a word.
         self.faithful = name.split("-")[0] == usual.split("-")[0]
         self.command = [program, "-b1", f"-s{words_per_minute}"]
         self._accent = accents.accent_of(name)
+        if self.voice != usual:
+            self._run("", "-q")  # It refuses a voice that it lacks.
 
     def speak(self, sentence: Sentence) -> tuple[Audio, None]:
         wav = self._run(self.text(sentence), "--stdin", "--stdout")
@@ -39,8 +52,13 @@ class Espeak:
         return Audio(samples, rate_hz), None
 
     def text(self, sentence: Sentence) -> str:
-        """What the program is given, with phonemes for each word that has `ipa`."""
-        around, words = text_around(self.language, sentence, "espeak" if self.is_default else None)
+        """What the program is given, with phonemes for each word that it might misread."""
+        around, words = text_around(
+            self.language,
+            sentence,
+            "espeak" if self.is_default else None,
+            lambda word: bool(self._accent) and is_emphasised_function_word(word),
+        )
         return text_with(around, [self._phonemes(word) for word in words])
 
     def _phonemes(self, word: Word) -> str:

@@ -7,9 +7,10 @@ from typing import Any
 
 from prosodyfe import VOWELS, Language, ProsodyError, Sentence, Word, phonetics
 from prosodyfe_plugins.engines import accents
-from prosodyfe_plugins.engines.common import text_around, text_with
+from prosodyfe_plugins.engines.common import is_emphasised_function_word, text_around, text_with
 
 _PUNCTUATION = ".,;:!?…—–()\"'"
+_EXTRAS = {"pinyin": "zh", "japanese": "ja", "thai": "th"}  # Piper's, by the type of phoneme.
 _Token = list[str]  # The phonemes between two spaces.
 
 
@@ -24,11 +25,22 @@ class Phonemiser:
 
     def of_text(self, text: str) -> list[str]:
         # Piper splits at initials and quoted questions too; we have the sentence, so rejoin them.
-        parts = self._voice.phonemize(text)
+        try:
+            parts = self._voice.phonemize(text)
+        except ModuleNotFoundError as error:
+            extra = _EXTRAS.get(self._voice.config.phoneme_type.value)
+            remedy = f": pip install 'piper-tts[{extra}]'" if extra else ""
+            raise ProsodyError(f"this Piper voice needs {error.name}{remedy}") from error
         return [p for part in parts for p in (*part, " ") if p in self._known][:-1]
 
-    def of_sentence(self, sentence: Sentence) -> list[str]:
-        around, words = text_around(self._language, sentence, "piper")
+    def of_sentence(self, sentence: Sentence, mark_focus: bool = False) -> list[str]:
+        """With `mark_focus`, an emphasised word gets its strong form."""
+        around, words = text_around(
+            self._language,
+            sentence,
+            "piper",
+            lambda w: mark_focus and is_emphasised_function_word(w),
+        )
         texts = [word.spoken for word in words]
         phonemes = self.of_text(text_with(around, texts))
         if words and self._takes_ipa:
@@ -92,7 +104,7 @@ class Phonemiser:
 
     def _symbols(self, ipa: str) -> _Token:
         """Some voices have one symbol for a diphthong."""
-        texts = [segment.text for segment in phonetics.segments(ipa)]
+        texts = [segment.text for segment in phonetics.segments(phonetics.clean_espeak(ipa))]
         symbols = (p for text in texts for p in ([text] if text in self._known else text))
         return [symbol for symbol in symbols if symbol in self._known]
 

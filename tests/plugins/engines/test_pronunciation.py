@@ -71,6 +71,22 @@ def test_espeak_gets_a_reading_in_its_own_names(espeak, read, text, voice, expec
     assert for_espeak(espeak.language, read(text), voice) == expected
 
 
+def test_an_emphasised_function_word_is_strong(espeak, piper, read):
+    sentence = read("It <emphasis>was</emphasis> one of <emphasis>the</emphasis> best.")
+    drafted = Phonemiser(piper.stage("engine").voice, piper.language).of_sentence(sentence, True)
+    for phonemes in ("".join(drafted), for_espeak(espeak.language, sentence, "en")):
+        assert " wˈɒz " in phonemes and " ðˈiː " in phonemes
+    assert "ˈɒz" not in for_piper(piper, sentence, "en")
+
+
+def test_espeak_takes_ipa_in_chinese_and_refuses_an_unknown_voice(espeak):
+    frontend = Frontend("cmn", focus="marks", engine="espeak", voice="cmn", lexicon={"好": "/mau/"})
+    (sentence,) = frontend.plan("很，好").sentences
+    assert re.fullmatch(r"hen3, \[\[m\|.*3\]\]", frontend.stage("engine").text(sentence))
+    with pytest.raises(ProsodyError, match="Joanna"):
+        Espeak(espeak.language, "Joanna")
+
+
 def test_text_is_never_taken_for_phonemes(espeak, piper, read):
     sentence = read("Say it.").with_words(spoken=["[[Main", "Page]]"], ipa=["", ""])
     assert for_espeak(espeak.language, sentence, "en") == "mˈeɪn pˈeɪdʒ"
