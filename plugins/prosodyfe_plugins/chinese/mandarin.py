@@ -105,7 +105,8 @@ class Mandarin(Chinese):
         return spoken
 
     def apply_sandhi(self, sentence: Sentence, given: Collection[int]) -> Sentence:
-        tokens, syllables = [], []
+        tokens: list[Token] = []
+        syllables: list[SandhiSyllable] = []
         for index, (word, gap) in enumerate(zip(sentence.words, sentence.gaps, strict=True)):
             readings = tuple(syllable.text for syllable in word.syllables if syllable.tone)
             token = Token(word.offset, word.text, word.spoken, word.lemma, word.tag, readings)

@@ -1,3 +1,4 @@
+import json
 import re
 import unicodedata
 import warnings
@@ -13,6 +14,7 @@ from prosodyfe.core.validate_text import check_sentence
 from prosodyfe_plugins.chinese.g2p import romanisation
 from prosodyfe_plugins.engines import piper_pinyin
 from prosodyfe_plugins.engines.espeak import Espeak
+from prosodyfe_plugins.engines.piper import Piper, voice_files
 
 
 @cache
@@ -162,7 +164,7 @@ def test_a_wrong_pronunciation_names_its_cause(pronunciation, cause):
     [
         ("很想", "想", "xiang4", "hen3 xiang4"),
         ("我看", "看", "shu3", "wo2 shu3"),
-        ("不吃", "吃", "xing4", "bu2 xing4"),
+        ("不游泳", "游泳", "you4 yong4", "bu2 you4 yong4"),
         ("哪儿有曲，你好OK", "曲", "qu3", "nar3 you2 qu3 ni2 hao3"),
     ],
 )
@@ -207,6 +209,23 @@ def test_a_pinyin_voice_is_given_initials_finals_and_tones():
     assert piper_pinyin.ids([*"ma1，"], id_map) == [1, 3, 4, 5, 0, 6, 0, 2]
     with pytest.raises(ProsodyError, match="lacks '4'"):
         piper_pinyin.ids([*"ma4"], id_map)
+
+
+def test_a_pinyin_voice_speaks_with_no_more_packages(piper, tmp_path):
+    """An English voice's network, under a made-up configuration."""
+    model, config = voice_files(piper.language.voices["piper"])
+    id_map = {symbol: [number] for number, symbol in enumerate("_^$ma14。")}
+    made_up = {
+        "phoneme_type": "pinyin",
+        "phoneme_id_map": id_map,
+        "espeak": {"voice": "zh"},
+        "language": {"code": "zh_CN", "family": "zh"},
+    }
+    (tmp_path / "zh.onnx").symlink_to(model)
+    (tmp_path / "zh.onnx.json").write_text(json.dumps(json.loads(config.read_bytes()) | made_up))
+    engine = Piper(language("cmn"), str(tmp_path / "zh.onnx"))
+    mother, scold = (engine.speak(language("cmn").analyse(text))[0] for text in ("妈。", "骂。"))
+    assert mother.duration_s > 0 and not np.array_equal(mother.samples, scold.samples)
 
 
 def test_a_pinyin_voice_has_symbols_for_every_syllable():

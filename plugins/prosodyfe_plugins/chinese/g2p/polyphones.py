@@ -107,6 +107,7 @@ class Evidence:
                         features[f"g2pM {kind}"] = margin / 2
                         features[f"g2pM {kind}, {char}"] = math.log1p(margin) / 2
                         features[f"g2pM {kind}, log"] = math.log1p(margin)
+                        # It learnt from long, formal sentences, and is less sure on short ones.
                         features[f"g2pM {kind}, short"] = margin / 2 * max(0, 1 - len(text) / 25)
                 yield Polyphone(index, position, readings)
 
