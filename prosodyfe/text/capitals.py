@@ -7,7 +7,6 @@ from prosodyfe.core.sentence import Sentence, Word
 
 # Set by hand. A longer stretch of capitals is a sign or a title.
 MAX_WORDS = 3
-MIN_NOUN_LETTERS = 5  # Most shorter ones are acronyms that are said as words, such as "RAM".
 
 
 def with_emphasis(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
@@ -39,7 +38,4 @@ def _is_ordinary(word: Word) -> bool:
     """The language says it as the word in small letters, and does not take it for a name."""
     letters = sum(map(str.isalpha, word.text))
     as_word = word.spoken == word.text.lower().replace("’", "'")
-    is_name = word.pos in ("PROPN", "X", "SYM") or (
-        word.pos == "NOUN" and letters < MIN_NOUN_LETTERS
-    )
-    return letters > 1 and as_word and not is_name and not word.mark
+    return letters > 1 and as_word and word.pos not in ("PROPN", "X", "SYM") and not word.mark

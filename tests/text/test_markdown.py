@@ -58,6 +58,7 @@ def marked(frontend, text):
         ("Do NOT open the door.", {"NOT": "moderate"}),
         ("DON'T take the RED pill.", {"DON'T": "moderate", "RED": "moderate"}),
         ("DO NOT OPEN THE DOOR.", {}),
+        ("Turn off the OVEN at UNESCO.", {"OVEN": "moderate"}),
         ("The FBI told NASA that I need more RAM.", {}),
         ("NOTE: the sign says KEEP OFF THE GRASS there.", {}),
         ("# One\n\nIT WAS a dark night.", {}),
