@@ -1,6 +1,7 @@
-"""The English text analysis, beside peers: grammar, sentences, spoken forms, letter-to-sound.
+"""The English text analysis, beside peers: grammar, sentences, spoken forms, pronunciation.
 
-python -m benchmarks.english [grammar] [sentences] [spoken] [letters] [speed]
+python -m benchmarks.english [grammar] [sentences] [spoken] [everyday] [homographs] [letters]
+    [speed]
 """
 
 import difflib
@@ -9,10 +10,15 @@ import re
 import subprocess
 import sys
 import time
+from collections import Counter
+from itertools import product
+from pathlib import Path
 
 from benchmarks import data
+from prosodyfe import Frontend
+from prosodyfe_plugins.engines.espeak import Espeak
 from prosodyfe_plugins.english import sentences, tables
-from prosodyfe_plugins.english.g2p import letter_to_sound, pronounce
+from prosodyfe_plugins.english.g2p import homographs, letter_to_sound, pronounce
 from prosodyfe_plugins.english.language import English
 from prosodyfe_plugins.english.normalise import numbers
 from prosodyfe_plugins.english.parser import BUNDLED
@@ -105,14 +111,73 @@ def spoken(show: bool = False) -> None:
         "written text": [written for _, written, _ in changed],
         "prosodyfe": [english.analyse(written).spoken for _, written, _ in changed],
     }
-    sounds = {
+    phonemes = {
         name: [re.sub("[^a-zA-Z]", "", line) for line in espeak(lines, "-x")]
         for name, lines in readings.items()
     }
     for name in "prosodyfe", "written text":
-        pairs = zip(sounds[name], sounds["LJSpeech"], strict=True)
+        pairs = zip(phonemes[name], phonemes["LJSpeech"], strict=True)
         same = sum(a == b for a, b in pairs) / len(changed)
         print(f"espeak-ng reads {name} as it reads LJSpeech's form: {same:.1%}")
+
+
+def sounds(texts: list[str]) -> list[str]:
+    """espeak-ng's phonemes for whole texts, less what varies with the rhythm alone."""
+    command = ["espeak-ng", "-q", "-v", "en-us", "--ipa"]
+    joined = "".join(f"{text}\n\n[[x'ux]]\n\n" for text in texts)  # No English word has these.
+    said = subprocess.run(command, input=joined, text=True, capture_output=True, check=True).stdout
+    said = re.sub(r"(?<!\S)[ˈˌ]?[æə]nd?(?!\S)", "", said)  # "A hundred and one" is as good.
+    said = re.sub(r"[ˈˌː\sʲ]", "", said).translate(str.maketrans("rɾʔɐᵻɪʌʊ", "ɹttəəəəu"))
+    found = [re.sub(r"(.)\1", r"\1", part.replace("ɚɹ", "ɚ")) for part in said.split("xux")[:-1]]
+    if len(found) != len(texts):
+        raise SystemExit("espeak-ng did not give phonemes for each text")
+    return found
+
+
+def everyday() -> None:
+    """What espeak-ng says for the text as written, and for the text that we give it."""
+    lines = Path(__file__).with_name("english_everyday.txt").read_text("utf-8").splitlines()
+    cases = [[p.split("|") for p in re.split("[{}]", line)] for line in lines if line[0] != "#"]
+    written = ["".join(part[0] for part in case) for case in cases]
+    right = [list(map("".join, product(*(p[1:] or p for p in case)))) for case in cases]
+    fe = Frontend(focus="marks", regressor="none")
+    engine = Espeak(fe.language)
+    ours = [" ".join(map(engine.text, fe.plan(text).sentences)) for text in written]
+    texts = [*written, *ours, *(text for readings in right for text in readings)]
+    heard = dict(zip(texts, sounds(texts), strict=True))
+    outcomes: Counter[tuple[bool, bool]] = Counter()
+    for raw, said, readings in zip(written, ours, right, strict=True):
+        alone, with_us = (heard[text] in map(heard.get, readings) for text in (raw, said))
+        outcomes[alone, with_us] += 1
+        if not with_us:
+            print(f"  {'worse' if alone else 'both wrong'}: {raw} -> {said}")
+    both, better, worse = outcomes[True, True], outcomes[False, True], outcomes[True, False]
+    print(f"of {len(cases)} model-labelled inputs, espeak-ng alone reads {both + worse} rightly")
+    print(f"with prosodyfe {both + better}: {better} better, {worse} worse")
+
+
+def homograph_readings() -> None:
+    from recipes.english_homographs import part, wikipedia
+
+    english, table = English(), homographs.table()
+    held = [example for example in wikipedia() if part(example) == 0]
+    right = commonest = 0
+    spent_s = 0.0
+    for example in held:
+        sentence = english.analyse(example.text)
+        index = next(i for i, word in enumerate(sentence.words) if word.end > example.offset)
+        word, candidates = sentence.words[index], table[example.reading.partition("_")[0]]
+        wanted = next(reading for reading in candidates if reading.name == example.reading)
+        # What the plan has: a word that the front end failed to treat as a homograph is wrong.
+        planned = word.syllables == pronounce.syllables(word.spoken, word.tag, wanted)
+        right += planned and bool(word.ipa)
+        commonest += wanted == candidates[0]
+        start = time.process_time()
+        homographs.choose(sentence, index, candidates)
+        spent_s += time.process_time() - start
+    print(f"{len(held)} held-out sentences: {right / len(held):.2%}")
+    print(f"a choice takes {spent_s / len(held) * 1e3:.2f} CPU ms")
+    print(f"the commonest reading: {commonest / len(held):.1%}")
 
 
 def letters() -> None:
@@ -165,6 +230,8 @@ if __name__ == "__main__":
         "grammar": grammar,
         "sentences": boundaries,
         "spoken": spoken,
+        "everyday": everyday,
+        "homographs": homograph_readings,
         "letters": letters,
     }
     for part in sys.argv[1:] or parts:

@@ -18,7 +18,7 @@ _FINITE = (
     r"(?:is|are|was|were|has|have|had|will|would|can|could|did|does|got|went|came|[a-z]{2,}ed)"
 )
 _NEW_CLAUSE = re.compile(rf"\w+(?: [a-z]+)? {_FINITE}\W")
-_COUNTED = re.compile(r"[\d,.]+(?:%| (?:people|men|women|children|of|more|[a-z]{3,}s)\W)")
+_COUNTED = re.compile(r"[\d,.]*\d(?:%| (?:people|men|women|children|of|more|[a-z]{3,}s)\W)")
 _OPENING_TIME = re.compile(r"\W*(?:At|By|Around|About|Before|After|From|Until|On)(?: \S+){1,3}")
 _ZONES = tables.TIME_ZONES | tables.words("Central Eastern Mountain Pacific")
 _BEFORE_LETTER = tables.NUMBERED | tables.words("a an gate letter option plan point size vitamin")
@@ -135,6 +135,7 @@ def _ends_before_name(head: str, previous: str, key: str, following: str, rest: 
     in_name = key in tables.BEFORE_NUMBER or (
         key in tables.TITLE_OR_STREET and not _is_street(head)
     )
+    in_name |= "." in key and previous != "the" and key not in ("d.c", "u.k", "u.s", "u.s.a")
     if in_name or len(head.split()) < 4:
         return False
     return (key in _CLOSING and following not in tables.CALENDAR) or bool(_NEW_CLAUSE.match(rest))

@@ -17,7 +17,7 @@ NAMES = pairs(
     ¶ paragraph, © copyright, ® registered trademark, ™ trademark, ° degrees, ∞ infinity,
     √ square root of, ² squared, ³ cubed, ¢ cents, ∑ sum of, ∏ product of, ∫ integral of, ∆ delta,
     ∂ partial, ∈ in, ∉ not in, ¬ not, ∧ and, ∨ or, && and, || or, ≡ is identical to, ♯ sharp,
-    ♭ flat, ♮ natural, ♀ female, ♂ male, ♠ spades, ♣ clubs, ♦ diamonds, ♥ hearts, ⌘ command,
+    ♭ flat, ♮ natural, ♀ female, ♂ male, ♠ spades, ♣ clubs, ♦ diamonds, ♥ heart, ⌘ command,
     ⌥ option, ⇧ shift, ⏎ return, ☐ unchecked, ☑ checked, ☒ crossed, ⚠ warning, \\ backslash"""
 )
 NAMES |= dict.fromkeys("✓✔✅🗸", "check mark") | dict.fromkeys("✗✘✕✖❌❎", "cross mark")

@@ -19,6 +19,7 @@ _TIME = tables.words(
     """ago bake boil cook delay duration early elapsed eta lasted lasts late later remaining rest
     simmer take takes time timeout timer took wait waited"""
 )
+_BEFORE_SECONDS = tables.words("after every for within")
 _PAYMENT = tables.words(
     "cost costs fine fined income lent owe owed owes paid pay price rent salary sum wages worth"
 )
@@ -85,6 +86,14 @@ def ambiguous(c: TokenInContext) -> str | None:
         # Where nothing tells, the letter is never wrong.
         length = one or c.is_near(_LENGTH) or not re.fullmatch(r"\d\d?", m[1])
         return None if length else f"{amount} M"
+    decade = c.previous.key in (*DETERMINERS, "and", "early", "high", "late", "low", "mid", "upper")
+    if (
+        letter == "s"
+        and len(m[1]) < 4
+        and not decade
+        and (c.is_near(_TIME) or c.previous.key in _BEFORE_SECONDS)
+    ):
+        return quantities.read(m[1] + "sec", one)
     model = (c.previous.key in ("a", "an") and not one) or re.match("[a-z]+[A-Z]", c.previous.text)
     network = letter == "g" and c.next.key in tables.words("coverage data network phone signal")
     return f"{amount} {letter.upper()}" if (letter == "s" and model) or network else None

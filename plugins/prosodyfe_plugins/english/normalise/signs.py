@@ -121,6 +121,8 @@ def _term(text: str) -> str:
     """An operator, a number or a product of variables."""
     if name := (_OPERATORS | _FUNCTIONS | {"^2": "squared", "^3": "cubed"}).get(text):
         return name
+    if text.lower() in tables.WHOLE_WORDS:  # "Ctrl+C"
+        return tables.WHOLE_WORDS[text.lower()]
     m = re.fullmatch(r"(\d*)([A-Za-z]{1,2})([²³]?)", text)
     if not m or (len(m[2]) == 2 and is_common_word(m[2].lower()) and m[2] not in ("ma", "ax")):
         return spelling.read(text)
