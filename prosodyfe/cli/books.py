@@ -16,7 +16,7 @@ from prosodyfe.text import books
 class _ListChapters(argparse.Action):
     """Runs in place of the command, so it needs none of the command's arguments."""
 
-    def __call__(self, parser: argparse.ArgumentParser, args: argparse.Namespace, *_: Any) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, args: argparse.Namespace, *_: Any) -> None:
         args.instead = list_chapters
         for action in parser._actions:
             action.required = False
@@ -57,6 +57,11 @@ def read(args: argparse.Namespace, file: BookFile) -> Book | None:
     if book.left_out and not vars(args).get("quiet"):
         print(f"left out: {_printable('; '.join(book.left_out))}", file=sys.stderr)
     return book
+
+
+def refuse(file: BookFile) -> None:
+    if books.find_reader(file, Registry()):
+        raise ProsodyError(f"{file.name} is a book; this command takes only the words to change")
 
 
 def list_chapters(args: argparse.Namespace) -> None:

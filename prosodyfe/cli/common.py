@@ -127,7 +127,9 @@ def text(args: argparse.Namespace) -> str:
     if (args.text is None) == (args.text_file is None):
         raise ProsodyError("give one of TEXT and --text-file")
     if args.text is None:
-        return _not_a_plan(args.text_file, read_text(args.text_file, args.encoding))
+        with open_book(args.text_file, args.encoding) as file:
+            books.refuse(file)
+            return _not_a_plan(file.name, file.text)
     suffix = os.path.splitext(args.text)[1].lower()
     if args.text == "-" or (suffix in _TEXT_SUFFIXES and os.path.isfile(args.text)):
         flag = "--plan" if suffix == ".json" else "--text-file"

@@ -4,10 +4,10 @@ import sys
 from types import SimpleNamespace
 
 import pytest
+from epubs import epub
 
 from prosodyfe import Book, Chapter, PluginError, ProsodyError, Registry, Run, hookimpl, read_book
 from prosodyfe.cli import main
-from tests.epubs import epub
 
 BODIES = ["<h1>Copyright</h1><p>Mine</p>", "<h1>One</h1><p>We left.</p>", "<h1>Two</h1><p>Go.</p>"]
 

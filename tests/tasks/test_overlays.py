@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import pytest
 import soundfile
+from epubs import epub, page, shown
 from lxml import etree
 
 from prosodyfe import (
@@ -18,7 +19,6 @@ from prosodyfe import (
     testing,
     write_audio,
 )
-from tests.epubs import epub, page, shown
 
 BODIES = [
     '<h1 id="mo-1">I</h1><p class="a">“We <em>left</em>,” said Mr. Lee.<a class="fnanchor" '
@@ -139,7 +139,8 @@ def test_epubcheck_accepts_an_upgraded_book_and_a_new_one(humming, tmp_path, kin
     else:
         head = '<meta http-equiv="Content-Type" content="application/xhtml+xml; charset=utf-8"/>'
         old = (
-            '<h2><a name="a"/>One</h2><table summary="" cellpadding="2" width="50%"><tr>'
+            '<h2><a name="a"/>One</h2><dl><dt/></dl>'
+            '<table summary="" cellpadding="2" width="50%"><tr>'
             '<td align="left" valign="top"><big>Al</big>&nbsp;&eacute;</td></tr></table>'
         )
         soup = "<html><head><title></title></head><body><center>We left.<br>Yes.</center></html>"

@@ -9,6 +9,9 @@ from typing import Literal
 from prosodyfe_plugins.books import headings, matter
 from prosodyfe_plugins.books.blocks import Block, Contents, Entry, Matter, letters
 
+_MAX_PART_HEADINGS = 8
+_MIN_WHOLE_SHARE = 0.7  # Of the words. An entry that holds more is the book, and not a chapter.
+
 
 @dataclass
 class Section:
@@ -87,7 +90,7 @@ def _holds_chapters(parent: Entry, child: Entry, share: float, blocks: Sequence[
     if first.starts_chapter or headings.CHAPTER.match(parent.title):
         return child.at == parent.at and not headings.CHAPTER.match(parent.title)
     is_part = bool(headings.PART.match(parent.title)) or first.matter == "front"
-    return is_part or share > 0.7 or blocks[child.at].document != first.document
+    return is_part or share > _MIN_WHOLE_SHARE or blocks[child.at].document != first.document
 
 
 def _unlisted(blocks: Sequence[Block], starts: dict[int, str]) -> Iterator[int]:
@@ -230,4 +233,5 @@ def _same_matter(before: Section, section: Section) -> bool:
 
 def _only_headings(section: Section) -> bool:
     is_chapter = headings.CHAPTER.match(section.title)
-    return not is_chapter and all(block.level for block in section.blocks)
+    is_short = len(section.blocks) <= _MAX_PART_HEADINGS
+    return is_short and not is_chapter and all(block.level for block in section.blocks)

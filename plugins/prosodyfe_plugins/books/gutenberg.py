@@ -75,8 +75,8 @@ def read(text: str, keep: frozenset[str]) -> Contents:
                 layouts.append((gap, len(lines)))
     matter.mark_contents(contents.blocks)  # Its lines would pass for headings.
     before = ""
-    for block, (gap, lines) in zip(contents.blocks, layouts, strict=True):
-        if not block.matter and lines <= 2:
+    for block, (gap, line_count) in zip(contents.blocks, layouts, strict=True):
+        if not block.matter and line_count <= 2:
             block.level = _level(block.text, before, gap)
         before = block.text
     return contents

@@ -25,9 +25,10 @@ _STARTS_SENTENCE = re.compile(r"(?:\A|[.!?…:—]|[“‘\"(]|\s')[\s”’\"'\
 _ARTICLE = re.compile(r"\bthe \Z", re.I)
 _MENTION = re.compile(r"\b(?:words?|letters?|terms?|verbs?|nouns?|names?|spelt|spelled) \Z", re.I)
 _ENGLISH_ENDING = re.compile(r"(?:ly|ing|ed|ness|less|ful|ous|ish|ive|ize|est)\Z")
-_SYMBOL = re.compile(r"[\d\[\]()=]|\w\.\w|\A\W*[B-HJ-Zb-z]\W*\Z")
+_SYMBOL = re.compile(r"[\[\]()=]|\w\.\w|\A\W*[B-HJ-Zb-z]\W*\Z")
 # Short words that start foreign phrases, and are common enough in English books to be listed.
 _FOREIGN = frozenset({"ad", "de", "du", "en", "et", "ex", "la", "le", "se"})
+_HONORIFICS = ("Mr", "Mrs", "Miss", "Dr", "Sir", "Lord", "Lady", "Aunt", "Uncle")
 # At the start of a sentence a capital says nothing, but no title is one of these alone.
 _FUNCTION_WORD = re.compile(
     r"(?:you|your|yours|he|his|him|she|her|we|our|us|they|their|them|it|me|my|mine|that|this"
@@ -145,23 +146,11 @@ def _judge(span: _Span, vocabulary: _Vocabulary) -> Verdict:
     )
     words = _words(head + span.text + tail)
     if not words or not any(word.lower() != word.upper() for word in words):
-        return "unsure"  # A script without case gives none of this evidence.
+        return "unsure"  # Figures, and scripts without case, give none of this evidence.
     starts = bool(_STARTS_SENTENCE.search(span.before[: len(span.before) - len(head)]))
     capitals = [w for w in words[starts:] if w[0].isupper() and w.partition("'")[0] != "I"]
     if capitals or (starts and len(words) == 1 and not vocabulary.is_ordinary(words[0])):
-        if _ARTICLE.search(span.before):
-            return "title"
-        if len(words) == 1 and vocabulary.is_name(words[0]):
-            return "stress"
-        if len(words) == 1 and _FUNCTION_WORD.fullmatch(words[0].lower()):
-            return "stress"
-        if len(words) == 1:
-            return (
-                "title"
-                if vocabulary.slanted[words[0]] > 1 + vocabulary.upright[words[0]]
-                else "unsure"
-            )
-        return "unsure" if all(map(vocabulary.is_name, words)) and words[0] != "The" else "title"
+        return "title" if _ARTICLE.search(span.before) else _judge_capitalised(words, vocabulary)
     if not all(map(vocabulary.is_ordinary, words)):
         return "other" if len(words) > 1 or not words[0].isascii() else "unsure"
     if len(words) > _MAX_JUDGED_WORDS:
@@ -169,9 +158,18 @@ def _judge(span: _Span, vocabulary: _Vocabulary) -> Verdict:
     if not starts or words[0].partition("'")[0] == "I":
         is_thought = starts and len(words) > 1 and _ends_sentence(span)
         return "unsure" if is_thought else "stress"
-    if len(words) == 1 and _FUNCTION_WORD.fullmatch(words[0].lower()):
+    return "stress" if len(words) == 1 and _FUNCTION_WORD.fullmatch(words[0].lower()) else "unsure"
+
+
+def _judge_capitalised(words: Sequence[str], vocabulary: _Vocabulary) -> Verdict:
+    first = words[0]
+    if len(words) > 1:
+        is_person = first in _HONORIFICS and len(words) == 2
+        is_name = first != "The" and all(map(vocabulary.is_name, words))
+        return "unsure" if is_person or is_name else "title"
+    if vocabulary.is_name(first) or _FUNCTION_WORD.fullmatch(first.lower()):
         return "stress"
-    return "unsure"
+    return "title" if vocabulary.slanted[first] > 1 + vocabulary.upright[first] else "unsure"
 
 
 def _ends_sentence(span: _Span) -> bool:

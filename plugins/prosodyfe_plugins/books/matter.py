@@ -40,6 +40,7 @@ _MAX_SHORT_MATTER_WORDS = 400
 MAX_TITLE_PAGE_WORDS = 80
 _MAX_LIST_ENTRY_WORDS = 30
 _MIN_LIST_ENTRIES = 3
+_MAX_LIST_SHARE = 0.1  # Of a book's words. Numbered verses or maxims look like a list, too.
 
 
 def mark(blocks: Iterable[Block], section: str, matter: Matter = "front") -> None:
@@ -82,12 +83,14 @@ def mark_contents(blocks: Sequence[Block]) -> None:
         entries = sum(1 + sum(piece.starts_line for piece in block.pieces) for block in run)
         if linked and entries >= _MIN_LIST_ENTRIES:
             mark(run, "Contents")
+    max_words = max(_MAX_SHORT_MATTER_WORDS, _MAX_LIST_SHARE * sum(block.words for block in blocks))
     at = 0
     while at < len(blocks):
         end = at + 1
         if blocks[at].matter in ("", "body") and CONTENTS.fullmatch(blocks[at].text):
             end = _end_of_list(blocks, at)
-            if end > at + 1:
+            listed = sum(block.words for block in blocks[at:end] if not block.matter)
+            if end > at + 1 and listed <= max_words:
                 mark(blocks[at:end], "Contents")
         at = end
 
@@ -138,8 +141,8 @@ def _is_sentence(block: Block) -> bool:
 
 
 def names_matter(heading: str) -> bool:
-    heading = heading.strip(" .:")
-    return any(names.fullmatch(heading) for names in (_SHORT_MATTER, _LONG_MATTER, _NOTES))
+    """Whether even a subheading may end the last chapter."""
+    return any(names.fullmatch(heading.strip(" .:")) for names in (_LONG_MATTER, _NOTES))
 
 
 def guess(

@@ -86,13 +86,13 @@ class Walker:
         self._state = _State()  # That of the block's first text.
         self._images: list[str] = []  # Those of a heading, which stand for it if it has no text.
 
-    def add(self, root: Any, document: str, linked: Sequence[Sheet], matter: Matter = "") -> None:
+    def add(self, root: Any, document: str, linked: Sequence[Sheet]) -> None:
         self._document = document
         embedded = "\n".join(style.text or "" for style in root.iter("{*}style"))
         self._sheets = [*linked[:_MAX_SHEETS], Sheet(embedded)]
         first = self.anchors[document, ""] = len(self.contents.blocks)
         self._blanks: set[int] = set()  # The blocks that follow an empty paragraph.
-        self._open = [_Open(_State(lang=self.contents.lang, matter=matter))]
+        self._open = [_Open(_State(lang=self.contents.lang))]
         walk = etree.iterwalk(root, events=("start", "end", "comment", "pi"))
         for event, element in walk:
             if event == "start":
@@ -177,7 +177,7 @@ class Walker:
                 self._number = f"{parent.next_number}. "
             parent.next_number += 1
         elif tag == "math" and element.get("alttext"):
-            self._imply(f" {element.get('alttext')} ")
+            self._imply(f" {element.get('alttext')} ", is_text=True)
             return False
         elif tag == "p" and not self._has_text and semantics.is_blank(element):
             self._blanks.add(len(self.contents.blocks))

@@ -4,9 +4,9 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from epubs import PROSE, epub, listed, shown
 
 from prosodyfe import PluginError, ProsodyError, read_book
-from tests.epubs import PROSE, epub, listed, shown
 
 ENCRYPTION = (
     '<encryption xmlns="urn:oasis:names:tc:opendocument:xmlns:container">'

@@ -1,7 +1,7 @@
 import pytest
+from epubs import listed, shown
 
 from prosodyfe import read_book
-from tests.epubs import listed, shown
 
 HEADER = """The Project Gutenberg eBook of Away, by Ann Lee
 
@@ -102,3 +102,9 @@ def test_stories_are_chapters_by_their_layout(tmp_path):
     path = tmp_path / "tales.txt"
     path.write_text(f"{HEADER}\nTHE FOX{story}\n\n\n\nThe Crow{story}\nTHE END{FOOTER}")
     assert [title for label, title in listed(path) if label.isdigit()] == ["THE FOX", "The Crow"]
+
+
+def test_numbered_paragraphs_are_not_taken_for_the_contents(tmp_path):
+    maxims = "".join(f"{n}. A stitch in time saves nine, or so they say.\n\n" for n in range(1, 60))
+    (tmp_path / "maxims.txt").write_text(f"{HEADER}CONTENTS\n\nOf Thrift\n\n{maxims}{FOOTER}")
+    assert shown(*read_book(tmp_path / "maxims.txt").chapters).count("stitch") == 59

@@ -1,7 +1,7 @@
 import pytest
+from epubs import PROSE, page, shown
 
 from prosodyfe import Frontend, ProsodyError, read_book
-from tests.epubs import PROSE, page, shown
 
 
 @pytest.fixture

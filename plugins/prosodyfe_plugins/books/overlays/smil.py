@@ -66,7 +66,8 @@ def _first_start_s(clips: Sequence[Clip], index: int) -> float:
 def _time_s(clip: Clip, letter: int) -> float:
     counts = list(accumulate((len(letters(character)) for character in clip.text), initial=0))
     known = [(0, clip.start_s), *((counts[at], s) for at, s in clip.words[1:])]
-    return float(np.interp(letter, *zip(*known, (counts[-1], clip.end_s), strict=True)))
+    places, times_s = zip(*known, (counts[-1], clip.end_s), strict=True)
+    return float(np.interp(letter, places, times_s))
 
 
 def document(name: str, timed: Sequence[Par], audio_names: Mapping[Path, str]) -> Any:

@@ -121,6 +121,11 @@ def _upgrade_element(element: Any, tag: str, title: str) -> None:
         element.text = title or "Untitled"
     elif tag == "meta" and (element.get("http-equiv") or element.get("charset")):
         element.getparent().remove(element)  # The file is now UTF-8, and says so.
+    elif tag == "dl" and len(element):  # Each term must now have a description, and the reverse.
+        if tag_of(element[0]) == "dd":
+            element.insert(0, element.makeelement(element.tag.removesuffix("dl") + "dt"))
+        if tag_of(element[-1]) == "dt":
+            element.append(element.makeelement(element.tag.removesuffix("dl") + "dd"))
     elif tag == "a" and element.get("name"):
         element.set("id", element.get("id") or element.get("name"))
         del element.attrib["name"]
