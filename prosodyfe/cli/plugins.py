@@ -1,6 +1,7 @@
 import argparse
 import inspect
 import shlex
+import textwrap
 
 from prosodyfe.core.errors import PluginError, ProsodyError
 from prosodyfe.host.protocols import KINDS
@@ -46,6 +47,10 @@ def _list(_: argparse.Namespace) -> int:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
+    for fallback in registry.fallbacks:
+        codes = [c for c, e in registry.fallback_languages().items() if e.plugin == fallback.plugin]
+        print(f"\nOther languages, from {fallback.plugin}:")
+        print(textwrap.indent(textwrap.fill(" ".join(codes), 98, break_on_hyphens=False), "  "))
     return 0
 
 
@@ -81,6 +86,8 @@ def _check(args: argparse.Namespace) -> int:
     entries = [entry for entry in registry.entries if args.kind in (None, entry.kind)]
     chosen = [entry for entry in entries if entry.name in (args.name, stage_name(args.name))]
     chosen = chosen or [entry for entry in entries if is_named(entry.plugin)]
+    if not chosen and args.kind in (None, "language"):
+        chosen = [e for code, e in registry.fallback_languages().items() if code == args.name]
     if not chosen:
         broken = [f"; plugin {p} is broken ({why})" for p, why in registry.broken.items()]
         known = ", ".join(sorted({entry.name for entry in entries}))

@@ -68,6 +68,7 @@ _COMMANDS = {
     "focus": 'plan "Daniel watered the roses." --focus {name}',
     "aligner": 'align in.wav "What it says." -o out.TextGrid --aligner {name}',
     "detector": 'detect in.wav "What it says." --detector {name}',
+    "reader": "say --text-file book.txt -o book.mp3",
     "tones": 'tones in.wav "你好" --lang cmn --tones {name}',
 }
 _SAY = 'say "Daniel watered the *roses*." -o out.wav --{kind} {name}'
@@ -108,6 +109,10 @@ _RESULTS = {
     "detector": """
         spoken = testing.utterance("We saw Ann.", contours_st=[[0], [5], [0]])
         assert MyStage().detect(spoken).argmax() == 1""",
+    "reader": """
+        content = io.BytesIO(b"== One\\nWe left.\\n== Two\\nIt rained.")
+        book = MyStage().read(prosodyfe.BookFile("book.txt", content))
+        assert [chapter.title for chapter in book.chapters] == ["One", "Two"]""",
     "tones": """
         spoken = testing.utterance("ma ma", contours_st=[[-3, 3], [3, -3]])
         found = MyStage(prosodyfe.Frontend("cmn").language).recognise(spoken)
@@ -137,6 +142,7 @@ def new_plugin(folder: str | PathLike[str], kind: str) -> Path:
     fields = {"name": name, "kind": kind, "package": package, "stage": stage}
     test = textwrap.indent(textwrap.dedent(_RESULTS[kind]).strip(), "    ")
     imports = "import prosodyfe\n" if "prosodyfe." in test else ""
+    imports = "import io\n\n" * ("io.BytesIO" in test) + imports
     test = test.replace("MyStage", stage)
     source = (Path(__file__).parent / "templates" / f"{kind}.py").read_text("utf-8")
     files = {

@@ -2,19 +2,15 @@
 
 import random
 import unicodedata
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from prosodyfe.core.errors import ProsodyError, ProsodyWarning
-from prosodyfe.core.sentence import Sentence
 from prosodyfe.core.units import Floats
 from prosodyfe.core.validate_text import need
-from prosodyfe.host.protocols import Language
 from prosodyfe.testing import builders
-from prosodyfe.testing.text_checks import Trial
+from prosodyfe.testing.text_checks import Trial, read_in_full
 
 _CURRENCIES = [c for c in map(chr, range(0x20A0, 0x20C0)) if unicodedata.category(c) == "Sc"]
 _OPERATORS = "≤≥≠≈±×÷∈∩∪⊂∧∨∝≡"
@@ -24,18 +20,18 @@ _WORDS = "λόγος κόσμος книга город كتاب مدينة क�
 _POINTS = 5
 
 
-def _contrasts(seed: int) -> Iterator[list[str]]:
+def _contrasts() -> Iterator[list[str]]:
     """Sets of texts, in each of which no two mean the same in any language."""
-    rng = random.Random(seed)
+    rng = random.Random(0)
     a, b = rng.sample(range(2, 10), 2)
     yield [f"x{sign}{a}" for sign in (" ", *"<>=+")]
-    yield [f"{a} {b}", *(f"{a} {sign} {b}" for sign in (*"<>=+", *rng.sample(_OPERATORS, 4)))]
+    yield [f"{a} {b}", *(f"{a} {sign} {b}" for sign in (*"<>=+", *rng.sample(_OPERATORS, 8)))]
     for minus in "-−–":
         yield [f"{minus}{a}", f"{a}"]
     yield [f"-{a} °C", f"{a} °C"]
     yield [f"{a}", *(f"{a} {unit}" for unit in _UNITS)]
     yield [f"{sign}{a}" for sign in ("", "$", "€", "£")]
-    for sign in rng.sample(_CURRENCIES, 3):
+    for sign in rng.sample(_CURRENCIES, 5):
         yield [f"{sign}{a}", f"{a}"]
     yield [f"{a}{between}{b}" for between in ("", " ", ".", "/")]
     yield [f"{a}{after}" for after in ("", "0", "²", "³", "½")]
@@ -43,28 +39,18 @@ def _contrasts(seed: int) -> Iterator[list[str]]:
     for zero in _ZEROS:
         yield ["", chr(ord(zero) + a), chr(ord(zero) + b)]
     yield ["", "✓", "✗"]
-    yield ["", *rng.sample(_WORDS.split(), 6)]
-
-
-def _read(language: Language, text: str) -> Sentence | None:
-    """None if the language reports that it cannot read it all."""
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        try:
-            sentence = language.analyse(text)
-        except ProsodyError:
-            return None
-    return None if any(issubclass(w.category, ProsodyWarning) for w in caught) else sentence
+    yield ["", *rng.sample(_WORDS.split(), 10)]
 
 
 def the_meaning_survives(trial: Trial) -> None:
     language, words = trial.stages.language, trial.sentences[0].words
     first, last = words[0].text, words[-1].text
-    need(_read(language, f"{first} {last}"), f"it warns of the plain words '{first} {last}'")
+    need(read_in_full(language, f"{first} {last}"), f"it warns of the plain words '{first} {last}'")
     clashes = {}
-    for texts in (texts for seed in range(3) for texts in _contrasts(seed)):
+    for texts in _contrasts():
         seen: dict[object, str] = {}
         for text in texts:
-            sentence = _read(language, " ".join(f"{first} {text} {last}".split()))
+            sentence = read_in_full(language, " ".join(f"{first} {text} {last}".split()))
             if sentence is None:
                 continue
             spoken = " ".join(word.spoken for word in sentence.words)
@@ -106,7 +92,8 @@ def keeps_its_tones(trial: Trial) -> None:
                 sentence = replace(sentence, type="yes_no_question")
             level_st = np.zeros(_POINTS)
             said = builders.utterance(sentence, contours_st=[level_st, level_st, own_st])
-            times_s = np.linspace(*said.timing.syllables_s[-1], _POINTS + 2)[1:-1]
+            start_s, end_s = said.timing.syllables_s[-1]
+            times_s = np.linspace(start_s, end_s, _POINTS + 2)[1:-1]
             shift_st = np.interp(times_s, said.track.times_s, trial.stages.generate(said).shift_st)
             distances = {t: np.abs(own_st + shift_st - st).mean() for t, st in tones_st.items()}
             heard = min(distances, key=distances.__getitem__)

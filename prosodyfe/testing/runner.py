@@ -8,10 +8,12 @@ from prosodyfe.core.errors import ProsodyError, ProsodyWarning
 from prosodyfe.host.protocols import KINDS
 from prosodyfe.host.registry import Entry, Registry
 from prosodyfe.host.stages import Stages
-from prosodyfe.testing import meaning_checks, sound_checks, text_checks
+from prosodyfe.testing import meaning_checks, reader_checks, sound_checks, text_checks
 from prosodyfe.testing.text_checks import Check, Trial
 
-CHECKS: dict[str, tuple[Check, ...]] = text_checks.CHECKS | sound_checks.CHECKS
+CHECKS: dict[str, tuple[Check, ...]] = (
+    text_checks.CHECKS | sound_checks.CHECKS | reader_checks.CHECKS
+)
 CHECKS["language"] += meaning_checks.the_meaning_survives, meaning_checks.keeps_its_tones
 
 
@@ -28,7 +30,7 @@ def faults(
 
     `stage` is a registered name, a class or an object, and `options` are its own. `lang` is the
     language that it is made for: by default, the first that it accepts. `text` is a few sentences
-    in that language, for one that reads none of the common scripts.
+    in that language, for one that reads none of the common scripts; for a reader, a file's content.
 
     >>> faults("focus", "position")
     []
@@ -41,7 +43,7 @@ def faults(
     settings = {f"{kind}.{name}": value for name, value in (options or {}).items()}
     if lang:
         codes = [lang]
-    elif kind == "language":
+    elif kind in ("language", "reader"):
         codes = ["en"]
     else:
         codes = _languages(registry, kind, stage)

@@ -2,6 +2,7 @@
 
 import operator
 import unicodedata
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple, dataclass, replace
@@ -11,11 +12,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from prosodyfe.core.errors import PluginError, ProsodyError
+from prosodyfe.core.errors import PluginError, ProsodyError, ProsodyWarning
 from prosodyfe.core.sentence import Context, F0Stats, Pitched, Sentence
 from prosodyfe.core.validate_text import need
 from prosodyfe.host.intonation import FocusStyle, Intonation
-from prosodyfe.host.protocols import KINDS
+from prosodyfe.host.protocols import KINDS, Language
 from prosodyfe.host.stages import Stages
 
 T = TypeVar("T")
@@ -77,6 +78,16 @@ def need_repeatable(call: Callable[[], T], same: Callable[[T, T], object] = oper
     )
 
 
+def read_in_full(language: Language, text: str) -> Sentence | None:
+    """None if the language reports that it cannot read it all."""
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        try:
+            sentence = language.analyse(text)
+        except ProsodyError:
+            return None
+    return None if any(issubclass(w.category, ProsodyWarning) for w in caught) else sentence
+
+
 def describes_itself(trial: Trial) -> None:
     language, registry = trial.stages.language, trial.stages.registry
     name = trial.stages.choice("language")
@@ -103,7 +114,11 @@ def loses_no_text(trial: Trial) -> None:
     for sentence in trial.sentences:
         between = sentence.text[: sentence.words[0].offset] + "".join(sentence.gaps)
         lost = [c for c in between if unicodedata.category(c)[0] in "LN"]
-        need(not lost, f"{''.join(lost)!r} of {sentence.text!r} is in no word; make it one")
+        reported = read_in_full(trial.stages.language, sentence.text) is None
+        need(
+            reported or not lost,
+            f"{''.join(lost)!r} of {sentence.text!r} is in no word; make it one",
+        )
 
 
 def has_a_template_for_every_syllable(trial: Trial) -> None:

@@ -11,11 +11,25 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from plain_language import Plain
 
-from prosodyfe import Audio, Edit, F0Stats, Registry, Timing, Track, hookimpl, testing
+from prosodyfe import (
+    Audio,
+    Edit,
+    F0Stats,
+    FocusStyle,
+    Frontend,
+    Intonation,
+    Registry,
+    Template,
+    Timing,
+    Track,
+    hookimpl,
+    testing,
+)
 from prosodyfe.cli import main
 from prosodyfe.host.protocols import KINDS
-from prosodyfe.scaffold.templates import language, tracker
+from prosodyfe.scaffold.templates import tracker
 
 ROOT = Path(__file__).parents[2]
 SPANISH = ROOT / "examples/prosodyfe-es"
@@ -110,8 +124,8 @@ def counting(self, sentence, context, calls=iter(range(1, 10**6))):  # noqa: B00
     return sentence.with_words(prominence=[1 / next(calls)] * len(sentence.words))
 
 
-def toned(self, text):
-    return testing.sentence(text, tones=[1] * len(text))
+TWO_TONES = Intonation({"1": Template((1, 1)), "2": Template((-1, -3))})
+RISING = FocusStyle(raise_st=0, post_shift_st=0, post_question_shift_st=0, post_range=1)
 
 
 def scribbling(self, utterance):
@@ -149,8 +163,11 @@ def peeking(self, utterance):
     [
         ("language", {"split": lambda _, text: [0]}, "split at the stops"),
         ("language", {"split": lambda _, text: sorted({0, len(text) // 2})}, "wait for more"),
-        ("language", {"analyse": lambda _, text: testing.sentence(text)}, "spell it out"),
-        ("language", {"analyse": toned}, "lower its `raise_st`"),
+        ("language", {"analyse": lambda _, text: testing.sentence(text)}, "'x<8' as 'x 8'"),
+        ("language", {"intonation": TWO_TONES}, "tone 2 becomes tone 1 in focus"),
+        ("language", {"intonation": TWO_TONES, "focus_style": RISING}, "`question_rise_st`"),
+        ("reader", {"recognises": lambda *_: True}, "look for its own format"),
+        ("reader", {"read": lambda *_: 1 / 0}, "raise ProsodyError"),
         ("language", {"intonation": None}, "make `intonation` an Intonation"),
         ("focus", {"predict": counting}, "keep no state"),
         ("focus", {"predict": lambda _, s, c: replace(s, opens="clause")}, "with_words"),
@@ -180,13 +197,19 @@ def test_a_fault_is_found_with_what_to_mend(kind, members, advice):
 
 
 def test_a_language_that_crashes_on_a_foreign_script_is_told_to_refuse_it():
-    class Latin(language.MyStage):
+    class Latin(Plain):
         def analyse(self, text):
             assert "北京" not in text
             return super().analyse(text)
 
-    (fault,) = testing.faults("language", Latin)
-    assert fault.endswith("read it, or raise ProsodyError")
+    assert testing.faults("language", Latin)[0].endswith("read it, or raise ProsodyError")
+
+
+def test_a_language_on_the_protocol_alone_speaks_and_fails_only_for_what_it_drops(espeak):
+    speech = Frontend(Plain(), voice="eo+f3").say("Mi *amas* vin.")
+    assert [word.text for word in speech.words] == ["Mi", "amas", "vin"]
+    (fault,) = testing.faults("language", Plain)
+    assert fault.startswith("the meaning survives")
 
 
 def test_a_stage_that_cannot_start_says_why():

@@ -2,21 +2,26 @@
 
 import re
 
-from prosodyfe import FocusStyle, Intonation, Sentence, SentenceType, Template, Word
-from prosodyfe_es.numbers import spell_out
-from prosodyfe_es.sounds import syllables
+from prosodyfe import EspeakLanguage, FocusStyle, Intonation, Template
 
-WORD = re.compile(r"[^\W_]+(?:(?<=\d)[.,]\d+)*")
-STOP = re.compile(r"(?<!\bSr)(?<!\bSra)(?<!\bDr)(?<!\bDra)[.?!…][»”\"]?\s+(?=[¿¡«“\"A-ZÁÉÍÓÚÑ])")
-TITLES = {"Sr": "señor", "Sra": "señora", "Dr": "doctor", "Dra": "doctora"}
-WH = re.compile(r"(?i)(^|¿)(\w+ )?(qué|quién|cuál|cómo|a?dónde|cuándo|cuánt[oa])(e?s)?\b")
-UNACCENTED = re.compile(
-    r"(?i)el|l[aeo]s?|[mts]e|n?os|(mi|tu|su)s?|al?|del?|en|con|por|para|sin|[yeou]|ni|que|si|pero"
-)
+SYMBOLS = {"−": "menos", "=": "igual a", "<": "menor que", ">": "mayor que", "&": "y"}
+TITLES = {"Sr.": "señor", "Sra.": "señora", "Dr.": "doctor", "Dra.": "doctora"}
 
 
-class Spanish:
+class Spanish(EspeakLanguage):
     code = "es"
+    stemmer = "spanish"
+    function_words = """el la los las lo un una le les me te se nos mi mis tu tus su sus
+        a al de del en con por para o que si es son ha han"""
+    question_words = "qué quién quiénes cuál cuáles cómo dónde adónde cuándo cuánto cuántos"
+    negations = "no nunca ni"
+    denials = "no perdón sino"
+    conjunctions = "sino pero y"
+    interjections = "sí gracias bueno"
+    symbols = SYMBOLS
+    abbreviations = TITLES
+    ordinal = "{}º"
+    focus_style = FocusStyle(length=1.4)
     # Chosen values. A Spanish accent rises through its syllable and peaks late.
     intonation = Intonation(
         templates={"accent": Template((-0.5, 0.5, 2.5)), "weak": Template((0.5, 0.0, -0.5))},
@@ -27,25 +32,7 @@ class Spanish:
             "continuation": Template((0.0, 1.0, 2.0)),
         },
     )
-    focus_style = FocusStyle(length=1.4)
 
-    def __init__(self) -> None:
-        self.defaults = {"engine": "espeak"}
-        self.voices = {"espeak": "es"}
-
-    def split(self, text: str) -> list[int]:
-        return [0, *(stop.end() for stop in STOP.finditer(text))]
-
-    def analyse(self, text: str) -> Sentence:
-        words = []
-        for match in WORD.finditer(text):
-            written, spoken = match[0], TITLES.get(match[0]) or spell_out(match[0])
-            if written in TITLES and text.startswith(".", match.end()):
-                written += "."  # Left between the words, it would end the engine's sentence.
-            parts = tuple(part for word in spoken.split() for part in syllables(word))
-            pos = "X" if UNACCENTED.fullmatch(written) else "NOUN"
-            words.append(Word(written, match.start(), spoken, parts, pos))
-        kind: SentenceType = "exclamation" if "!" in text else "statement"
-        if "?" in text:
-            kind = "wh_question" if WH.search(text) else "yes_no_question"
-        return Sentence(text, tuple(words), kind)
+    def rewrite(self, spoken: str) -> str:
+        """espeak-ng would say "veintiuno mil"."""
+        return re.sub(r"\b21(\d{3})\b", lambda n: f"veintiún mil {int(n[1]) or ''}", spoken)

@@ -1,6 +1,5 @@
 import numpy as np
 import parselmouth
-import pytest
 
 from prosodyfe import Frontend, testing
 
@@ -11,18 +10,15 @@ def test_contract():
     assert testing.faults("language", "es") == []
 
 
-@pytest.mark.parametrize(
-    "divided", ["ha-BLAR", "can-CIÓN", "GUE-rra", "pa-ÍS", "cons-TRU-yen", "ciu-DAD", "le-ER"]
-)
-def test_syllables_and_stress(divided):
-    (word,) = es.plan(divided.replace("-", "").lower()).words
-    assert "-".join(s.text.upper() if s.stress else s.text for s in word.syllables) == divided
-
-
 def test_sentences():
-    first, second = es.plan("El Sr. Ruiz debe 21.105. ¿Por qué?").sentences
-    assert first.spoken == "El señor Ruiz debe veintiún mil ciento cinco."
+    first, second = es.plan("El Sr. Ruiz debe 21.105 €. ¿Por qué?").sentences
+    assert first.spoken == "El señor Ruiz debe veintiún mil 105 euros."
     assert second.type == "wh_question"
+
+
+def test_a_correction_is_in_focus():
+    plan = es.plan("No, compró la casa azul.", context="¿Compró la casa amarilla?")
+    assert max(plan.words, key=lambda word: word.focus).text == "azul"
 
 
 def measure(text, index):

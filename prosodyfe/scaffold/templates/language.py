@@ -1,49 +1,20 @@
-"""A language in Latin letters that is read as it is spelt. Until you edit it, it is Esperanto."""
+"""A language whose sounds and numbers are espeak-ng's. Until you edit it, it is Esperanto."""
 
-import re
-import unicodedata
+from prosodyfe import EspeakLanguage
 
-from prosodyfe import FocusStyle, Intonation, ProsodyError, Sentence, Syllable, Template, Word
-
-# Each letter's nearest ARPAbet phone, for the aligner.
-SOUNDS = "AA B K D EH F G HH IY Y K L M N OW P K R S T UW V W S IY Z"
-PHONES = dict(zip("abcdefghijklmnopqrstuvwxyz", SOUNDS.split(), strict=True))
-DIGITS = ("nul", "unu", "du", "tri", "kvar", "kvin", "ses", "sep", "ok", "nau")
+SYMBOLS = {"−": "minus", "=": "egalas", "<": "malpli ol", ">": "pli ol", "/": "super"}
+ABBREVIATIONS = {"ekz.": "ekzemple", "d-ro": "doktoro"}
 
 
-class MyStage:
+class MyStage(EspeakLanguage):
     code = "my-stage"
-    focus_style = FocusStyle()  # For a stress language. A tone language needs its own.
-    intonation = Intonation(
-        templates={"accent": Template((0.5, 3.0, 1.5)), "weak": Template((0.0, -0.5))},
-        boundaries={"statement": Template((-1.0, -4.0)), "yes_no_question": Template((0.0, 6.0))},
-    )
-
-    def __init__(self) -> None:
-        self.defaults = {"engine": "espeak"}
-        self.voices = {"espeak": "eo"}  # See `espeak-ng --voices`.
-
-    def split(self, text: str) -> list[int]:
-        return [0, *(stop.end() for stop in re.finditer(r"[.?!]\s+(?=\S)", text))]
-
-    def analyse(self, text: str) -> Sentence:
-        words = []
-        for match in re.finditer(r"[^\W_]+", text):
-            spoken = re.sub(r"\d", lambda digit: f" {DIGITS[int(digit[0])]} ", match[0])
-            spoken = " ".join(spoken.split())
-            pos = "NOUN" if len(spoken) > 3 else "X"  # Only content words take an accent.
-            words.append(Word(match[0], match.start(), spoken, syllables(spoken), pos))
-        return Sentence(text, tuple(words), "yes_no_question" if "?" in text else "statement")
-
-
-def syllables(word: str) -> tuple[Syllable, ...]:
-    """One for each run of vowels, with the stress on the last but one."""
-    letters = "".join(c for c in unicodedata.normalize("NFD", word.lower()) if c in PHONES)
-    if not letters:
-        raise ProsodyError(f"cannot read {word!r}: it has no Latin letter")
-    parts = re.findall(r"[^aeiouy]*[aeiouy]+(?:[^aeiouy]+$)?", letters) or [letters]
-    stressed = max(0, len(parts) - 2)
-    return tuple(
-        Syllable(part, tuple(PHONES[letter] for letter in part), int(i == stressed))
-        for i, part in enumerate(parts)
-    )
+    espeak_voice = "eo"  # See `espeak-ng --voices`.
+    locale_tag = "eo"  # For its script, units and dates. Remove it if the code is a BCP 47 tag.
+    function_words = "la de en al kun por estas estis mi vi li ŝi ni ili ĉu ke"
+    question_words = "kiu kiun kio kion kie kiam kial kiel kiom"
+    negations = "ne neniam"
+    denials = "ne fakte"
+    conjunctions = "sed kaj"
+    interjections = "jes dankon"
+    symbols = SYMBOLS
+    abbreviations = ABBREVIATIONS
