@@ -42,7 +42,8 @@ TONE_STYLE = FocusStyle(
     question_rise_st=0,
 )
 CHAO_STEP_ST = 2.0  # Between two of the five levels that tones are written in. Set by hand.
-MAX_OPENER_WORDS = 2  # As in "And you, where do you live?"
+MAX_OPENER_WORDS = 2  # As in "And you, where is it?" or "Good day, where is it?"
+MAX_CHECKED_CHARACTERS = 100_000
 MIN_FOREIGN_LETTERS = 4  # Fewer may be a symbol, such as π.
 MIN_LATIN_WORDS = 4  # Fewer may be a name, in a language of any script.
 
@@ -68,10 +69,11 @@ class EspeakLanguage:
     locale_tag = ""  # Likewise, for the CLDR.
     engine_voices: Mapping[str, str] = {}  # Default voices of other engines, by engine.
     stemmer = ""  # The name of one of NLTK's Snowball stemmers.
-    function_words = ""  # They take no accent, and nor does a word that espeak-ng leaves weak.
+    function_words = ""  # They take no accent. By default, those that espeak-ng leaves weak.
     question_words = ""  # A question with one of them does not end in a rise.
     asks_in_place = False  # They may stand anywhere, and not only first or last.
     negations = ""  # "not", "never".
+    final_negations = ""  # Those that follow what they deny, as Turkish "değil" does.
     denials = ""  # What opens a correction: "no", "actually", "sorry".
     conjunctions = ""  # What parts two clauses that may contrast: "but", "and".
     interjections = ""  # Never a focus: "yes", "thanks", "please".
@@ -116,6 +118,7 @@ class EspeakLanguage:
         )
 
     def check_text(self, text: str) -> None:
+        text = text[:MAX_CHECKED_CHARACTERS]
         own, foreign = len(self._own.findall(text)), self._foreign.findall(text)
         latin_words = len(regex.findall(r"\p{Latin}{2,}", text))
         if len(foreign) >= max(own + 1, MIN_FOREIGN_LETTERS):
@@ -176,7 +179,8 @@ class EspeakLanguage:
             strong = [word for word in words if word in asking or word not in self._function_words]
             if asking & set(strong if self.asks_in_place else strong[:1] + words[-1:]):
                 return "wh_question"
-            if len(words) > MAX_OPENER_WORDS and not self.asks_in_place:
+            is_opener = len(words) <= MAX_OPENER_WORDS and len(strong) in (0, len(words))
+            if not (is_opener or self.asks_in_place):
                 break
         return "yes_no_question"
 
@@ -199,7 +203,8 @@ class EspeakLanguage:
         audible = [word for word in words if from_ipa(alone[word])]
         parts = pronounce.in_context([alone[w] for w in audible], ipa[spoken]) if audible else []
         # A dot makes an ordinal only before another word.
-        ipa |= {w.spoken: p for w, p in zip(audible, parts, strict=True) if w.spoken.endswith(".")}
+        for word, part in zip(audible, parts, strict=True):
+            ipa |= {piece: part for piece in word.spoken.split() if piece.endswith(".")}
         self._report(words, ipa)
         return Sentence(text, tuple(map(self._word, audible, parts)), self.sentence_type(text))
 
@@ -220,7 +225,7 @@ class EspeakLanguage:
 
     def _word(self, word: Word, ipa: str) -> Word:
         syllables, lemma = pronounce.syllables(ipa, list(self.tones)), word.text.lower()
-        is_weak = not any(s.stress == 1 or s.tone for s in syllables) and len(syllables) == 1
+        is_weak = not (self.function_words or any(s.stress == 1 or s.tone for s in syllables))
         if regex.search(r"\d", word.text):
             pos = "NUM"
         elif lemma in self._function_words or is_weak:

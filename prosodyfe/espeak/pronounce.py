@@ -25,10 +25,11 @@ def in_context(alone: Sequence[str], sentence_ipa: str) -> list[str]:
     pairs = [(-1, -1)]
     for a, b, size in matcher.get_matching_blocks():
         pairs += [(a + i, b + i) for i in range(max(size, 1))]
+    alone_at, heard_at = np.array(pairs).T
     spaces = [at for at, text in enumerate(heard) if text == " "]
     edges = [-1]
     for end in accumulate(map(len, words[:-1])):
-        edge = round(float(np.interp(end - 1, *zip(*pairs, strict=True))))
+        edge = round(float(np.interp(end - 1, alone_at, heard_at)))
         nearest = min(
             (at for at in spaces if at > edges[-1]), key=lambda at: abs(at - edge), default=edge
         )

@@ -154,7 +154,7 @@ class Registry:
 
 
 def _by_tag(languages: Iterable[Entry]) -> dict[str, str]:
-    codes = {}
+    codes: dict[str, str] = {}
     for entry in languages:
         with contextlib.suppress(ProsodyError):  # One that cannot load speaks nothing.
             tags = entry.name, *getattr(entry.load(), "tags", ())

@@ -4,7 +4,7 @@ A clause is compared with its antecedent: the clause that it negates, or the one
 is in focus only if it clearly takes the place of a word there.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from prosodyfe import MAX_GUESS, Context, Language, Sentence
@@ -16,7 +16,7 @@ GUESS = 0.3 * MAX_GUESS
 GIVEN_REDUCTION = 0.3
 FOCUS_PROMINENCE, NEW_PROMINENCE, WEAK_PROMINENCE = 0.95, 0.77, 0.19
 MAX_NEW_WORDS = 3  # A clause with more says something new, and corrects nothing.
-CLEAR_LIKENESS = 2.0
+FAIR_LIKENESS, CLEAR_LIKENESS = 1.5, 2.5
 MAX_OPENER_WORDS = 3  # A denial comes this early, as in "in actual fact".
 
 Found = dict[int, str]  # The reason for each word in focus, by its index.
@@ -38,13 +38,11 @@ class ContrastFocus:
         found = self._negated(clauses, old)
         if old and denies:
             found = found or self._correction(clauses, old)
-        if old and before[-1].type == "wh_question":
+        elif old and before[-1].type == "wh_question":
             found = found or self._answer(clauses, old)
-        elif before and not denies:
-            clauses_before = self._vocabulary.clauses(before[-1])
-            found = found or self._parallel(
-                [max(clauses_before, key=len, default=[]), *clauses[:1]]
-            )
+        elif old:
+            found = found or self._parallel([old, self._tokens(sentence)])
+            found = found or self._plain_correction(clauses, old, before[-1].type)
         found = found or self._parallel(clauses)
 
         content = _content([token for clause in clauses for token in clause])
@@ -71,8 +69,11 @@ class ContrastFocus:
 
     def _negated(self, clauses: Sequence[Clause], old: Clause) -> Found:
         """The Y of "not X but Y", and of "Y, not X"."""
-        for first, second in pairwise(clause for clause in clauses if _content(clause)):
-            if _is_negative(first) == _is_negative(second):
+        pairs = list(pairwise(clause for clause in clauses if _content(clause)))
+        for first, second in [pair for pair in pairs if pair[1][0].is_denial] or pairs:
+            is_long = min(len(_content(first)), len(_content(second))) >= MAX_NEW_WORDS
+            is_unrelated = is_long and self._new(second, first) == _content(second)
+            if is_unrelated or _is_negative(first) == _is_negative(second):
                 continue
             negative, positive = (first, second) if _is_negative(first) else (second, first)
             new = self._new(positive, [*negative, *old]) or self._new(positive, negative)
@@ -86,16 +87,41 @@ class ContrastFocus:
         return {}
 
     def _correction(self, clauses: Sequence[Clause], old: Clause) -> Found:
-        """In the first clause that asserts something, after a denial."""
-        clause = next((c for c in clauses if _content(c) and not _is_negative(c)), ())
+        """After a denial."""
+        clause = self._main(clauses, old)
         if new := self._new(clause, old):
-            rejected = self._new(old, [token for other in clauses for token in other])
+            said = [token for other in clauses for token in other]
+            rejected = self._new(old, said) or _unlike(old, said)
             is_fragment = len(new) == 1 and len(clause) <= MAX_NEW_WORDS + 1
             sure = is_fragment or len(new) < len(_content(clause))
         else:  # What differs is a function word, or looks like the word that it replaces.
             new, rejected, sure = _unlike(clause, old), _unlike(old, clause), False
+            new = _content(new) or new
         token = self._replacement(new, clause, [(token, old) for token in rejected], sure=sure)
         return {token.index: "correction"} if token else {}
+
+    def _plain_correction(self, clauses: Sequence[Clause], old: Clause, kind: str) -> Found:
+        """With no denial: a short reply that brings one new word, in the place of an old one."""
+        clause = self._main(clauses, old)
+        new, rejected = self._new(clause, old), self._new(old, clause)
+        if len(new) != 1 or not rejected or sum(map(len, clauses)) > len(clause) + MAX_OPENER_WORDS:
+            return {}
+        likeness = max(self._likeness(new[0], clause, token, old) for token in rejected)
+        if kind == "yes_no_question" or (len(_content(clause)) > 1 and likeness >= FAIR_LIKENESS):
+            return {new[0].index: "correction"}
+        return {}
+
+    def _main(self, clauses: Sequence[Clause], old: Clause) -> Clause:
+        """The asserting clause that repeats most, which passes over such openers as "Nonsense"."""
+        asserting = [clause for clause in clauses if _content(clause) and not _is_negative(clause)]
+        return max(
+            asserting,
+            key=lambda c: (
+                len(_content(c)) - len(self._new(c, old)),
+                len(c) - len(_unlike(c, old)),
+            ),
+            default=(),
+        )
 
     def _replacement(
         self, new: Clause, clause: Clause, rivals: Sequence[tuple[Token, Clause]], *, sure: bool
@@ -112,17 +138,20 @@ class ContrastFocus:
         return best if not rest or likeness[best] >= 1 else None
 
     def _likeness(self, a: Token, clause: Clause, b: Token, old: Clause) -> float:
-        """A point for the same kind of word, one for the same ending, and about one a neighbour."""
+        """Points for the same kind of word, the same ending, and the same neighbours."""
         are_names = a.index > 0 and a.is_capitalised and b.is_capitalised
         score = float(are_names or (a.is_number and b.is_number))
-        score += a.letters[-2:] == b.letters[-2:]
+        score += sum(a.letters[-count:] == b.letters[-count:] for count in (2, 5))
         for step in -1, 1:
             x, y = _neighbour(clause, a, step), _neighbour(old, b, step)
-            if x and y and self._vocabulary.same(x, y):
-                score += 1.5 if x.is_content else 1
-            elif x is None and y is None:
-                score += 0.5
+            score += 0.5 * (x is None and y is None) + 0.75 * self._are_same(x, y)
+            # Past any function words, too.
+            x, y = _neighbour(clause, a, step, content=True), _neighbour(old, b, step, content=True)
+            score += self._are_same(x, y)
         return score
+
+    def _are_same(self, a: Token | None, b: Token | None) -> bool:
+        return a is not None and b is not None and self._vocabulary.same(a, b)
 
     def _answer(self, clauses: Sequence[Clause], question: Clause) -> Found:
         """The one new phrase of a reply that repeats the question."""
@@ -141,16 +170,15 @@ class ContrastFocus:
             new = self._new(second, first)
             if not 0 < len(new) < min(len(_content(second)), MAX_NEW_WORDS):
                 continue
-            patterns = [list(self._pattern(a, b)) for a, b in ((first, second), (second, first))]
-            if patterns[0] == patterns[1] and _is_negative(first) == _is_negative(second):
+            is_parallel = self._pattern(first, second) == self._pattern(second, first)
+            if is_parallel and _is_negative(first) == _is_negative(second):
                 return {token.index: "contrast" for token in new}
         return {}
 
-    def _pattern(self, clause: Clause, other: Clause) -> Iterator[tuple[bool, int]]:
-        """The runs of new and of repeated content words, with their lengths."""
-        new = self._new(clause, other)
-        for is_new, run in groupby(_content(clause), new.__contains__):
-            yield is_new, len(list(run))
+    def _pattern(self, clause: Clause, other: Clause) -> list[int]:
+        """The length of each run of new words, and a 0 for each run of others."""
+        runs = groupby(clause, self._new(clause, other).__contains__)
+        return [len(list(run)) * is_new for is_new, run in runs]
 
 
 def _content(clause: Clause) -> list[Token]:
@@ -172,7 +200,10 @@ def _opener(clauses: Sequence[Clause]) -> Clause:
     return [t for t in first[:MAX_OPENER_WORDS] if not (t.is_negation and _content(first))]
 
 
-def _neighbour(clause: Clause, token: Token, step: int) -> Token | None:
-    others = [t for t in clause if t is token or not (t.is_negation or t.is_denial)]
+def _neighbour(clause: Clause, token: Token, step: int, content: bool = False) -> Token | None:
+    kept = (
+        _content(clause) if content else [t for t in clause if not (t.is_negation or t.is_denial)]
+    )
+    others = [t for t in clause if t is token or t in kept]
     at = others.index(token) + step
     return others[at] if 0 <= at < len(others) else None

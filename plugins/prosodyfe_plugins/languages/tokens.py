@@ -12,6 +12,7 @@ from prosodyfe import Language, Sentence
 
 # Forms of one word share this many letters in a row, and this share of them. Set by hand.
 MIN_PREFIX, MIN_SHARE = 3, 0.6
+MIN_INNER_SHARE = 0.85  # If they start differently, as "Monday" and "Sunday" do.
 _CLAUSE_END = re.compile(r"[,;:—–،؛、，()]")
 
 
@@ -42,7 +43,8 @@ class Vocabulary:
             return frozenset(getattr(language, name, "").split())
 
         self._stemmer: str = getattr(language, "stemmer", "")
-        self._negations, self._denials = listed("negations"), listed("denials")
+        self._final_negations, self._denials = listed("final_negations"), listed("denials")
+        self._negations = listed("negations") | self._final_negations
         self._conjunctions, self._function = listed("conjunctions"), listed("function_words")
         self._other = self._negations | listed("interjections") | listed("question_words")
 
@@ -56,16 +58,14 @@ class Vocabulary:
         return lru_cache(4096)(lambda word: SnowballStemmer(self._stemmer).stem(word))
 
     def clauses(self, sentence: Sentence) -> list[Clause]:
-        """Parted by punctuation and conjunctions. One that also negates may close its clause."""
+        """Parted by punctuation and conjunctions, and after a negation that follows its phrase."""
         clauses: list[list[Token]] = [[]]
         for token, gap in zip(self._tokens(sentence), sentence.gaps, strict=True):
-            is_conjunction = token.key in self._conjunctions
-            closes = is_conjunction and token.is_negation and token.index < len(sentence.words) - 1
-            if is_conjunction and not token.is_negation:
-                clauses.append([token] if token.is_denial else [])  # As "sondern" corrects.
+            if token.key in self._conjunctions:
+                clauses.append([token] if token.is_denial or token.is_negation else [])
             else:
                 clauses[-1].append(token)
-            if closes or _CLAUSE_END.search(gap):
+            if token.key in self._final_negations or _CLAUSE_END.search(gap):
                 clauses.append([])
         return [clause for clause in clauses if clause]
 
@@ -89,10 +89,11 @@ class Vocabulary:
         if not (a.is_content and b.is_content) or a.is_number or b.is_number:
             return False
         x, y = a.letters, b.letters
-        prefix = max(MIN_PREFIX, math.ceil(MIN_SHARE * min(len(x), len(y))))
+        min_prefix = MIN_PREFIX + bool(self._stemmer)  # It will know a short stem.
+        prefix = max(min_prefix, math.ceil(MIN_SHARE * min(len(x), len(y))))
         if x[:prefix] == y[:prefix]:
             return True
         shared = SequenceMatcher(None, x, y).find_longest_match().size
-        if shared >= max(MIN_PREFIX + 1, MIN_SHARE * max(len(x), len(y))):
+        if shared >= max(MIN_PREFIX + 1, MIN_INNER_SHARE * min(len(x), len(y))):
             return True
-        return shared >= MIN_PREFIX and self._stem(a.key) == self._stem(b.key)
+        return (shared >= MIN_PREFIX or x[:2] == y[:2]) and self._stem(a.key) == self._stem(b.key)
