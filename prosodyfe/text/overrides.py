@@ -43,7 +43,7 @@ def of_block(block: Sequence[Run], lexicons: Sequence[Lexicon], stages: Stages) 
     pauses = [at for run, at in zip(block, starts, strict=False) if run.pause_s is not None]
     for lexicon in lexicons:
         if lexicon.entries:
-            free = _blanked(text, found)
+            free = _blanked(text, found, "\0")  # No entry has this character.
             found += (
                 Override(start, end, entry.pronunciation(stages.read_as), from_lexicon=True)
                 for start, end, entry in lexicon.find(free)
@@ -58,8 +58,6 @@ def _of_run(run: Run, at: int, stages: Stages) -> Iterator[Override]:
     if written and run.ipa:
         try:
             said = pronunciation(written, run.ipa, "ipa", stages.read_as)
-            if any(len(word) > MAX_ENTRY_CHARACTERS for word in said.ipa.split()):
-                raise ValueError(f"it is over {MAX_ENTRY_CHARACTERS} characters long")
         except ValueError as error:
             raise ProsodyError(f"the pronunciation of {written!r:.60}: {error}") from error
     elif written and (run.syllables or run.spoken is not None):
@@ -68,8 +66,12 @@ def _of_run(run: Run, at: int, stages: Stages) -> Iterator[Override]:
         return
     start = at + run.text.index(written)
     for override in _word_by_word(Override(start, start + len(written), said), written):
-        if len(override.said.syllables) > MAX_ENTRY_CHARACTERS:
-            raise ProsodyError(f"the pronunciation of {written!r:.60} is too long for one word")
+        size = max(override.end - override.start, len(override.said.ipa))
+        if override.said.syllables and size > MAX_ENTRY_CHARACTERS:
+            raise ProsodyError(
+                f"{written!r:.60} or its pronunciation is over {MAX_ENTRY_CHARACTERS} characters "
+                "long; give it a word at a time"
+            )
         yield override
 
 
@@ -107,11 +109,10 @@ def _word_by_word(override: Override, written: str) -> Iterator[Override]:
         yield Override(override.start + word.start(), override.start + word.end(), own)
 
 
-def _blanked(text: str, overrides: Iterable[Override]) -> str:
-    """The text with a character that no entry has in place of each override's."""
+def _blanked(text: str, overrides: Iterable[Override], blank: str) -> str:
     characters = list(text)
     for override in overrides:
-        characters[override.start : override.end] = "\0" * (override.end - override.start)
+        characters[override.start : override.end] = blank * (override.end - override.start)
     return "".join(characters)
 
 
@@ -143,7 +144,8 @@ def on_words(text: str, overrides: Sequence[Override], stages: Stages) -> list[O
     """Drop each match of a lexicon that is not a word or a part of one, as "don" in "don't"."""
     if not any(override.from_lexicon for override in overrides):
         return list(overrides)
-    words = stages.analyse(masked(text, [o for o in overrides if not o.from_lexicon])).words
+    unmarked = _blanked(text, (o for o in overrides if not o.from_lexicon), " ")
+    words = stages.analyse(unmarked).words
     inside = {at for word in words for at in range(word.offset + 1, word.end)}
     kept: list[Override] = []
     for override in overrides:

@@ -35,7 +35,8 @@ class Unread:
 
 
 def _unread(sentence: Sentence) -> list[str]:
-    text, found = sentence.text, []
+    text = sentence.text
+    found: list[str] = []
     starts = [0, *(word.end for word in sentence.words)]
     stops = [*(word.offset for word in sentence.words), len(text)]
     for start, stop in zip(starts, stops, strict=True):

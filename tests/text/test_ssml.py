@@ -184,6 +184,7 @@ def test_what_is_unsupported_is_reported_and_spoken(english, tag):
         ('<!DOCTYPE speak SYSTEM "a.dtd">\n<speak><sub alias="&b;"/></speak>', "line 2.*entity"),
         ("<speak>Tom & Jerry</speak>", "write & as &amp;"),
         ('<speak><sub alias="a&b">one</sub></speak>', "write & as &amp;"),
+        (f'<speak><phoneme ph="a">{"one " * 99}</phoneme></speak>', "over 200"),
         ("<speak>one", "ends before </speak>"),
         ("<speak>one<break></speak>", "<break> is still open"),
         ("<speak>one<break time=“1s”/></speak>", "straight quotes"),

@@ -23,7 +23,7 @@ def table(text: str) -> dict[str, str]:
 _VOWELS = table("u:uː ɑ:ɑː ɔ:ɔː ɜ:ɜː ɝ:ɜː ɝː:ɜː e:ɛ eː:eɪ ai:aɪ au:aʊ ei:eɪ ɔi:ɔɪ aː:ɑː")
 _VOWELS_OF = {
     "us": _VOWELS | table("a:æ ɒ:ɑː o:oʊ oː:oʊ ou:oʊ əʊ:oʊ"),
-    "gb": _VOWELS | table("æ:a ɚ:ə o:əʊ oː:əʊ ou:əʊ oʊ:əʊ ɪə:iə ɛə:eə ɛː:eə"),
+    "gb": _VOWELS | table("æ:a ᵻ:ɪ n\u0329:ən ɚ:ə o:əʊ oː:əʊ ou:əʊ oʊ:əʊ ɪə:iə ɛə:eə ɛː:eə"),
 }
 # The vowel that is left when a British accent drops the r after it.
 _BEFORE_R = table("ɪ:iə i:iə iː:iə ɛ:eə a:eə eɪ:eə ʊ:ʊə uː:ʊə əʊ:ɔː ɒ:ɔː aɪ:aɪə aʊ:aʊə ʌ:ɜː")
@@ -64,16 +64,16 @@ def in_accent(syllables: Sequence[Syllable], accent: Accent, spelling: str) -> l
             given, coda = "ɚ" if given == "ə" else "ɝ", coda[1:]
         is_open_end = index == len(rows) - 1 and not coda
         vowel = _VOWELS_OF[accent].get(given, given)
-        if given == "i" and (syllable.stress or coda):
-            vowel = "iː"
+        if given == "i" and (syllable.stress or coda not in ("", "z", "d")):
+            vowel = "iː"  # But not in "city", "cities" or "pitied".
         elif given == "e" and is_open_end:
             vowel = "eɪ"
         carried = "ɹ" if given[0] in "ɚɝ" and not coda and vowel != "ɚ" else ""
         if accent == "gb":
-            onset = onset.replace("ɾ", "t")
+            onset = re.sub("[ɾʔ]", "t", onset)
             if coda.startswith("ɹ"):
                 vowel, coda = _BEFORE_R.get(vowel, vowel), coda[1:]
-            elif given == "ɑ" and not is_open_end and re.search("o|[wu]h?a", spelling.lower()):
+            elif given == "ɑ" and not is_open_end and re.search("o|qua|wh?a", spelling.lower()):
                 vowel = "ɒ"  # Americans have one vowel in "bother" and "father".
         result.append((onset, vowel, coda))
     return result
@@ -120,6 +120,11 @@ def _readings(spoken: str, phonemise: Callable[[str], str], own: str) -> Iterato
     if spoken.isalpha():
         said = phonemise(", ".join(f"{carrier} {spoken}" for carrier in _CARRIERS))
         yield from re.findall(r"[^\s,]+", said)[1::2]
+
+
+def differ(british: str, american: str, spelling: str) -> bool:
+    """Whether the two accents have another word here, as "zed" and "zee", and not another sound."""
+    return not agree(british, _written(american, iter(()), "gb", spelling))
 
 
 def agree(first: str, second: str) -> bool:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -15,13 +17,20 @@ _Token = list[str]  # The phonemes between two spaces.
 
 
 class Phonemiser:
-    """`voice` is a `piper.PiperVoice`, which need have no network."""
+    """`voice` is a `piper.PiperVoice`, which need have no network. `name` is as en_US-john-low."""
 
-    def __init__(self, voice: Any, language: Language) -> None:
+    def __init__(self, voice: Any, language: Language, name: str = "") -> None:
         self._voice, self._language = voice, language
         self._known = voice.config.phoneme_id_map
         self._takes_ipa = voice.config.phoneme_type == "espeak"
         self._accent = accents.accent_of(voice.config.espeak_voice)
+        self._american: Phonemiser | None = None
+        if self._takes_ipa and self._accent == "gb" and name.startswith("en_US"):
+            config = replace(voice.config, espeak_voice="en-us")
+            self._american = Phonemiser(replace(voice, config=config), language)
+        self._alone = lru_cache(maxsize=8192)(
+            lambda word: phonetics.clean_espeak(self._as_ipa(word))
+        )
 
     def of_text(self, text: str) -> list[str]:
         # Piper splits at initials and quoted questions too; we have the sentence, so rejoin them.
@@ -35,6 +44,10 @@ class Phonemiser:
 
     def of_sentence(self, sentence: Sentence, mark_focus: bool = False) -> list[str]:
         """With `mark_focus`, an emphasised word gets its strong form."""
+        if self._american:
+            sentence = sentence.with_words(
+                ipa=[w.ipa or self._american_ipa(w) for w in sentence.words]
+            )
         around, words = text_around(
             self._language,
             sentence,
@@ -48,6 +61,18 @@ class Phonemiser:
         if not phonemes:
             raise ProsodyError(f"the Piper voice can read nothing of {sentence.text!r}")
         return phonemes
+
+    def _american_ipa(self, word: Word) -> str:
+        """An American who was given British phonemes in training should still not say "zed"."""
+        is_one_word = re.fullmatch(r"[A-Za-z.']+", word.spoken)
+        if not (self._american and is_one_word and (word.is_content or word.text.isupper())):
+            return ""
+        british, american = self._alone(word.spoken), self._american._alone(word.spoken)
+        readings = american, phonetics.to_ipa(word.syllables)
+        # A word that has no main stress even alone is so common that the voice knows it.
+        if "ˈ" in british and all(accents.differ(british, r, word.spoken) for r in readings):
+            return american.replace("ɑː", "ɑ")  # Its length does not tell "bother" from "father".
+        return ""
 
     def _with_readings(
         self, phonemes: list[str], around: Sequence[str], words: Sequence[Word]

@@ -62,6 +62,7 @@ def test_piper_gets_a_reading_in_its_own_accent(piper, read, text, voice, expect
     [
         ("The SQL/ˈsikwəl/ Jo/ˈwɔtɚ/", "en-us", "ðə sˈiːkwəl wˈɔːɾɚ"),
         ("The Jo/ˈɪɹ/ Jo/ˈθɹoʊt/", "en-gb", "ðɪ ˈiə θɹˈəʊt"),
+        ("A word (Jo/ˈkɑɹd/)", "en-us", "ɐ wˈɜːd kˈɑːɹd"),
         ("Jo/ˈʃøːnə/", "de", "ʃˈøːnə"),
         ("Jo/ʒɑ̃ˈtø/", "fr", "ʒɑ̃tˈø"),
         ("Jo/ˈɲotʃe/", "es", "ɲˈotʃe"),
@@ -69,6 +70,16 @@ def test_piper_gets_a_reading_in_its_own_accent(piper, read, text, voice, expect
 )
 def test_espeak_gets_a_reading_in_its_own_names(espeak, read, text, voice, expected):
     assert for_espeak(espeak.language, read(text), voice) == expected
+
+
+def test_an_american_voice_with_british_phonemes_says_american_words(piper, read):
+    sentence = read("Z marks the new tomato schedule.")
+    for name, expected in [
+        ("en_US-a-low", "zˈiː mˈɑːks ðə njˈuː təmˈeɪtəʊ skˈɛdʒuːl."),
+        ("en_GB-a-low", "zˈɛd mˈɑːks ðə njˈuː təmˈɑːtəʊ ʃˈɛdjuːl."),
+    ]:
+        phonemiser = Phonemiser(piper.stage("engine").voice, piper.language, name)
+        assert "".join(phonemiser.of_sentence(sentence)) == expected
 
 
 def test_an_emphasised_function_word_is_strong(espeak, piper, read):
@@ -82,7 +93,7 @@ def test_an_emphasised_function_word_is_strong(espeak, piper, read):
 def test_espeak_takes_ipa_in_chinese_and_refuses_an_unknown_voice(espeak):
     frontend = Frontend("cmn", focus="marks", engine="espeak", voice="cmn", lexicon={"好": "/mau/"})
     (sentence,) = frontend.plan("很，好").sentences
-    assert re.fullmatch(r"hen3, \[\[m\|.*3\]\]", frontend.stage("engine").text(sentence))
+    assert re.fullmatch(r"hen3, +\[\[m\|.*3\]\]", frontend.stage("engine").text(sentence))
     with pytest.raises(ProsodyError, match="Joanna"):
         Espeak(espeak.language, "Joanna")
 
