@@ -83,6 +83,8 @@ from .tasks.detect import detect
 from .tasks.export import targets, to_ssml
 from .tasks.longform import align_file, apply_file, redo_file, say_file
 from .tasks.overlays import align_epub, say_epub
+from .tasks.proofing import to_marks, unknown_words
+from .tasks.prosody_transfer import plan_like
 from .tasks.retune import retune
 from .tasks.tones import hear_tones
 from .text.books import read_book
@@ -176,6 +178,7 @@ __all__ = [
     "hz_to_st",
     "learning",
     "phonetics",
+    "plan_like",
     "read_audio",
     "read_book",
     "redo_file",
@@ -185,7 +188,9 @@ __all__ = [
     "say_file",
     "st_to_hz",
     "targets",
+    "to_marks",
     "to_ssml",
     "train",
+    "unknown_words",
     "write_audio",
 ]

@@ -1,39 +1,47 @@
 import argparse
 import json
 
-from prosodyfe.cli import common
+from prosodyfe.cli import common, like
 from prosodyfe.core.plan import Plan
 from prosodyfe.core.sentence import Word, display_width
 from prosodyfe.files import together, write_text
 from prosodyfe.files.paths import check_outputs
-from prosodyfe.tasks import export
+from prosodyfe.tasks import export, proofing
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     common.add_text(parser)
     parser.add_argument(
         "--format",
-        choices=["table", "json", "ssml", "pitchtier", "arrays"],
-        help="arrays: each syllable's F0, duration and energy as JSON (default: by OUT, or table)",
+        choices=["table", "json", "marks", "lexicon", "ssml", "pitchtier", "arrays"],
+        help="marks: the text with its stresses; lexicon: its unknown words, to fill in; arrays: "
+        "each syllable's F0, duration and energy (default: by OUT, or table)",
     )
     parser.add_argument("-o", "--output", default="-", metavar="OUT", help="default: stdout")
     parser.add_argument(
         "--median-hz", type=float, default=180, help="the voice's F0, for pitchtier and arrays"
     )
+    like.configure(parser)
     common.add_frontend(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    check_outputs([args.output], [args.text_file])
+    check_outputs([args.output], [args.text_file, args.like, args.lexicon])
     with together("plan", args.output):
         _write_plan(args)
 
 
 def _write_plan(args: argparse.Namespace) -> None:
     text, frontend = common.text_or_plan(args), common.frontend(args)
-    plan = frontend.plan(text, args.context)
     form = args.format or args.output.rpartition(".")[2].lower()
-    if form == "pitchtier":
+    if form == "lexicon":
+        entries = dict.fromkeys(proofing.unknown_words(frontend, text), "")
+        write_text(args.output, json.dumps(entries, indent=1, ensure_ascii=False) + "\n")
+        return
+    plan = frontend.plan(like.planned(args, frontend, text), args.context)
+    if form in ("marks", "md"):
+        write_text(args.output, proofing.to_marks(frontend, plan))
+    elif form == "pitchtier":
         from prosodyfe.timingfile import write_pitch_tier
 
         found = export.targets(frontend, plan, median_hz=args.median_hz)

@@ -132,7 +132,7 @@ class FocusStyle:
     >>> for_tones = FocusStyle(raise_st=0, length=1.4, gain_db=4, post_range=1)
     """
 
-    raise_st: float = 4.5  # The focused syllable's peak above where it would have been.
+    raise_st: float = 5.0  # The focused syllable's peak above where it would have been.
     expansion: float = 1.0  # Scales the focused word's tones.
     length: float = 1.57  # The focused word's length.
     gain_db: float = 1.0
@@ -141,6 +141,6 @@ class FocusStyle:
     post_shift_st: float = -3.0  # In a statement,
     post_question_shift_st: float = 3.0  # and in a yes/no question.
     post_range: float = 0.2  # Scales their accents or tones.
-    post_gain_db: float = -4.0
+    post_gain_db: float = -2.5
     reduced_length: float = 0.82  # The length of a word that is reduced in full.
     question_rise_st: float = 4.0  # The least rise that ends a yes/no question.

@@ -15,7 +15,8 @@ from prosodyfe.core.run import Run
 from prosodyfe.core.sentence import CONTEXT_SENTENCES, Context, Role, Sentence
 from prosodyfe.core.utterance import Speech
 from prosodyfe.host.stages import Stages
-from prosodyfe.text import dialogue, markdown, markdown_hidden, segmentation, ssml
+from prosodyfe.text import markdown, markdown_hidden, segmentation, ssml
+from prosodyfe.text.quotations import speech_edges
 
 CONTEXT_CHARACTERS = 2000  # A preceding text is read from this far back,
 MAX_MARKUP_CHARACTERS = 100_000  # and its code blocks, reasoning and SSML from this far.
@@ -138,7 +139,7 @@ def _tail(stages: Stages, runs: list[Run], count: int) -> list[Run]:
         edges = [*stages.split(text), len(text)] if text.strip() else []
         starts = [start for start, end in pairwise(edges) if re.search(r"\w", text[start:end])]
         if len(starts) >= count:
-            quotes = dialogue.quotation_edges(text)
+            quotes = speech_edges(text)
             outside = (at for at in starts[: len(starts) - count + 1] if _is_narration(quotes, at))
             cut = max(max(outside, default=0), len(text) - CONTEXT_CHARACTERS)
             return _without_start(runs[first:], cut)

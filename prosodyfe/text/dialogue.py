@@ -9,9 +9,6 @@ from itertools import groupby, pairwise
 from prosodyfe.core import sentence_slice
 from prosodyfe.core.sentence import Context, Sentence
 from prosodyfe.host.stages import Stages
-from prosodyfe.text.quotations import speech_edges as quotation_edges
-
-__all__ = ["in_voices", "quotation_edges", "with_reporting_clauses", "with_speech"]
 
 _PUNCTUATION = re.compile(r"[.,;:!?…—–()。，、；：！？]")
 _FULL_STOP = re.compile(r"(?<!\.)[.。](?!\s?\.)")

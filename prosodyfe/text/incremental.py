@@ -12,6 +12,7 @@ from prosodyfe.core.sentence import Opening, Sentence
 from prosodyfe.host.stages import Stages
 from prosodyfe.text import dialogue, markdown_hidden, markdown_inline, ssml
 from prosodyfe.text.pieces import Piece, Signal
+from prosodyfe.text.quotations import speech_edges
 from prosodyfe.text.segmentation import MAX_SENTENCE_BYTES
 
 BLANK = re.compile(r"[^\S\n]*\n[^\S\n]*\n")
@@ -109,7 +110,7 @@ def with_quotations(sentences: Iterable[Sentence], stages: Stages) -> Iterator[S
         if sentence.opens not in ("sentence", "clause"):
             speech = ""
         text = speech + sentence.text
-        edges = dialogue.quotation_edges(text)
+        edges = speech_edges(text)
         if speech:
             narrated = replace(sentence, quoted=False).with_words(
                 quoted=[False] * len(sentence.words)

@@ -13,11 +13,11 @@ from prosodyfe import MAX_GUESS, MODERATE, Floats, Timing, Utterance, frame_slic
 # The share of a strong focus's effects that each strength gets. The lightest emphasis
 # is just over a guess, which is never rendered.
 STRENGTHS = (0.0, MAX_GUESS, MODERATE, 1.0)
-SIZES = (0.0, 0.15, 0.65, 1.0)
+SIZES = (0.0, 0.15, 0.74, 1.0)
 # A word is given up to this much more effort when others stand out over it,
-EXTRA_EFFORT = 1.0
+EXTRA_EFFORT = 1.3
 # and any word within this of its salience is a rival, to be toned down.
-RIVAL_MARGIN = 0.6
+RIVAL_MARGIN = 0.35
 CLAUSE_ENDS = set(",;:—–()，；：、")
 PHRASE_ENDS = CLAUSE_ENDS | set('?!…。？！"“”«»「」')
 
