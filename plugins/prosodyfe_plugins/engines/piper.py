@@ -83,7 +83,7 @@ class Piper:
         self.frame_s = config.hop_length / config.sample_rate
         # Only for its phonemes. Some languages download a model, by default to the working folder.
         self.voice = piper.PiperVoice(None, config, download_dir=networks.cache_folder())
-        self.phonemiser = Phonemiser(self.voice, language)
+        self.phonemiser = Phonemiser(self.voice, language, model.stem)
         self.noise = _noise(seed)
         self.inputs: dict[str, np.ndarray] = {"scales": np.array(scales, np.float32)}
         if config.num_speakers > 1:
