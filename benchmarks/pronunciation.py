@@ -83,7 +83,8 @@ def voices(frontend: Frontend) -> dict[str, Callable[[Sentence], str]]:
     def piper(name: str) -> Callable[[Sentence], str]:
         voice = copy.copy(frontend.stage("engine").voice)
         voice.config = replace(voice.config, espeak_voice=name)
-        return lambda s: "".join(Phonemiser(voice, frontend.language).of_sentence(s))
+        phonemiser = Phonemiser(voice, frontend.language)
+        return lambda s: "".join(phonemiser.of_sentence(s))
 
     def espeak(sentence: Sentence) -> str:
         command = ["espeak-ng", "-q", "--ipa", "--stdin", "-v", engine.voice]

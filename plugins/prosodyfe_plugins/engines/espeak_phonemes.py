@@ -14,7 +14,8 @@ _VOWELS = "aeiouyAEIOUVWY@3&"
 _NAMES = (
     *_LETTERS,
     *(vowel + mark for mark in ":~#" for vowel in _VOWELS),
-    *"aI aU eI oU OI OY e@ U@ i@ i@3 A@ O@ o@ ai au ei ou oi tS dZ ts dz pf n^ l^ s. z. t. d. S; Z; RR 0".split(),  # noqa: SIM905
+    *"aI aU eI oU OI OY e@ U@ i@ i@3 A@ O@ o@ ai au ei ou oi".split(),  # noqa: SIM905
+    *"tS dZ ts dz pf n^ l^ s. z. t. d. S; Z; RR 0".split(),  # noqa: SIM905
 )
 _STRESSES = {"ˈ": "'", "ˌ": ",", ".": "", " ": " "}
 # For a sound that a language lacks, by its nearest ARPAbet phone: the names to try in turn.

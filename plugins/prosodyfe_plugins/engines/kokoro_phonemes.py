@@ -66,17 +66,17 @@ class Phonemes:
 
 
 def phonemes(sentence: Sentence, mark_focus: bool, british: bool = False) -> Phonemes:
-    """With `mark_focus`, an emphasised word gets a primary stress and later ones secondary."""
-    text, after_focus = "", False
+    """With `mark_focus`, an emphasised word gets a primary stress."""
+    text = ""
     rows: list[NDArray[np.intp]] = []
     for index, (word, gap) in enumerate(zip(sentence.words, sentence.gaps, strict=True)):
         focused = mark_focus and sentence.emphasis[index] > MAX_GUESS
         following = sentence.words[index + 1 : index + 2]
         before_vowel = bool(following) and following[0].syllables[0].phones[0] in VOWELS
         if sentence.lang.partition("-")[0] in ("", "en", "cmn"):
-            toneless = _english(word, focused, after_focus, before_vowel, british)
+            toneless = _english(word, focused, before_vowel, british)
         else:
-            toneless = _from_ipa(word, focused, after_focus)
+            toneless = _from_ipa(word, focused)
         for syllable, parts in zip(word.syllables, toneless, strict=True):
             if syllable.tone and sentence.lang == "cmn":  # A word may have both kinds.
                 parts = _toned_ipa(syllable) if word.ipa else _mandarin(syllable)
@@ -87,7 +87,6 @@ def phonemes(sentence: Sentence, mark_focus: bool, british: bool = False) -> Pho
             text += "".join(parts)
         mark = _punctuation(gap, word, last=not following)
         text += f"{mark} " if following else mark
-        after_focus = (after_focus or focused) and not mark
     return Phonemes(text, np.array(rows))
 
 
@@ -100,17 +99,13 @@ def _punctuation(gap: str, word: Word, last: bool) -> str:
     return "," if word.pause_s else ""
 
 
-def _stresses(word: Word, focused: bool, after_focus: bool) -> list[int]:
+def _stresses(word: Word, focused: bool) -> list[int]:
     stresses = [syllable.stress for syllable in word.syllables]
-    if focused:
-        return stresses if 1 in stresses else [1, *stresses[1:]]
-    return [2 if stress and after_focus else stress for stress in stresses]
+    return [1, *stresses[1:]] if focused and 1 not in stresses else stresses
 
 
-def _english(
-    word: Word, focused: bool, after_focus: bool, before_vowel: bool, british: bool
-) -> list[Parts]:
-    spelling, stresses = word.spoken.lower(), _stresses(word, focused, after_focus)
+def _english(word: Word, focused: bool, before_vowel: bool, british: bool) -> list[Parts]:
+    spelling, stresses = word.spoken.lower(), _stresses(word, focused)
     forms = _STRONG_FORMS if focused else {}
     is_weak = word.pos in _WEAK_CLASSES and not _STRONG_WORDS.fullmatch(spelling)
     if is_weak and len(stresses) == 1 and not focused:
@@ -154,9 +149,9 @@ def _with_ipa_text(syllable: Syllable) -> Syllable:
     return replace(syllable, text=phonetics.to_ipa([syllable]).lstrip("ˈˌ"))
 
 
-def _from_ipa(word: Word, focused: bool, after_focus: bool) -> list[Parts]:
+def _from_ipa(word: Word, focused: bool) -> list[Parts]:
     result = []
-    for syllable, stress in zip(word.syllables, _stresses(word, focused, after_focus), strict=True):
+    for syllable, stress in zip(word.syllables, _stresses(word, focused), strict=True):
         try:
             onset, nucleus, coda = map(_symbols, accents.parts(syllable))
         except ValueError:  # A language need not write its syllables in IPA.

@@ -94,10 +94,11 @@ class Phonemiser:
             tokens = self._tokens(text_with(around, texts))
         spans = {index: self._find(len(tokens), around, texts, index) for index in readings}
         for index, span in reversed(spans.items()):
-            if span is None:
+            old = "".join(tokens[span][-1]) if span else ""
+            bare = old.rstrip(_PUNCTUATION)
+            if span is None or (self._accent and not bare.endswith("ɡ")):
                 return self._in_pieces(around, texts, readings)
-            old = [phoneme for token in tokens[span] for phoneme in token]
-            after = old[len("".join(old).rstrip(_PUNCTUATION)) - len("".join(old)) or len(old) :]
+            after = list(old.removeprefix(bare))
             following = "" if after else "".join(next(iter(tokens[span.stop :]), ()))
             reading = self._linked(readings[index], words[index], following)
             tokens[span] = [self._symbols(reading) + after]

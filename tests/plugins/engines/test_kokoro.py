@@ -29,7 +29,7 @@ def written(frontend, text):
 
 def test_english_has_weak_forms_flaps_and_the_focus_stressed(english):
     assert written(english, "The water is in a jug, ok?").startswith("ðə wˈɔTəɹ ɪz ɪn ɐ ʤˈʌɡ, ")
-    assert written(english, "It is *the* old book") == "ɪt ɪz ðˈi ˌOld bˌʊk."
+    assert written(english, "It is *the* old book") == "ɪt ɪz ðˈi ˈOld bˈʊk."
 
 
 def test_mandarin_has_the_plans_tones_after_sandhi(mandarin):
