@@ -182,7 +182,7 @@ class _Packets:
     @contextmanager
     def writer(self, path: StrPath, tags: Tags) -> Iterator[Callable[[Any], None]]:
         av, form = ffmpeg.pyav(), FORMATS[self.suffix]
-        options = {"id3v2_version": "0"} if self._is_mp3 else {}
+        options = {"flush_packets": "0"} | ({"id3v2_version": "0"} if self._is_mp3 else {})
         frame, time_base, length = self.frame, Fraction(1, self.rate_hz), 0
         last: list[bytes] = []
         delay = _MP3_DELAY if self._is_mp3 else frame

@@ -1,12 +1,17 @@
 import argparse
+import os
 import sys
 from collections.abc import Callable
 from functools import partial
 
-from prosodyfe.cli import common
+from prosodyfe._util.parallel import cores
+from prosodyfe.cli import common, like
+from prosodyfe.core.book import Book
 from prosodyfe.files.paths import check_outputs, report_path
+from prosodyfe.frontend import pipeline_of
 from prosodyfe.pipeline.runner import LONG_CHARACTERS, characters
 from prosodyfe.tasks.longform import Report, say_file
+from prosodyfe.tasks.longform.narrator import thread_count
 from prosodyfe.tasks.overlays import is_epub, say_epub
 
 
@@ -38,6 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--work", metavar="FOLDER", help="keep every sentence here, for any later output")
     add("--fresh", action="store_true", help="take no sentence from the existing output")
     add("-j", "--jobs", type=int, metavar="N", help="threads (default: one a core, up to 4)")
+    like.configure(parser)
     common.add_frontend(parser)
 
 
@@ -58,14 +64,24 @@ def _pause(given: str) -> tuple[str, float]:
 
 def run(args: argparse.Namespace) -> None:
     report = args.report or report_path(args.output)
-    check_outputs([args.output, args.timings_out, args.plot, report], [args.text_file, args.plan])
+    check_outputs(
+        [args.output, args.timings_out, args.plot, report], [args.text_file, args.plan, args.like]
+    )
     text = common.text_or_plan(args)
+    frontend, long = common.frontend(args), characters(text) > LONG_CHARACTERS
+    if long:  # A sentence on each core is quicker than all the cores on one sentence.
+        share = cores() // max(thread_count(pipeline_of(frontend), args.jobs), 1)
+        os.environ.setdefault("OMP_NUM_THREADS", str(max(share, 1)))
     say: Callable[..., Report] = say_file
     if is_epub(args.output):
         say = partial(say_epub, source=args.text_file, keep=args.keep)
+    tags = {"title": args.title, "author": args.author, "cover": args.cover}
+    if args.like and isinstance(text, Book) and not is_epub(args.output):  # A plan has none.
+        own = {"title": text.title, "author": ", ".join(text.authors), "cover": text.cover}
+        tags = {name: own[name] if given is None else given for name, given in tags.items()}
     result = say(
-        common.frontend(args),
-        text,
+        frontend,
+        like.planned(args, frontend, text),
         args.output,
         context=args.context,
         timings_out=args.timings_out,
@@ -75,16 +91,14 @@ def run(args: argparse.Namespace) -> None:
         master=args.master,
         rate_hz=args.sample_rate,
         bit_rate_kbps=args.bit_rate,
-        title=args.title,
-        author=args.author,
         narrator=args.narrator,
-        cover=args.cover,
         work=args.work,
         fresh=args.fresh,
         jobs=args.jobs,
         progress=not args.quiet,
+        **tags,
     )
-    if not args.quiet and characters(text) > LONG_CHARACTERS:
+    if not args.quiet and long:
         summary = result.summary
         if len(result.redone) < len(result.records):
             summary += f"; {len(result.redone)} spoken now, and the rest kept from earlier"

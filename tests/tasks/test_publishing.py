@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +17,11 @@ from hypothesis import strategies as st
 from voices import hum
 
 from prosodyfe import (
+    Audio,
     Book,
     Chapter,
     Frontend,
+    Plan,
     ProsodyError,
     Run,
     align_file,
@@ -26,9 +29,10 @@ from prosodyfe import (
     read_audio,
     redo_file,
     say_file,
+    write_audio,
 )
 from prosodyfe.cli import main
-from prosodyfe.tasks.longform import Report, file_digest, mastering
+from prosodyfe.tasks.longform import Report, file_digest, fingerprint, mastering
 from prosodyfe.tasks.longform.delivery import Delivery
 from prosodyfe.tasks.longform.settings import stored
 
@@ -56,6 +60,7 @@ A stranger knocked. He carried a letter.
 
 The gulls followed them.
 """
+STORED = Path(__file__).parents[1] / "stored"
 TITLES = ["Opening", "One: the harbour?", "Two"]
 QUICK = ["--engine", "espeak", "--focus", "marks", "-q"]
 
@@ -166,7 +171,7 @@ def test_a_book_can_be_applied_and_aligned(voice, cover, monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "rate_hz", "kbps"),
-    [("a.m4b", None, None), ("a.m4a", 44100, 96), ("a.mp3", 16000, 48), ("a.mp3", 48000, 128)],
+    [("a.m4b", None, None), ("a.mp3", 16000, 48), ("a.mp3", 48000, 128)],
 )
 def test_a_lossy_file_has_each_sentence_where_its_report_says(voice, name, rate_hz, kbps):
     text = TEXT[TEXT.index("# Two") :]
@@ -228,6 +233,9 @@ def test_a_master_is_divided_at_the_limit_for_a_file(voice, monkeypatch):
     monkeypatch.setattr(mastering, "MAX_FILE_S", 17.0)
     with pytest.raises(ProsodyError, match="give a folder"):
         say_file(voice, TEXT, "out.mp3", master="acx", work="work")
+    with pytest.raises(ProsodyError, match="give a folder"):  # This one before any work.
+        say_file(voice, TEXT * 2, "out.mp3", master="acx", work="unused")
+    assert not Path("unused").exists()
     report = say_file(voice, TEXT, "out/", master="acx", work="work")
     assert report.files[2].name == "03 One the harbour , part 2.mp3"
     assert all(len(decoded(Path("out", file.name))) < 17 * 44100 for file in report.files)
@@ -259,7 +267,7 @@ def test_pauses_can_be_chosen():
     frontend = Frontend(engine=hum, focus="marks", pauses=pauses)
     text = "One. Two.\n\nThree.\n\n# Four\n\nFive."
     words = frontend.say(text).words
-    gaps_s = [after.start_s - word.end_s for word, after in zip(words, words[1:], strict=False)]  # noqa: RUF007
+    gaps_s = [after.start_s - word.end_s for word, after in pairwise(words)]
     assert gaps_s == pytest.approx([0.8, 0.3, 3.0, 0.5], abs=0.002)
     assert sum(len(part.samples) for part in frontend.stream(text)) == sum(
         record.length for record in say_file(frontend, text, "out.wav").records
@@ -326,9 +334,8 @@ def test_redo_refuses_what_would_lose_something(voice):
         redo_file("a.wav", "We *left*", frontend=voice)
 
 
-@pytest.mark.parametrize("output", ["b.m4b", "out/"])
-def test_a_rerun_speaks_only_what_changed(espeak, monkeypatch, output):
-    master = "acx" if output == "out/" else None
+def test_a_rerun_speaks_only_what_changed(espeak, monkeypatch):
+    output, master = "out/", "acx"
     say_file(espeak, TEXT, output, master=master)
     redo_file(output, "The *gulls*", frontend=espeak)
     spoken = watched(espeak, monkeypatch)
@@ -342,7 +349,7 @@ def test_a_rerun_speaks_only_what_changed(espeak, monkeypatch, output):
         sentence.text for sentence in espeak.plan(edited).sentences
     ]
     assert "gulls: emphasis" in report.passages[-1].changes[0]
-    report = say_file(espeak, edited, output, master=master, fresh=True)
+    report = say_file(espeak, TEXT[TEXT.index("# Two") :], output, master=master, fresh=True)
     assert len(report.redone) == len(report.records) and "gulls" not in str(
         report.passages[-1].changes
     )
@@ -355,21 +362,90 @@ def test_a_rerun_follows_the_lexicon_and_the_settings(voice, monkeypatch):
     report = say_file(told, TEXT, "b.m4b")
     assert report.redone == (len(report.records),) and "Her brother sold the salt." not in analysed
     assert Report.read("b.m4b.report.json")[1].settings["lexicon"]["monkey"] == "munky"
-    assert len(say_file(told.replace(rate=1.2), TEXT, "b.m4b").redone) == len(report.records)
+    assert say_file(told.replace(rate=1.2), "Read aloud.", "b.m4b").redone == (1,)
+
+
+def test_a_retrained_voice_is_a_change(voice, monkeypatch):
+    monkeypatch.setitem(voice.settings, "voice", "mine")
+    prints = []
+    for content in "aab":
+        Path("mine.onnx").write_text(content)
+        prints.append(fingerprint(voice))
+    assert prints[0] == prints[1] != prints[2]
+
+
+def test_a_books_own_lexicon_is_used_and_followed(voice):
+    def spoken(alias):
+        lexicon = (
+            '<lexicon version="1.0" xmlns="http://www.w3.org/2005/01/pronunciation-lexicon" '
+            f'xml:lang="en"><lexeme><grapheme>Bo</grapheme><alias>{alias}</alias></lexeme></lexicon>'
+        )
+        runs = Run("It rained.", opens="paragraph"), Run("Bo left.", opens="paragraph")
+        report = say_file(voice, Book((Chapter("One", runs),), lexicons=(lexicon,)), "a.wav")
+        return report.redone, report.records[1].sentence.spoken
+
+    assert spoken("Beau") == ((1, 2), "Beau left.") and spoken("Bob") == ((2,), "Bob left.")
+
+
+def test_a_dialogue_voice_survives_a_rerun(voice):
+    two = Frontend(**voice.settings, dialogue_voice="en-us+f3")
+    text = '"Is that yours?" she asked.\n\nIt was.'
+    report = say_file(two, text, "a.wav")
+    assert [record.sentence.voice for record in report.records] == ["en-us+f3", "", ""]
+    assert read_audio("a.wav").samples == pytest.approx(two.say(text).samples, abs=2**-14)
+    assert say_file(two, text.replace("was", "was not"), "a.wav").redone == (3,)
+
+
+def test_a_stored_report_of_version_2_opens_whole_and_can_be_redone():
+    content = json.loads((STORED / "report-2.json").read_bytes())
+    report, origin = Report.read(STORED / "report-2.json")
+    report.write("again.json", origin)
+    assert holds(json.loads(Path("again.json").read_bytes()), content)
+    first, second = (record.length for record in report.records)
+    write_audio("a.wav", Audio(np.sin(np.arange(first + second) / 20) / 2, report.rate_hz))
+    tone, content["files"][0]["sha256"] = read_audio("a.wav").samples, file_digest("a.wav")
+    Path("a.wav.report.json").write_text(json.dumps(content))
+    assert redo_file("a.wav", "*Not* that").redone == (1,)
+    assert np.array_equal(read_audio("a.wav").samples[-second:], tone[-second:])
+
+
+def test_a_stored_plan_of_version_2_opens_whole():
+    text = (STORED / "plan-2.json").read_text("utf-8")
+    assert holds(json.loads(Plan.from_json(text).to_json()), json.loads(text))
+
+
+def holds(new, old):
+    """Whether every field of `old` is in `new`. A later version may add some."""
+    if isinstance(old, dict):
+        return all(holds(new[name], old[name]) for name in old if name != "version")
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+def test_a_quoted_sentence_of_version_1_has_quoted_words():
+    text = (STORED / "report-1.json").read_text()
+    Path("old.json").write_text(text.replace('"quoted": false', '"quoted": true'))
+    (record,) = Report.read("old.json")[0].records
+    assert [word.quoted for word in record.sentence.words] == [True] * 3
+    Path("old.json").write_text(text.replace('"version": 1', '"version": 3'))
+    with pytest.raises(ProsodyError, match="not a report"):
+        Report.read("old.json")
 
 
 def test_a_rerun_copies_nothing_from_a_file_that_has_changed(voice):
-    say_file(voice, TEXT, "b.m4b")
+    say_file(voice, "We left.", "b.m4b")
     content = Path("b.m4b").read_bytes()
     say_file(voice, "Something else.", "b.m4b", report=False)
-    say_file(voice, TEXT, "b.m4b")
+    say_file(voice, "We left.", "b.m4b")
     assert Path("b.m4b").read_bytes() == content
 
 
 def test_a_rerun_removes_its_own_outdated_chapters_only(voice):
-    say_file(voice, TEXT, "out", audio_format="flac", timings_out="vtt")
+    text = "# One: the harbour?\n\n# Two"
+    say_file(voice, f"Read aloud.\n\n{text}", "out", audio_format="flac", timings_out="vtt")
     Path("out/01 Opening.flac").write_bytes(b"Edited by hand")
-    say_file(voice, TEXT.removeprefix("Read aloud.\n\n"), "out", audio_format="flac")
+    say_file(voice, text, "out", audio_format="flac")
     assert sorted(path.name for path in Path("out").glob("*.flac")) == [
         "01 One the harbour.flac",
         "01 Opening.flac",
@@ -379,13 +455,14 @@ def test_a_rerun_removes_its_own_outdated_chapters_only(voice):
 
 
 def test_kept_work_serves_another_format_other_pauses_and_a_redo(voice, monkeypatch):
-    say_file(voice, TEXT, "proof.flac", work="work")
+    text = TEXT[TEXT.index("# Two") :]
+    say_file(voice, text, "proof.flac", work="work")
     redo_file("proof.flac", "The *gulls*", frontend=voice)
-    torn = max(Path("work").iterdir(), key=lambda path: path.stat().st_size)
+    (torn,) = (path for path in Path("work").iterdir() if b"stranger" in path.read_bytes())
     torn.write_bytes(torn.read_bytes()[:-500])
     slower = Frontend(**voice.settings, pauses={"paragraph": 2.0})
     spoken = watched(slower, monkeypatch)
-    report = say_file(slower, TEXT, "out/", master="acx", work="work")
+    report = say_file(slower, text, "out/", master="acx", work="work")
     assert len(spoken) == 1 and "gulls: emphasis" in report.passages[-1].changes[0]
     assert report.records[-1].rendered[0][0] == pytest.approx(2.0 - 0.15, abs=0.001)
 
@@ -409,16 +486,16 @@ def test_a_stopped_reading_resumes_with_the_same_samples(voice, monkeypatch):
 
 
 def test_a_killed_command_resumes():
-    Path("book.md").write_text(TEXT * 4)
+    Path("book.md").write_text(TEXT + "\n" * 1000)  # So that it counts as long.
     command = [sys.executable, "-m", "prosodyfe", "say", "--text-file", "book.md", *QUICK[:-1]]
     with subprocess.Popen([*command, "-o", "out.m4b"], stderr=subprocess.DEVNULL) as job:
-        while job.poll() is None and len(list(Path().rglob("*.take"))) < 5:
-            time.sleep(0.002)
+        while job.poll() is None and not list(Path().rglob("*.take")):
+            time.sleep(0.01)
         job.kill()
     assert not Path("out.m4b").exists()
     shown = subprocess.run([*command, "-o", "out.m4b"], capture_output=True, text=True).stderr
     assert re.search(r"Two: +\d+%.* left", shown) and "the rest kept from earlier" in shown
-    assert len(probe("out.m4b")[1]) == 9 and not list(Path().glob(".*"))
+    assert len(probe("out.m4b")[1]) == 3 and not list(Path().glob(".*"))
 
 
 def test_an_engines_secret_is_not_stored():

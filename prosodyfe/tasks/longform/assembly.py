@@ -34,6 +34,7 @@ CHAPTER_LEAD_S = 0.5  # A chapter's mark comes this long before its first word.
 MAX_PASSES = 8  # To find a master's gain. A second is needed only if the limiter takes much away.
 # A file of a word or two may need more gain than this over the nominal, and then the fast limiter.
 MAX_CLEAN_DRIVE_DB = 9.0
+MAX_OFF_CENTRE_S = 300.0  # How far a long chapter's cut moves to fall between paragraphs.
 LAYOUT = 1  # Raise it when a sentence that was encoded before can no longer be copied.
 OPENING = "Opening"  # The title of what comes before the first chapter, if the book has none.
 
@@ -81,20 +82,16 @@ class Assembly:
         self._stored: dict[str, _Stored] = {}
         self._gains_db: dict[str, float] = {}
         for path, found in earlier if self.encoding.can_copy else ():
-            for record, start in zip(found, accumulate((r.length for r in found), initial=0)):  # noqa: B905
+            for record, end in zip(found, accumulate(r.length for r in found), strict=True):
                 take = record.said[1]
-                self._stored[take.encoded] = _Stored(path, start, record)
+                self._stored[take.encoded] = _Stored(path, end - record.length, record)
                 self._gains_db[take.samples] = take.gain_db
 
     def parts(self) -> list[Part]:
-        """A chapter that is too long for a master is divided evenly, between paragraphs."""
+        """A chapter that is too long for a master is halved, between paragraphs."""
         whole = range(len(self._records))
         if not self._delivery.is_folder:
-            if self._delivery.suffix == ".mp3" and len(self._divided(whole)) > 1:
-                raise ProsodyError(
-                    "an ACX file may last 120 minutes at most; give a folder as the output, "
-                    "such as chapters/, for a file a chapter"
-                )
+            self._delivery.check_length(sum(self._padded_s(whole)) + HEAD_S + END_S)
             return [Part("", whole)]
         starts = [index for index in whole if self._chapter(index) is not None] or [0]
         parts = []
@@ -108,14 +105,17 @@ class Assembly:
     def _divided(self, indices: range) -> list[range]:
         if not self._delivery.master:
             return [indices]
-        # Each sentence may be padded by a frame.
-        lengths_s = [self._length_s(index) + 0.05 for index in indices]
-        if sum(lengths_s) + HEAD_S + END_S <= mastering.MAX_FILE_S:
+        lengths_s = self._padded_s(indices)
+        if len(indices) == 1 or sum(lengths_s) + HEAD_S + END_S <= mastering.MAX_FILE_S:
             return [indices]
         off_centre_s = np.abs(np.cumsum([0, *lengths_s[:-1]]) - sum(lengths_s) / 2)
         inside = [self._records[index].said[0].opens in ("sentence", "clause") for index in indices]
-        cut = int(np.argmin(off_centre_s + 300 * np.array(inside)))
+        cut = 1 + int(np.argmin((off_centre_s + MAX_OFF_CENTRE_S * np.array(inside))[1:]))
         return self._divided(indices[:cut]) + self._divided(indices[cut:])
+
+    def _padded_s(self, indices: range) -> list[float]:
+        """The most that each sentence may take, in whole frames and with a silent end."""
+        return [self._length_s(index) + 0.08 for index in indices]
 
     def _length_s(self, index: int) -> float:
         return self._records[index].said[1].after_lead_s + self._lead_s(index)
@@ -195,8 +195,8 @@ class Assembly:
 
     def _name(self, record: Record, placing: _Placing) -> str:
         """A digest of all that decides a sentence's encoded audio."""
-        samples = record.said[1].samples
-        return digest(LAYOUT, samples, placing, self.encoding, self._delivery.master)[:32]
+        encoding = LAYOUT, self.encoding, self.encoding.frame, self._delivery.master
+        return digest(record.said[1].samples, placing, *encoding)[:32]
 
     def _write(
         self,

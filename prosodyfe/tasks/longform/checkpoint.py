@@ -25,6 +25,8 @@ from prosodyfe.files import Change, StrPath, hidden_beside
 from prosodyfe.frontend import Frontend, pipeline_of
 from prosodyfe.host.cache import Cache
 
+_VOICE_SUFFIXES = (".onnx", ".bin", ".json", ".onnx.json")
+
 
 def file_digest(path: StrPath) -> str:
     try:
@@ -51,7 +53,11 @@ def fingerprint(frontend: Frontend, without: Collection[str] = ()) -> str:
         return value if isinstance(value, int | float | None) else os.urandom(16).hex()
 
     settings = {name: value for name, value in frontend.settings.items() if name not in without}
-    return digest(describe(settings), _installed(frontend))
+    # A voice's file may be named without its suffix, and have its own settings beside it.
+    given = settings | dict(settings.get("options", {}))
+    voices = [str(value) for name, value in given.items() if name.endswith("voice")]
+    beside = [describe(voice + suffix) for voice in voices for suffix in _VOICE_SUFFIXES]
+    return digest(describe(settings), beside, _installed(frontend))
 
 
 def _installed(frontend: Frontend) -> str:

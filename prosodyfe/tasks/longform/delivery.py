@@ -18,6 +18,7 @@ MAX_FILES = 400  # In a folder. Each is locked, with its timings, and a process 
 MAX_COVER_BYTES = 15 << 20  # FLAC holds no more.
 _MAX_NAME_BYTES = 120
 _UNSAFE = re.compile(r'[<>:"/\\|?*]')  # On one file system or another.
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _IMAGES = {b"\xff\xd8\xff": "image/jpeg", b"\x89PNG\r\n": "image/png"}
 _AUDIOBOOK = Native("mp4", "stik", b"\0\0\0\x11data\0\0\0\x15\0\0\0\0\x02")  # Apple's media kind.
 
@@ -49,6 +50,14 @@ class Delivery:
             raise ProsodyError("an ACX master has a rate of 44100 Hz, and at least 192 kb/s")
         self.encoding(MIN_RATE_HZ, 1)
 
+    def check_length(self, length_s: float) -> None:
+        one_mp3 = self.suffix == ".mp3" and not self.is_folder
+        if self.master and one_mp3 and length_s > mastering.MAX_FILE_S:
+            raise ProsodyError(
+                "an ACX file may last 120 minutes at most; give a folder as the output, "
+                "such as chapters/, for a file a chapter"
+            )
+
     def encoding(self, voice_hz: int, channels: int) -> Encoding:
         rate_hz, kbps = self.rate_hz, self.bit_rate_kbps
         if self.master:
@@ -78,6 +87,11 @@ class Delivery:
         printable = "".join(c if c.isprintable() else " " for c in _UNSAFE.sub(" ", title))
         short = " ".join(printable.split()).encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
         return f"{number:0{max(len(str(count)), 2)}} {short}".rstrip(". ") + self.suffix
+
+
+def one_line(name: str) -> str:
+    """Without the characters that no tag can hold."""
+    return " ".join(_CONTROL.sub(" ", name).split())
 
 
 def output_kind(output: StrPath, audio_format: str | None) -> tuple[str, bool]:

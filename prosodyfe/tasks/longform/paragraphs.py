@@ -8,6 +8,8 @@ from prosodyfe.core.book import Book
 from prosodyfe.core.run import Run
 from prosodyfe.core.sentence import Context, Sentence
 from prosodyfe.pipeline.runner import Pipeline
+from prosodyfe.tasks.longform.delivery import one_line
+from prosodyfe.text.segmentation import Document
 
 
 @dataclass(frozen=True)
@@ -19,17 +21,18 @@ class Paragraph:
 
 def paragraphs(pipeline: Pipeline, text: str | Book, context: Context) -> list[Paragraph]:
     """All the markup is read now, so that a mistake late in a book costs no work."""
-    found = []
+    document = Document(text.lexicons if isinstance(text, Book) else ())
+    titled: list[tuple[list[Run], str | None]] = []
     if isinstance(text, Book):
         for chapter in text.chapters:
-            runs = pipeline.runs(replace(text, chapters=(chapter,)), context)
-            for index, part in enumerate(_divided(runs)):
-                title = None if index else chapter.title
-                found.append(Paragraph(part, pipeline.analyse_runs(part), title))
+            parts = _divided(pipeline.runs(replace(text, chapters=(chapter,)), context))
+            titled += [(part, None if n else chapter.title) for n, part in enumerate(parts)]
     else:
-        for part in _divided(pipeline.runs(text, context)):
-            found.append(Paragraph(part, pipeline.analyse_runs(part), _chapter_title(part)))
-    return found
+        titled = [(part, _chapter_title(part)) for part in _divided(pipeline.runs(text, context))]
+    return [
+        Paragraph(runs, pipeline.analyse_runs(runs, document), title and one_line(title))
+        for runs, title in titled
+    ]
 
 
 def _divided(runs: Iterable[Run]) -> Iterator[list[Run]]:
@@ -66,5 +69,5 @@ def _chapter_title(runs: Sequence[Run]) -> str | None:
     for index, run in enumerate(runs):
         if run.opens == "chapter":
             heading = [run, *takewhile(lambda later: not later.opens, runs[index + 1 :])]
-            return " ".join("".join(part.text for part in heading).split())
+            return "".join(part.text for part in heading)
     return None

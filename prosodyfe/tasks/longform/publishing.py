@@ -11,7 +11,7 @@ from prosodyfe._util.progress import with_progress
 from prosodyfe.audiofile.tags.common import Picture
 from prosodyfe.core.errors import ProsodyError
 from prosodyfe.files import Change, StrPath, relative_to
-from prosodyfe.files.paths import relative, report_path
+from prosodyfe.files.paths import relative, report_path, same_file
 from prosodyfe.tasks.longform.assembly import Assembly
 from prosodyfe.tasks.longform.checkpoint import file_digest
 from prosodyfe.tasks.longform.delivery import Delivery
@@ -161,11 +161,14 @@ def publish(
     return result
 
 
-def _remove_outdated(change: Change, earlier: Finished, kept: Sequence[StrPath | None]) -> None:
+def _remove_outdated(change: Change, earlier: Finished, new: Sequence[StrPath | None]) -> None:
     """A chapter that has a new name or number must not be in the folder twice."""
-    for path, (file, _) in earlier.unchanged.items():
+    old = [*earlier.unchanged]
+    for file, _ in earlier.unchanged.values():
         timings = earlier.destination.timings_path(file.name)
-        if path not in kept:
+        if timings and has_digest(timings, file.timings_sha256):
+            old.append(timings)
+    for path in set(old) - set(new):
+        # A file system may ignore the case of a name.
+        if not any(same_file(path, other) for other in new if other):
             change.remove(path)
-        if timings and timings not in kept and has_digest(timings, file.timings_sha256):
-            change.remove(timings)

@@ -67,10 +67,8 @@ def redo_file(
     in_place = not output or same_file(output, finished)
     if not is_folder:
         audiofile.open_audio(finished)  # So that a missing file is not called a bad output.
-        target = output or finished
-        if audiofile.check_suffix(target) != audiofile.check_suffix(finished) or not is_file(
-            target
-        ):
+        target, suffix = output or finished, audiofile.check_suffix(finished)
+        if audiofile.check_suffix(target) != suffix or not is_file(target):
             raise ProsodyError(
                 f"cannot write {target}: it must be a file of the same type as {finished}"
             )

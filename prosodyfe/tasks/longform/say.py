@@ -19,7 +19,7 @@ from prosodyfe.pipeline.turns import Preceding
 from prosodyfe.tasks import plot as plotting
 from prosodyfe.tasks.longform import outputs, publishing
 from prosodyfe.tasks.longform.checkpoint import fingerprint
-from prosodyfe.tasks.longform.delivery import MAX_FILES, Delivery, output_kind, read_cover
+from prosodyfe.tasks.longform.delivery import MAX_FILES, Delivery, one_line, output_kind, read_cover
 from prosodyfe.tasks.longform.narrator import Narrator, thread_count
 from prosodyfe.tasks.longform.publishing import Destination, Finished
 from prosodyfe.tasks.longform.report import Origin, Record, Report
@@ -28,6 +28,7 @@ from prosodyfe.tasks.longform.settings import SAY_STAGES, start_stages, stored
 from prosodyfe.tasks.longform.work import opened_work
 
 MAX_JOBS = 64
+MAX_CHARACTERS_PER_S = 21  # Set by hand, over any voice's own pace. Piper's is about 16.
 # These settings reach a take only through its sentence, or are applied to it afterwards.
 _NOT_OF_THE_VOICE = ("lexicon", "pauses")
 
@@ -76,9 +77,9 @@ def say_file(
         master,
         rate_hz,
         bit_rate_kbps,
-        book.title if title is None else title,
-        ", ".join(book.authors) if author is None else author,
-        narrator or "",
+        one_line(book.title if title is None else title),
+        one_line(", ".join(book.authors) if author is None else author),
+        one_line(narrator or ""),
     )
     delivery.check()
     if jobs is not None and jobs not in range(1, MAX_JOBS + 1):
@@ -88,6 +89,7 @@ def say_file(
     if plot:
         plotting.check_suffix(plot)
     pipeline, long = pipeline_of(frontend), characters(text) > LONG_CHARACTERS
+    delivery.check_length(characters(text) / MAX_CHARACTERS_PER_S / pipeline.voice.rate)
     anchor = publishing.anchor(output, delivery.is_folder)
     with ExitStack() as stack:
         if delivery.is_folder:
