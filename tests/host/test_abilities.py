@@ -43,7 +43,7 @@ def median_hz(**settings):
 def test_each_ability_is_exported_and_some_built_in_has_it(ability, english, espeak, piper):
     assert getattr(prosodyfe, ability.__name__) is ability
     stages = [english.language, Frontend("cmn").language, espeak.stage("engine")]
-    stages += [piper.stage("engine")]
+    stages += [piper.stage("engine"), prosodyfe.Registry().prepare("reader", "epub")()]
     stages += [english.stage("aligner"), english.stage("generator")]
     found = [isinstance(stage, ability) for stage in stages]
     assert any(found) and not all(found)

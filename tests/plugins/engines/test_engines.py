@@ -52,7 +52,7 @@ def test_piper_in_blocks_gives_the_samples_of_pipers_own_code(piper, monkeypatch
     from piper import PiperVoice, SynthesisConfig
 
     monkeypatch.setattr(piper_model, "BLOCK", 50)
-    sentence = piper.plan("The museum closes early on Thursdays.").sentences[0]
+    sentence = piper.plan("The museum shuts early on Thursdays.").sentences[0]
     ours, _ = Piper(piper.language, noise_scale=0, noise_w_scale=0).speak(sentence)
     plain = SynthesisConfig(noise_scale=0, noise_w_scale=0, normalize_audio=False)
     voice = PiperVoice.load(*voice_files(piper.language.voices["piper"]))
@@ -117,8 +117,8 @@ def test_a_long_list_of_figures_is_timed(espeak):
     assert np.diff(pipeline_of(espeak).synthesise(sentence).timing.words_s).min() > 1
 
 
-def test_an_espeak_voice_of_another_language_is_not_trusted(espeak):
-    with pytest.warns(ProsodyWarning, match="left as the engine said it"):
+def test_an_espeak_voice_of_another_language_is_refused(espeak):
+    with pytest.raises(ProsodyError, match="'en-us' speaks 'en', but the language is 'cmn'"):
         Frontend("cmn", voice="en-us").say("我明天早上要去*北京*看朋友。")
 
 
