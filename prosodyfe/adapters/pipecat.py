@@ -8,6 +8,7 @@ from typing import Any
 
 from prosodyfe.adapters.voice import Voice
 from prosodyfe.core.errors import require
+from prosodyfe.core.sentence import is_wide
 from prosodyfe.frontend import Frontend
 
 require("pipecat", extra="pipecat")
@@ -81,17 +82,20 @@ class ProsodyTTSService(TTSService):
     async def _speak(
         self, tokens: asyncio.Queue[str | None], turns: list[Any], context_id: str
     ) -> None:
-        source, rate_hz = _until_none(tokens), self.sample_rate
-        began_s, sent_s, late_s = None, 0.0, 0.0
+        rate_hz, began_s, sent_s, late_s = self.sample_rate, 0.0, 0.0, 0.0
+        reply = self._voice.reply(_until_none(tokens), turns, rate_hz)
         try:
-            async with aclosing(self._voice.reply(source, turns, rate_hz)) as chunks:
+            async with aclosing(reply) as chunks:
                 async for chunk in chunks:
                     # Pipecat times words by the clock, which runs on while the model is silent.
                     began_s = began_s or time.monotonic()
                     late_s = max(late_s, time.monotonic() - began_s - sent_s)
                     sent_s += len(chunk.pcm) / 2 / rate_hz
-                    times = [(w.text.strip(), w.start_s + late_s) for w in chunk.words]
-                    await self.add_word_timestamps([pair for pair in times if pair[0]], context_id)
+                    for word in chunk.words:
+                        if text := word.text.strip():
+                            unspaced = any(map(is_wide, text)) and text == word.text
+                            timed = [(text, word.start_s + late_s)]
+                            await self.add_word_timestamps(timed, context_id, unspaced)
                     if chunk.pcm:
                         frame = TTSAudioRawFrame(chunk.pcm, rate_hz, 1, context_id=context_id)
                         await self.append_to_audio_context(context_id, frame)

@@ -13,7 +13,7 @@ from prosodyfe.pipeline.silence import NoWords
 from prosodyfe.pipeline.turns import Turn
 
 ANCHOR_WORDS = 4  # Enough to tell a block from skipped text that starts as it does.
-_TRAILING = re.compile(r"[^\w\s]*\s*")
+_TRAILING = r"(?:\]\([^)\s]*\)|[^\w\s])*\s*"  # A link's address, punctuation and marks.
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Transcript:
         found = re.search(anchor, self._untaken)
         skipped, taken = found.start() if found else 0, []
         for word in words:
-            pattern = re.compile(rf"{re.escape(word.text)}[^\w\s]*\s*")
+            pattern = re.compile(re.escape(word.text) + _TRAILING)
             if found := pattern.search(self._untaken, skipped):
                 text, self._untaken = self._untaken[: found.end()], self._untaken[found.end() :]
                 taken.append(TimedWord(text, word.start_s + offset_s, word.end_s + offset_s))

@@ -17,6 +17,7 @@ from starlette.exceptions import HTTPException
 from prosodyfe.core.audio import Audio
 from prosodyfe.core.errors import ProsodyError
 from prosodyfe.core.sentence import Mark
+from prosodyfe.core.utterance import Speech, Utterance
 from prosodyfe.frontend import Frontend
 from prosodyfe.server.conversations import CONVERSATION, Conversation, Conversations, InPath, after
 from prosodyfe.server.errors import Refusal
@@ -149,8 +150,8 @@ def create_app(
                 context = after(conversation.context_for(body.input, voice), body.context)
                 begin = partial(Reading, served, voice, context, body.speed)
                 reading = await _analysed(job, begin, body.input)
-                conversation.add(body.input, voice, reading.analysed)
-            # These headers state a length, which costs no wait if there is only one sentence.
+                conversation.add_text(body.input, reading.analysed)
+            # These headers state a length, which is worth the wait for only one sentence.
             lone = name in ("wav", "flac") and len(reading.sentences) <= 1
             sse = body.stream_format == "sse"
             whole = not sse and (lone or not body.stream)
@@ -164,14 +165,15 @@ def create_app(
         voice = served.get(body.voice)
         with _job(workers, request) as job:
             begin = partial(Reading, served, voice, body.context)
-            reading, spoken = await _analysed(job, begin, body.input, body.marks), []
+            reading = await _analysed(job, begin, body.input, body.marks)
+            spoken, duration_s = list[tuple[Utterance, Speech]](), 0.0
             if not reading.sentences:
                 raise Refusal(400, "the text has no words to show", "input")
             while reading.sentences:
-                duration_s = sum(speech.audio.duration_s for _, speech in spoken)
                 spoken += await job.run(reading.speak_next, duration_s)
                 await job.check_client()
-                if sum(speech.audio.duration_s for _, speech in spoken) > MAX_PREVIEW_S:
+                duration_s = sum(speech.audio.duration_s for _, speech in spoken)
+                if duration_s > MAX_PREVIEW_S:
                     raise Refusal(400, f"the page plays {MAX_PREVIEW_S} s at most", "input")
             shown = await job.run(partial(preview, voice, spoken))
             return await json_reply(job, shown | {"warnings": job.take_warnings()})
@@ -263,4 +265,4 @@ async def _analysed(
 
 def _audio(reading: Reading, conversation: Conversation) -> Iterator[Audio]:
     yield from reading.audio()
-    conversation.update(reading.analysed, reading.spoken)
+    conversation.add_speech(reading.voice, reading.pitched)

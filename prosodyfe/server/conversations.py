@@ -10,7 +10,7 @@ from typing import Any
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from prosodyfe.core.sentence import Context
+from prosodyfe.core.sentence import Context, Pitched
 from prosodyfe.pipeline.turns import Preceding
 from prosodyfe.server.errors import Refusal
 from prosodyfe.server.limits import Limits
@@ -28,31 +28,25 @@ class Conversation:
     # Held while a text is analysed. Apps ask ahead, so the next may come before this is spoken.
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     expiry: asyncio.TimerHandle | None = None
-    _before: Context = field(default_factory=Context)  # That of the latest text,
+    _latest: bytes = b""  # A digest of the latest text,
+    _before: Context = field(default_factory=Context)  # and the context on either side of it.
     _after: Context = field(default_factory=Context)
-    _text: bytes = b""  # which is kept as a digest.
-    _voice: object = None
-    _spoken: tuple[Context, Context] | None = None
+    _register: tuple[object, tuple[Pitched, ...]] = (None, ())  # A voice, and how it was pitched.
 
     def context_for(self, text: str, voice: object) -> Context:
         """A text that is sent again is a retry or a replay, and does not follow itself."""
-        context, spoken = self._after, self._spoken
-        if _digest(text) == self._text:
-            context = self._before
-        elif spoken and spoken[0] is context:
-            context = spoken[1]
-        return context if voice == self._voice else replace(context, pitched=())
+        context = self._before if _digest(text) == self._latest else self._after
+        last_voice, pitched = self._register
+        return replace(context, pitched=pitched if voice == last_voice else ())
 
-    def add(self, text: str, voice: object, after: Context) -> None:
-        self._before = self.context_for(text, voice)
-        self._text, self._voice, self._after = _digest(text), voice, after
+    def add_text(self, text: str, after: Context) -> None:
+        if (digest := _digest(text)) != self._latest:
+            self._latest, self._before = digest, self._after
+        self._after = after
 
-    def update(self, analysed: Context, spoken: Context) -> None:
-        """Add how a text was spoken, which counts unless another has come since.
-
-        A worker calls this, so it makes only one assignment.
-        """
-        self._spoken = analysed, spoken
+    def add_speech(self, voice: object, pitched: tuple[Pitched, ...]) -> None:
+        """A worker may call this, as it makes one assignment."""
+        self._register = voice, pitched
 
 
 class Conversations:

@@ -11,7 +11,7 @@ import numpy as np
 
 from prosodyfe.core.audio import Audio
 from prosodyfe.core.errors import PluginError, ProsodyError, ProsodyWarning
-from prosodyfe.core.sentence import Context, Mark, Sentence
+from prosodyfe.core.sentence import Context, Mark, Pitched, Sentence
 from prosodyfe.core.utterance import Speech, Utterance
 from prosodyfe.frontend import Frontend
 from prosodyfe.pipeline import silence
@@ -42,7 +42,7 @@ class Reading:
         speed: float = 1.0,
         speaker: str = "",
     ) -> None:
-        self._voices, self._voice, self._speed, self._speaker = voices, voice, speed, speaker
+        self._voices, self.voice, self._speed, self._speaker = voices, voice, speed, speaker
         self._pipeline = voices.pipeline(voice, speed)
         try:
             self.analysed = self._pipeline.context(context)  # What the text so far leaves,
@@ -59,8 +59,8 @@ class Reading:
         self.sentences: deque[tuple[Frontend, Sentence]] = deque()  # Analysed, and not yet spoken.
 
     @property
-    def spoken(self) -> Context:
-        return replace(self._context, pitched=self._pitched[self._voice])
+    def pitched(self) -> tuple[Pitched, ...]:
+        return self._pitched[self.voice]
 
     def read(self, text: str, marks: Mapping[int, Mark | None] | None = None) -> None:
         """Take a whole text."""
@@ -112,7 +112,7 @@ class Reading:
         pipeline = self._voices.pipeline(voice, self._speed)
         self._context = replace(self._context, pitched=self._pitched.get(voice, ()))
         for part in pipeline.in_voices([pipeline.plan_sentence(sentence, self._context)]):
-            if voice is self._voice and not part.voice:
+            if voice is self.voice and not part.voice:
                 part = replace(part, voice=self._speaker)
             utterance = pipeline.draft(part)
             shaped = pipeline.shape(utterance, self._context, recorded=False, as_planned=False)
@@ -122,7 +122,7 @@ class Reading:
     def _with_voice(self, sentence: Sentence) -> tuple[Frontend, Sentence]:
         """An engine would load any voice that SSML names, so only its own speakers reach it."""
         asked = self._voices.find(sentence.voice) if sentence.voice else None
-        voice = self._voices.speaking(sentence.lang, asked or self._voice, self._voice)
+        voice = self._voices.speaking(sentence.lang, asked or self.voice, self.voice)
         if voice is not asked and sentence.voice:
             if sentence.voice in speakers(voice):
                 return voice, sentence

@@ -188,7 +188,8 @@ async def speak(
                 for at in range(0, len(pcm), CHUNK_BYTES):
                     await send(AudioChunk(rate_hz, 2, 1, pcm[at : at + CHUNK_BYTES]))
             if last:
-                conversation.add(text.whole, (voice, speaker), reading.spoken)
+                conversation.add_text(text.whole, reading.analysed)
+                conversation.add_speech((voice, speaker), reading.pitched)
             if started:
                 await send(AudioStop())
         for message in job.take_warnings():

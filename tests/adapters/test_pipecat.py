@@ -60,9 +60,10 @@ async def until(condition):
 
 
 class Call:
-    def __init__(self):
-        self.listener, self.model, self.speaker, self.errors = Listener(), Model(), Speaker(), []
-        self.listener.frontend.say("Ready.")
+    def __init__(self, lang):
+        self.listener = Listener(lang=lang)
+        self.model, self.speaker, self.errors = Model(), Speaker(), []
+        self.listener.frontend.say("1.")
         self.listener.said.clear()
         transport = SimpleNamespace(input=IdentityFilter, output=lambda: self.speaker)
         user = LLMUserAggregatorParams(user_turn_strategies=ExternalUserTurnStrategies())
@@ -84,8 +85,8 @@ class Call:
 
 
 @asynccontextmanager
-async def calling():
-    call, runner, started = Call(), WorkerRunner(handle_sigint=False), asyncio.Event()
+async def calling(lang="en"):
+    call, runner, started = Call(lang), WorkerRunner(handle_sigint=False), asyncio.Event()
     call.worker.add_event_handler("on_pipeline_started", lambda *_: started.set())
     await runner.add_workers(call.worker)
     async with asyncio.timeout(120), asyncio.TaskGroup() as tasks:
@@ -140,6 +141,19 @@ def test_what_is_not_spoken_stays_in_the_history(reply):
     call = asyncio.run(talk())
     assert "".join(call.replies[0].split()) == "".join(reply.split()) and not call.errors
     assert not re.search("Yes|rm", " ".join(call.listener.said))
+
+
+@pytest.mark.parametrize(
+    ("lang", "reply"), [("en", "See [the well-known page](http://a.b/c)."), ("cmn", "是*他*。好。")]
+)
+def test_the_history_gains_no_spaces(lang, reply):
+    async def talk():
+        async with calling(lang) as call:
+            await call.ask("1?", reply)
+            await until(lambda: call.replies)
+        return call
+
+    assert asyncio.run(talk()).replies == [reply]
 
 
 def test_a_barge_in_stops_the_work_and_leaves_only_what_was_heard():

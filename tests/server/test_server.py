@@ -300,6 +300,7 @@ def test_malformed_bodies_are_refused(url, web, body):
 
 
 FIELDS = ["input", "context", "voice", "model", "speed", "stream", "stream_format", "marks"]
+FIELDS += ["conversation", "user"]
 values = st.recursive(
     st.none()
     | st.floats()
