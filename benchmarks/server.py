@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice
 
 import httpx
@@ -22,7 +23,7 @@ from prosodyfe_plugins.engines.piper import voice_files
 VOICE = "en_US-ljspeech-medium"
 CLIENTS, ROUNDS = 16, 30
 LONG_TEXTS, LONG_CHARACTERS = 8, 4096  # OpenAI's limit.
-OPENING_WORDS = 8
+OPENING_WORDS, SENTENCE_WORDS = 8, 20
 
 
 def texts() -> Iterator[str]:
@@ -32,6 +33,13 @@ def texts() -> Iterator[str]:
     for index, pair in enumerate(zip(distinct[::2], distinct[1::2], strict=False)):
         text = " ".join(f"{sentence.capitalize()}." for sentence in pair)
         yield text if index % 4 else re.sub(r"[\w']{4,}", r"*\g<0>*", text, count=1)
+
+
+def sentences() -> Iterator[str]:
+    """Of 20 words each, with a mark, cut from the ends of LJSpeech's lines."""
+    lines = (re.findall(r"[A-Za-z']+", row[1])[-SENTENCE_WORDS:] for row in cases.ljspeech())
+    for text in dict.fromkeys(" ".join(words) for words in lines if len(words) == SENTENCE_WORDS):
+        yield re.sub(r"[\w']{4,}", r"*\g<0>*", f"{text.capitalize()}.", count=1)
 
 
 def long_text(unused: Iterator[str]) -> str:
@@ -61,8 +69,9 @@ def measure(url: str, server: psutil.Process) -> None:
     def alone(text: str) -> Iterator[object]:
         yield from voice.synthesize(text.replace("*", ""))
 
-    def served(text: str) -> Iterator[object]:
-        with web.stream("POST", f"{url}/v1/audio/speech", json={"input": text}) as reply:
+    def served(text: str, name: str = "mp3") -> Iterator[object]:
+        body = {"input": text, "response_format": name}
+        with web.stream("POST", f"{url}/v1/audio/speech", json=body) as reply:
             yield from reply.raise_for_status().iter_bytes()
 
     unused = texts()
@@ -70,6 +79,11 @@ def measure(url: str, server: psutil.Process) -> None:
     # In turn, so that both meet the same load on the machine.
     lone_s = np.array(
         [[first_audio_s(speak(t)) for speak in (alone, served)] for t in islice(unused, CLIENTS)]
+    )
+    ways, fresh = (served, partial(served, name="pcm")), sentences()
+    mp3_s, pcm_s = (
+        np.array([[first_audio_s(s(t)) for s in (alone, way)] for t in islice(fresh, CLIENTS)])
+        for way in ways
     )
     threads_s, clients_s, memory_mb = [], [], []
     for _ in range(ROUNDS):
@@ -86,6 +100,9 @@ def measure(url: str, server: psutil.Process) -> None:
     for name, waits_s in {
         "Piper alone, in process": lone_s[:, 0],
         "the server, MP3": lone_s[:, 1],
+        f"Piper alone, {SENTENCE_WORDS} words": np.r_[mp3_s[:, 0], pcm_s[:, 0]],
+        f"the server, {SENTENCE_WORDS} words, MP3": mp3_s[:, 1],
+        f"the server, {SENTENCE_WORDS} words, PCM": pcm_s[:, 1],
         f"Piper alone, {CLIENTS} threads": threads_s,
         f"the server, {CLIENTS} clients": clients_s,
         f"Piper alone, {LONG_CHARACTERS:,} characters": np.array(long_s)[:, 0],
