@@ -15,6 +15,8 @@ en = English()
         ("Please wind the clock.", ["ˈwaɪnd"]),
         ("He records records.", ["ɹɪˈkɔɹdz", "ˈɹɛkɚdz"]),
         ("She read the letter twice and burned it.", ["ˈɹɛd"]),
+        ("Have you read the news?", ["ˈɹɛd"]),
+        ("You have to read the news.", ["ˈɹid"]),
         ("The old man lives alone.", ["ˈlɪvz"]),
         ("Old paint contains lead.", ["ˈlɛd"]),
         ("He stood at the bow of the ship.", ["ˈbaʊ"]),

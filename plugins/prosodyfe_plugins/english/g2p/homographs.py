@@ -125,6 +125,10 @@ def _grammar(sentence: Sentence, index: int) -> list[str]:
             found += [f"child={other.dep}", f"child={other.dep} {other.lemma}"]
     verbs = [w.tag for w in words if w is not word and w.tag in ("VBD", "VBP", "VBZ", "MD")]
     found += [f"tense={tag}" for tag in set(verbs) or ["none"]]
+    # The parser often misses an auxiliary that its subject follows: "Have you read it?"
+    before = " ".join(_key(w.text) for w in words[max(0, index - 3) : index])
+    if re.search(r"(?:\b(?:have|has|had)(?:n't)?|'ve)(?! to\b)(?: |$)(?!.*\bto$)", before):
+        found.append("tag=perfect")
     earlier = any(w.pos in ("VERB", "AUX") for w in words[:index])
     return [*found, f"clause={earlier} {bool(verbs)} {word.pos}"]
 
