@@ -19,12 +19,12 @@ from prosodyfe.core.errors import ProsodyError
 from prosodyfe.core.sentence import Mark
 from prosodyfe.core.utterance import Speech, Utterance
 from prosodyfe.frontend import Frontend
+from prosodyfe.server import preview
 from prosodyfe.server.conversations import CONVERSATION, Conversation, Conversations, InPath, after
 from prosodyfe.server.errors import Refusal
 from prosodyfe.server.guard import Guard
 from prosodyfe.server.job import WARNINGS_HEADER, Job, collecting_warnings
 from prosodyfe.server.limits import Limits
-from prosodyfe.server.preview import preview
 from prosodyfe.server.replies import json_reply, speech_reply
 from prosodyfe.server.service import Service
 from prosodyfe.server.synthesis import Reading
@@ -39,7 +39,8 @@ CONVERSATION_MODEL = "conversation:"
 # What tells clients at one address apart. Open WebUI can send the last two, for its users.
 IDENTITY_HEADERS = "authorization", "origin", "x-openwebui-user-id", "x-openwebui-chat-id"
 
-_PAGE = {"/": "index.html", "/page.css": "page.css", "/page.js": "page.js", "/plot.js": "plot.js"}
+_PAGE_FILES = "page.css", "page.js", "api.js", "player.js", "plot.js", "words.js"
+_PAGE = {"/": "index.html"} | {f"/{name}": name for name in _PAGE_FILES}
 _PAGE_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 
 
@@ -159,13 +160,24 @@ def create_app(
                 job, _audio(reading, conversation), name, whole=whole, sse=sse
             )
 
+    max_shown = min(max_characters, MAX_PREVIEW_CHARACTERS)
+
+    @app.get("/preview")
+    async def preview_limits() -> Any:
+        return {"max_characters": max_shown}
+
     @app.post("/preview")
     async def show(body: _Preview, request: Request) -> Response:
-        _check_length(body, min(max_characters, MAX_PREVIEW_CHARACTERS))
+        _check_length(body, max_shown)
         voice = served.get(body.voice)
+        pipeline = served.pipeline(voice)
+        # In a job of its own, whose warnings are about markup that was only tried.
+        write_marks = partial(preview.text_to_speak, pipeline, body.input, body.marks)
+        body.input = await Job(workers).run(write_marks)
+        _check_length(body, max_shown)
         with _job(workers, request) as job:
             begin = partial(Reading, served, voice, body.context)
-            reading = await _analysed(job, begin, body.input, body.marks)
+            reading = await _analysed(job, begin, body.input)
             spoken, duration_s = list[tuple[Utterance, Speech]](), 0.0
             if not reading.sentences:
                 raise Refusal(400, "the text has no words to show", "input")
@@ -175,8 +187,8 @@ def create_app(
                 duration_s = sum(speech.audio.duration_s for _, speech in spoken)
                 if duration_s > MAX_PREVIEW_S:
                     raise Refusal(400, f"the page plays {MAX_PREVIEW_S} s at most", "input")
-            shown = await job.run(partial(preview, voice, spoken))
-            return await json_reply(job, shown | {"warnings": job.take_warnings()})
+            result = partial(preview.result, pipeline, body.input, spoken, job.take_warnings())
+            return await json_reply(job, await job.run(result))
 
     @app.get("/v1/models/{name:path}")
     def model(name: str) -> Any:
@@ -239,12 +251,7 @@ def _conversation(service: Service, body: _Speech, request: Request) -> Conversa
     return service.conversations.get(name, address, body.user, *identity)
 
 
-async def _analysed(
-    job: Job,
-    begin: Callable[[], Reading],
-    text: str,
-    marks: Mapping[int, Mark | None] | None = None,
-) -> Reading:
+async def _analysed(job: Job, begin: Callable[[], Reading], text: str) -> Reading:
     """In several turns, so that a long text does not hold up a short one."""
 
     def analyse(reading: Reading) -> bool:
@@ -252,7 +259,7 @@ async def _analysed(
 
     def start() -> tuple[Reading, bool]:
         reading = begin()
-        reading.read(text, marks)
+        reading.read(text)
         return reading, analyse(reading)
 
     reading, more = await job.run(start)

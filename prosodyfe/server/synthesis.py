@@ -2,7 +2,7 @@
 
 import warnings
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from operator import attrgetter
@@ -11,7 +11,7 @@ import numpy as np
 
 from prosodyfe.core.audio import Audio
 from prosodyfe.core.errors import PluginError, ProsodyError, ProsodyWarning
-from prosodyfe.core.sentence import Context, Mark, Pitched, Sentence
+from prosodyfe.core.sentence import Context, Pitched, Sentence
 from prosodyfe.core.utterance import Speech, Utterance
 from prosodyfe.frontend import Frontend
 from prosodyfe.pipeline import silence
@@ -62,10 +62,9 @@ class Reading:
     def pitched(self) -> tuple[Pitched, ...]:
         return self._pitched[self.voice]
 
-    def read(self, text: str, marks: Mapping[int, Mark | None] | None = None) -> None:
+    def read(self, text: str) -> None:
         """Take a whole text."""
-        sentences = self._pipeline.analyse(text, self.analysed)
-        self._coming = _marked(sentences, marks) if marks else sentences
+        self._coming = self._pipeline.analyse(text, self.analysed)
 
     def read_piece(self, piece: Piece, last: bool) -> None:
         """Take more of a text, once all that came before has been analysed."""
@@ -156,12 +155,3 @@ def _blaming_the_voice() -> Iterator[None]:
     except ProsodyError as error:  # The text was good, and the message may name an upstream.
         log.error("%s", error)
         raise Refusal(502, "the voice failed; the server's log has the cause") from error
-
-
-def _marked(sentences: Iterable[Sentence], marks: Mapping[int, Mark | None]) -> Iterator[Sentence]:
-    """`marks` is by each word's index in the whole text."""
-    words = 0
-    for sentence in sentences:
-        chosen = [marks.get(i, word.mark) for i, word in enumerate(sentence.words, words)]
-        words += len(sentence.words)
-        yield sentence.with_words(mark=chosen)

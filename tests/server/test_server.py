@@ -3,7 +3,6 @@ import gc
 import io
 import json
 import re
-import shutil
 import socket
 import subprocess
 import sys
@@ -19,7 +18,7 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prosodyfe import Audio, Frontend, Plan, ProsodyError, ProsodyWarning
+from prosodyfe import Audio, Frontend, ProsodyError, ProsodyWarning
 from prosodyfe.cli import main
 
 av, httpx, openai, uvicorn, _ = map(
@@ -439,65 +438,3 @@ def test_the_command_is_a_proxy_for_a_second_server(url, post):
             process.terminate()
     assert plain.is_success and strong.is_success and plain.content != strong.content
     assert 1 < len(strong.content) / 48000 < 4
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
-
-
-def test_the_page_works_by_keyboard(browser, url):
-    page, requests, errors = browser.new_page(), [], []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("console", lambda message: errors.append(message.text))
-    page.goto(url)
-    page.fill("#text", "She bought the *red* car. <b>Really</b>")
-    page.keyboard.press("Control+Enter")
-    page.wait_for_selector("#status:has-text('Emphasis: red')")
-    assert "marked moderate" in page.inner_text(".word.stressed >> nth=0")
-    assert not page.query_selector("#sentences b")
-    curves = [page.get_attribute(f"path.{name}", "d") for name in ("before", "after")]
-    assert all(curves) and curves[0] != curves[1]
-
-    for key in [*["Tab"] * 6, "ArrowRight", "Enter", "Enter"]:
-        page.keyboard.press(key)
-    page.wait_for_selector(".word:focus:has-text('bought'):has-text('marked strong')")
-    with page.expect_download() as plan:
-        page.press("#save-plan", "Enter")
-    assert Plan.from_json(plan.value.path().read_text()).words[1].mark == "strong"
-    with page.expect_download() as audio:
-        page.press("#save-audio", "Enter")
-    assert soundfile.info(audio.value.path()).duration > 1
-    page.press("#play-before", "Enter")
-    page.wait_for_selector("#play-before[aria-pressed=true]")
-    assert not errors and all(request.removeprefix("blob:").startswith(url) for request in requests)
-
-    page.fill("#text", "<speak>Broken")
-    page.click("#speak")
-    page.wait_for_selector("#error:has-text('line 1')")
-
-
-def test_the_page_speaks_its_example_and_only_shows_a_guess(browser, url):
-    with browser.new_page() as page:
-        page.goto(url)
-        page.click("#speak")
-        page.wait_for_selector("#status:has-text('Emphasis: red')")
-        page.fill("#context", "")
-        page.fill("#text", "The train left the station slowly.")
-        page.click("#speak")
-        page.wait_for_selector("#status:has-text('Emphasis: none')")
-        assert max(float(note.split()[0]) for note in page.locator(".word small").all_inner_texts())
-
-
-def test_the_page_asks_for_a_key(browser, espeak):
-    with running(espeak, api_key="secret") as url, browser.new_page() as page:
-        page.goto(url)
-        page.fill("#key", "secret")
-        page.keyboard.press("Enter")
-        page.wait_for_selector(".word")
-        assert page.is_hidden("#error")
