@@ -209,11 +209,12 @@ def _is_spoken(plain: str, match: re.Match[str], texts: Sequence[str], index: in
     if mark in "*^·#":
         key = before.lower() in tables.BEFORE_KEY and not right[:1].isalnum()
         label = mark == "#" and re.match(r" \d", right)
-        return bool(key or label or (mark != "#" and (formula or operands)))
+        rating = mark == "*" and before.isdecimal() and left[-1].isdigit()  # "A 5* hotel".
+        return bool(key or label or rating or (mark != "#" and (formula or operands)))
     if mark == "~":
         return bool(re.match(rf" {MONEY}?\d", right))
     if mark in "›\\":
-        return spaced if mark == "›" else left[-1:].isalnum() and right[:1].isalnum()
+        return spaced or (mark == "\\" and left[-1:].isalnum() and right[:1].isalnum())
     return mark != ">" or bool(before or re.match(rf" ?{MONEY}?[-.]?\d", right))
 
 

@@ -1,5 +1,6 @@
 """No sign, unit, digit or word is dropped or changed silently."""
 
+import html
 import random
 import unicodedata
 import warnings
@@ -95,16 +96,20 @@ def test_every_symbol_and_letter_is_read_or_reported():
     def spoken(text):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            said = [word.spoken for s in fe.plan(text).sentences for word in s.words]
+            plan = fe.plan(f"<speak>{html.escape(text)}</speak>")  # Markdown has its own symbols.
+        said = [word.spoken for sentence in plan.sentences for word in sentence.words]
         return None if caught else " ".join(said).lower()
 
+    lost = []
     for character in characters:
         frame = rng.choice(
             ["Take 7 {} 9 now.", "Take 7{} now.", "Take {}7 now.", "We saw {} then."]
         )
         without = [spoken(frame.format(blank)) for blank in ("", " ")]
         assert None not in without
-        assert spoken(frame.format(character)) not in without, frame.format(character)
+        if spoken(frame.format(character)) in without:
+            lost.append(frame.format(character))
+    assert not lost
 
 
 def test_it_keeps_the_contract_of_a_language():
