@@ -29,14 +29,18 @@ CURRENCIES = {
 }  # fmt: skip
 MINUS = "−"
 
-_LETTER = r"[\p{L}\p{M}\u200c\u200d]"
-_SIGN = r"(?:[[\p{S}--[\p{Sk}\p{Block=Box_Drawing}|]]%‰٪&@#§/\\^]|(?<=\d ?)\*(?= ?\d))"
+_PLAIN_LETTER = r"[[\p{L}\p{M}]--\p{Variation_Selector}]"
+_LETTER = rf"(?:{_PLAIN_LETTER}|(?<={_PLAIN_LETTER})[\u200c\u200d])"
+_ORNAMENT = r"[\p{Sk}\p{Block=Box_Drawing}|\U0001f000-\U0001faff]"  # Emoji are not read out.
+_SIGN = rf"(?:[[\p{{S}}--{_ORNAMENT}]%‰٪&@#§/\\^](?!\ufe0f)|(?<=\d ?)\*(?= ?\d))"
+_INNER = "'’ʼ·‐‑׳״՛՜՞"  # Punctuation within a word.
 _LEADING_MINUS = r"(?<![\w%)])[-–−](?=\p{Sc}?\d)"
 _PART = rf"(?:{_LETTER}|\p{{N}}|{_SIGN}|{_LEADING_MINUS})"
-_JOINER = r"['’·ʼ‐‑-]|(?<=\d)[.,:–٫٬](?=\d)|(?<=\w)\.(?=\p{Ll})"
+_JOINER = rf"[{_INNER}-]|(?<=\d)[.,:–٫٬](?=\d)|(?<=\w)\.(?=\p{{Ll}})"
 _PIECE = regex.compile(
-    rf"(?V1)(?:{_LETTER}|\d)(?:(?:['’·ʼ‐‑,:]|(?<!\d)-|-(?!\d)|\.)?(?:{_LETTER}|\d))*\.?|\S"
+    rf"(?V1)(?:{_LETTER}|\d)(?:(?:[{_INNER},:]|(?<!\d)-|-(?!\d)|\.)?(?:{_LETTER}|\d))*\.?|\S"
 )
+_CODE = r"\d{20,}"  # Too long for a quantity, so it is read digit by digit.
 _DATES = {
     "ymd": regex.compile(r"(\d{4})-(\d\d)-(\d\d)"),
     "dmy": regex.compile(r"(\d\d?)\.(\d\d?)\.(\d{4})"),
@@ -115,6 +119,7 @@ class Normaliser:
                 return date
         word = self._quantity.sub(self._amount, word)
         word = self._grouped.sub(lambda match: regex.sub(r"\D", "", match[0]), word)
+        word = regex.sub(_CODE, lambda match: " ".join(match[0]), word)
         word = regex.sub(_LEADING_MINUS, MINUS, word)
         if is_equation:
             word = regex.sub(r"(?<!\p{L}\p{L})-|^–$", MINUS, word)

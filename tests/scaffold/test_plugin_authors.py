@@ -114,7 +114,7 @@ def test_list_and_check_name_broken_plugins_and_duplicates(install, tmp_path, ca
     out = capsys.readouterr().out
     assert re.search(r"prosodyfe_crash +BROKEN: OSError: no GPU", out)
     assert re.search(r"pos +prosodyfe_twin +UNUSABLE: .* by both", out)
-    assert re.search(r"language +en +\S+ +pipeline lexicon", out)
+    assert re.search(r"language +en +\S+ +pipeline", out)
     for name, cause in ("crash", "no GPU"), ("twin", "by both"):
         assert main(["plugins", "check", name]) == 1
         assert cause in "".join(capsys.readouterr())

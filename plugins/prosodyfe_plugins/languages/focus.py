@@ -15,7 +15,7 @@ FOCUS = 0.8
 GUESS = 0.3 * MAX_GUESS
 GIVEN_REDUCTION = 0.3
 FOCUS_PROMINENCE, NEW_PROMINENCE, WEAK_PROMINENCE = 0.95, 0.77, 0.19
-MAX_NEW_WORDS = 3  # A clause with more says something new, and corrects nothing.
+MAX_NEW_WORDS = 3  # A clause with more mostly says something new.
 FAIR_LIKENESS, CLEAR_LIKENESS = 1.5, 2.5
 MAX_OPENER_WORDS = 3  # A denial comes this early, as in "in actual fact".
 
@@ -107,7 +107,9 @@ class ContrastFocus:
         if len(new) != 1 or not rejected or sum(map(len, clauses)) > len(clause) + MAX_OPENER_WORDS:
             return {}
         likeness = max(self._likeness(new[0], clause, token, old) for token in rejected)
-        if kind == "yes_no_question" or (len(_content(clause)) > 1 and likeness >= FAIR_LIKENESS):
+        if kind == "yes_no_question" and len(clause) > 1:
+            return {new[0].index: "answers the question"}
+        if len(_content(clause)) > 1 and likeness >= FAIR_LIKENESS:
             return {new[0].index: "correction"}
         return {}
 
@@ -201,9 +203,8 @@ def _opener(clauses: Sequence[Clause]) -> Clause:
 
 
 def _neighbour(clause: Clause, token: Token, step: int, content: bool = False) -> Token | None:
-    kept = (
-        _content(clause) if content else [t for t in clause if not (t.is_negation or t.is_denial)]
-    )
-    others = [t for t in clause if t is token or t in kept]
+    others = [t for t in clause if not (t.is_negation or t.is_denial)]
+    if content:
+        others = [t for t in others if t.is_content or t is token]
     at = others.index(token) + step
     return others[at] if 0 <= at < len(others) else None

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 from prosodyfe import Language, Sentence
 
@@ -47,6 +47,7 @@ class Vocabulary:
         self._negations = listed("negations") | self._final_negations
         self._conjunctions, self._function = listed("conjunctions"), listed("function_words")
         self._other = self._negations | listed("interjections") | listed("question_words")
+        self._are_forms = lru_cache(16384)(self._compare)
 
     @cached_property
     def _stem(self) -> Callable[[str], str]:
@@ -54,8 +55,9 @@ class Vocabulary:
             return str
         from nltk.stem.snowball import SnowballStemmer  # NLTK takes a second or two to import.
 
+        composed = partial(unicodedata.normalize, "NFC")
         # Its Arabic stemmer keeps state, so each word gets a new one.
-        return lru_cache(4096)(lambda word: SnowballStemmer(self._stemmer).stem(word))
+        return lru_cache(4096)(lambda word: SnowballStemmer(self._stemmer).stem(composed(word)))
 
     def clauses(self, sentence: Sentence) -> list[Clause]:
         """Parted by punctuation and conjunctions, and after a negation that follows its phrase."""
@@ -88,7 +90,9 @@ class Vocabulary:
             return True
         if not (a.is_content and b.is_content) or a.is_number or b.is_number:
             return False
-        x, y = a.letters, b.letters
+        return self._are_forms(a.letters, b.letters)
+
+    def _compare(self, x: str, y: str) -> bool:
         min_prefix = MIN_PREFIX + bool(self._stemmer)  # It will know a short stem.
         prefix = max(min_prefix, math.ceil(MIN_SHARE * min(len(x), len(y))))
         if x[:prefix] == y[:prefix]:
@@ -96,4 +100,4 @@ class Vocabulary:
         shared = SequenceMatcher(None, x, y).find_longest_match().size
         if shared >= max(MIN_PREFIX + 1, MIN_INNER_SHARE * min(len(x), len(y))):
             return True
-        return (shared >= MIN_PREFIX or x[:2] == y[:2]) and self._stem(a.key) == self._stem(b.key)
+        return (shared >= MIN_PREFIX or x[:2] == y[:2]) and self._stem(x) == self._stem(y)

@@ -81,6 +81,7 @@ def test_a_plugin_of_its_own_takes_precedence_by_code_and_by_tag():
         ("es", "Debe 1.500 € y -5 %.", "Debe 1500 euros y menos 5 por ciento."),
         ("fr", "M. Roy a 1 000 ₽ à 12h30", "monsieur Roy a 1000 roubles russes à 12:30"),
         ("ru", "1 км, 2 км и 5 %", "1 километр, 2 километра и 5 процентов"),
+        ("it", "Ciao 👍🏽 ❤️ 👩‍🔬 Anna", "Ciao Anna"),
         ("tr", "Bugün %5 indirim", "Bugün yüzde 5 indirim"),
         ("hi", "वह २५ की है।", "वह 25 की है।"),
     ],
