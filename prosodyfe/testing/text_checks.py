@@ -92,7 +92,8 @@ def describes_itself(trial: Trial) -> None:
     language, registry = trial.stages.language, trial.stages.registry
     name = trial.stages.choice("language")
     if isinstance(name, str):
-        need(language.code == name, f"its code is {language.code!r}; make it {name!r}, its name")
+        own = name, name.partition("-")[0]  # A variety may share its language's models and voices.
+        need(language.code in own, f"its code is {language.code!r}; make it {name!r}, its name")
     need(isinstance(language.intonation, Intonation), "make `intonation` an Intonation")
     need(isinstance(language.focus_style, FocusStyle), "make `focus_style` a FocusStyle")
     for kind, stage in language.defaults.items():
