@@ -163,18 +163,24 @@ def encoder(
 
         def write(samples: Floats) -> None:
             nonlocal done
-            # PyAV keeps room for the longest frame until a full garbage collection, which is rare.
-            for start in range(0, len(samples), _FRAME):
-                block = samples[start : start + _FRAME].reshape(-1, channels)
-                planes = np.ascontiguousarray(block.T, dtype=np.float32)
-                frame = av.AudioFrame.from_ndarray(planes, format="fltp", layout=layout)
-                frame.sample_rate, frame.pts = rate_hz, done
-                done += len(block)
+            for frame in frames(samples, rate_hz, channels, done):
                 output.mux(stream.encode(frame))
+            done += len(samples)
 
         yield write
         output.mux(stream.encode(None))
         set_chapters(output, chapters())
+
+
+def frames(samples: Floats, rate_hz: int, channels: int, first: int = 0) -> Iterator[Any]:
+    """Short ones: PyAV keeps room for the longest frame until a garbage collection."""
+    av = pyav()
+    for start in range(0, len(samples), _FRAME):
+        block = samples[start : start + _FRAME].reshape(-1, channels)
+        planes = np.ascontiguousarray(block.T, dtype=np.float32)
+        frame = av.AudioFrame.from_ndarray(planes, format="fltp", layout=LAYOUTS[channels - 1])
+        frame.sample_rate, frame.pts = rate_hz, first + start
+        yield frame
 
 
 def set_chapters(output: Any, chapters: list[Chapter]) -> None:

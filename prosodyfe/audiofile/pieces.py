@@ -3,12 +3,14 @@
 A lossy codec's frames overlap, so a piece must be a whole number of frames and end in silence.
 """
 
+import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from importlib.util import find_spec
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -31,6 +33,9 @@ _CODECS = {
     # With a bit reservoir, a frame's data may lie in the frames before it.
     "MPEG_LAYER_III": ("libmp3lame", {"compression_level": "5", "reservoir": "0"}),
 }
+# Each of PyAV's encoders leaves a reference cycle with large buffers, which Python does not count.
+_PIECES_PER_COLLECTION = 100
+_encoded = count(1)
 
 Reader = Callable[[int, int], Any]  # A piece of a file, by its start and its length in samples.
 
@@ -157,10 +162,10 @@ class _Packets:
         encoder, layout = av.CodecContext.create(codec, "w"), ffmpeg.LAYOUTS[self.channels - 1]
         encoder.sample_rate, encoder.layout, encoder.format = self.rate_hz, layout, "fltp"
         encoder.bit_rate, encoder.options = 1000 * self.kbps, dict(options)
-        planes = np.ascontiguousarray(samples[_LAME_DELAY * self._is_mp3 :].T, np.float32)
-        whole = av.AudioFrame.from_ndarray(planes, format="fltp", layout=layout)
-        whole.sample_rate, whole.pts = self.rate_hz, 0
-        packets = [*encoder.encode(whole), *encoder.encode(None)]
+        frames = ffmpeg.frames(samples[_LAME_DELAY * self._is_mp3 :], self.rate_hz, self.channels)
+        packets = [packet for frame in chain(frames, [None]) for packet in encoder.encode(frame)]
+        if next(_encoded) % _PIECES_PER_COLLECTION == 0:
+            gc.collect(1)
         return [*map(bytes, packets[self.margin // self.frame : len(samples) // self.frame])]
 
     @contextmanager

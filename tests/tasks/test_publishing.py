@@ -1,5 +1,6 @@
 """A text to a book's files, and changes to it afterwards. FFmpeg judges what was encoded."""
 
+import gc
 import json
 import re
 import shutil
@@ -31,6 +32,7 @@ from prosodyfe import (
     say_file,
     write_audio,
 )
+from prosodyfe.audiofile.pieces import encoding_for
 from prosodyfe.cli import main
 from prosodyfe.tasks.longform import Report, file_digest, fingerprint, mastering
 from prosodyfe.tasks.longform.delivery import Delivery
@@ -260,6 +262,20 @@ def test_the_limiter_holds_true_peaks_and_does_not_distort():
     high = np.hanning(44100) * np.sin(np.pi * (np.arange(44100) / 2 + 0.25))
     peak = np.sqrt(2) * abs(mastering.limited(high[:, None], 44100)).max()
     assert 20 * np.log10(peak) == pytest.approx(mastering.CEILING_DB, abs=0.05)
+
+
+def test_encoders_do_not_pile_up_though_python_rarely_collects():
+    def live():
+        return sum(type(thing).__name__ == "Graph" for thing in gc.get_objects())
+
+    encoding, before = encoding_for(".mp3", 22050, 1, None, None), live()
+    gc.disable()
+    try:
+        for _ in range(250):
+            encoding.encode(np.zeros((encoding.margin + encoding.frame, 1)))
+        assert live() - before <= 100
+    finally:
+        gc.enable()
 
 
 def test_pauses_can_be_chosen():
