@@ -6,6 +6,7 @@ Piper, being faster, gets three times the sentences. No voice was tuned on.
 """
 
 import argparse
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -22,6 +23,7 @@ from prosodyfe_plugins.engines.kokoro_phonemes import phonemes
 from prosodyfe_plugins.engines.piper import voice_files
 
 PIPER = "en_US-john-medium"
+TWENTY_WORDS = r"[A-Z][a-z]*( [a-z]+,?){17,21}\."
 
 
 def content_words(sentence: Sentence) -> list[int]:
@@ -62,6 +64,26 @@ def speed(name: str, frontend: Frontend, texts: list[str]) -> None:
     print(f"{name}: {our_s:.3f} CPU s a marked sentence, alone {peer_s:.3f}: {our_s / peer_s:.2f}")
 
 
+def first_audio(name: str, frontend: Frontend, texts: list[str]) -> None:
+    """In wall time, on sentences of 18 to 22 words. Run it without OMP_NUM_THREADS."""
+    if name != "piper":  # Kokoro's decoder normalises over the whole sentence.
+        return
+    voice, times_s = PiperVoice.load(*voice_files(PIPER)), []
+    plain = [row[1] for row in cases.ljspeech() if re.fullmatch(TWENTY_WORDS, row[1])]
+    for text in plain[: len(texts)]:
+        words, is_marked = text.split(), len(times_s) % 2
+        if is_marked:
+            words[9] = f"*{words[9]}*"
+        start_s = time.perf_counter()
+        next(voice.synthesize(text))
+        middle_s = time.perf_counter()
+        next(frontend.blocks(" ".join(words)))
+        times_s.append((middle_s - start_s, time.perf_counter() - middle_s))
+    for kind, rows in ("unmarked", times_s[2::2]), ("marked", times_s[3::2]):
+        peer_s, our_s = np.median(rows, axis=0)
+        print(f"first audio, {kind}: {our_s:.3f} s, Piper {peer_s:.3f}: {our_s / peer_s:.2f}")
+
+
 def questions(name: str, frontend: Frontend, texts: list[str]) -> None:
     asked = (f"Is it true that {text[0].lower()}{text[1:-1]}?" for text in texts)
     rises_st = np.array([rise_st(frontend.say(text).audio) for text in asked])
@@ -73,8 +95,8 @@ def contrasts(name: str, frontend: Frontend, texts: list[str]) -> None:
 
     def readings(text: str, mark: str) -> list[people.Reading]:
         (sentence,) = frontend.plan(text).sentences
-        first, *_, last = content_words(sentence)
-        said = {i: frontend.say(cases.marked(sentence, i, mark)) for i in (first, last)}
+        content = content_words(sentence)
+        said = {i: frontend.say(cases.marked(sentence, i, mark)) for i in {content[0], content[-1]}}
         return [(index, speech.audio, speech.timing.words_s) for index, speech in said.items()]
 
     for level, mark in ("moderate", "*"), ("strong", "**"):
@@ -102,7 +124,7 @@ def tones(frontend: Frontend, count: int) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, questions, contrasts)}
+    parts = {part.__name__: part for part in (speed, first_audio, questions, contrasts)}
     parser = argparse.ArgumentParser()
     parser.add_argument("parts", nargs="*", default=[*parts, "tones"])
     parser.add_argument("--count", type=int, default=10, help="sentences for Kokoro")
@@ -112,7 +134,7 @@ def main() -> None:
         ("piper", PIPER, 3 * args.count),
         ("kokoro", args.kokoro_voices / "af_bella", args.count),
     ):
-        frontend = Frontend(engine=name, voice=voice, options={"engine.native_edits": True})
+        frontend = Frontend(engine=name, voice=voice)
         for part in args.parts:
             if part in parts:
                 parts[part](name, frontend, cases.texts("test")[:count])

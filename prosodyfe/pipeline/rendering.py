@@ -142,5 +142,5 @@ def _cuts(sentence: Sentence, said: Rendition) -> Iterator[tuple[int, int]]:
 
 
 def _frames(edit: Edit, first: int, count: int) -> Edit:
-    arrays = edit.shift_st, edit.stretch, edit.gain_db, edit.tilt_db
-    return Edit(*(values.take(first + np.arange(count), mode="clip") for values in arrays))
+    at = np.minimum(first + np.arange(count), len(edit.stretch) - 1)
+    return Edit(edit.shift_st[at], edit.stretch[at], edit.gain_db[at], edit.tilt_db[at])

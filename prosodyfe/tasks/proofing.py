@@ -32,16 +32,16 @@ def to_marks(frontend: Frontend, plan: Plan) -> str:
     >>> to_marks(fe, fe.plan("I bought a blue car.", context="You bought a red car?"))
     'I bought a *blue* car.\\n'
     """
-    pipeline, parts, previous = pipeline_of(frontend), [], None
     if any(s.controls or s.bookmarks or s.lang != plan.sentences[0].lang for s in plan.sentences):
         warnings.warn(
             "marks cannot hold prosody, bookmarks or a change of language, which SSML keeps",
             ProsodyWarning,
             stacklevel=2,
         )
-    for sentence in plan.sentences:
-        parts += _separator(previous, sentence), _marked(pipeline, sentence)
-        previous = sentence
+    parts = (
+        _separator(previous, sentence) + _marked(pipeline_of(frontend), sentence)
+        for previous, sentence in zip((None, *plan.sentences), plan.sentences, strict=False)
+    )
     return "".join(parts).strip() + "\n"
 
 
@@ -112,4 +112,4 @@ def _guessed(pipeline: Pipeline, text: Text) -> Iterator[Word]:
     for sentence in text.sentences if isinstance(text, Plan) else pipeline.analyse(text, Context()):
         language = pipeline.stages.for_language(sentence.lang).language
         if implements(language, PronouncingDictionary):
-            yield from (word for word in sentence.words if not (word.ipa or language.knows(word)))
+            yield from [word for word in sentence.words if not (word.ipa or language.knows(word))]
