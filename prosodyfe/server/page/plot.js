@@ -1,6 +1,6 @@
 // One sentence's F0, before and after, on the time axis of the edited audio.
 
-const HEIGHT = 210, TOP = 24, BOTTOM = 26, LEFT = 54, MIN_PX_PER_S = 110;
+const HEIGHT = 210, TOP = 24, BOTTOM = 26, LEFT = 54, MIN_PX_PER_S = 150, LABEL_GAP = 3;
 
 function add(parent, tag, attributes, text = "") {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -21,7 +21,8 @@ function warp(take, after) {
 }
 
 // Draws into `box`, and returns a function that moves the playhead to a time in either take.
-export function plot(box, sentence) {
+// `onSeek` is given the index of a word that is clicked.
+export function plot(box, sentence, onSeek) {
   const { before, after, words } = sentence;
   const [start, end] = [after.words_s[0][0] - 0.03, after.words_s.at(-1)[1] + 0.03];
   const width = Math.max(box.clientWidth, LEFT + Math.min(end - start, 30) * MIN_PX_PER_S);
@@ -32,14 +33,20 @@ export function plot(box, sentence) {
   const y = (hz) => TOP + ((HEIGHT - TOP - BOTTOM) * Math.log(high / hz)) / Math.log(high / low);
 
   box.replaceChildren();
-  const label = `F0 before and after, from ${Math.round(share(0))} to ${Math.round(share(1))} Hz`;
-  const svg = add(box, "svg", { width, height: HEIGHT, role: "img", "aria-label": label });
+  const opening = words.slice(0, 4).map((word) => word.text).join(" ");
+  box.role = "img"; // On the box, which a browser makes a stop for the Tab key if it scrolls.
+  box.ariaLabel = `Pitch of “${opening}…”, before and after: ${Math.round(share(0))} to ${Math.round(share(1))} Hz`;
+  const svg = add(box, "svg", { width, height: HEIGHT, "aria-hidden": true });
+  svg.onclick = (event) => {
+    const at = event.clientX - svg.getBoundingClientRect().left;
+    onSeek(Math.max(after.words_s.findLastIndex(([from]) => x(from) <= at), 0));
+  };
   words.forEach((word, i) => {
     const [left, right] = after.words_s[i].map(x);
     const size = { y: TOP, width: Math.max(right - left - 2, 0), height: HEIGHT - TOP - BOTTOM };
     add(svg, "rect", { class: word.emphasis > 0 ? "band stressed" : "band", x: left + 1, rx: 4, ...size });
     const name = add(svg, "text", { class: "label", x: (left + right) / 2, y: HEIGHT - 8 }, word.text);
-    if (name.getComputedTextLength() > right - left + 4) name.remove();
+    if (name.getComputedTextLength() > right - left - LABEL_GAP) name.remove();
   });
   const step = [10, 20, 25, 50, 100, 200].find((hz) => (high - low) / hz < 6) ?? 500;
   for (let hz = Math.ceil(low / step) * step; hz < high; hz += step) {
@@ -60,8 +67,8 @@ export function plot(box, sentence) {
 
   const head = add(svg, "line", { class: "playhead", y1: TOP, y2: HEIGHT - BOTTOM });
   return (name, time) => {
-    const at = name ? warps[name](time - sentence[name].start_s) : end;
-    const inside = name && time >= sentence[name].start_s && at > start && at < end;
+    const at = warps[name](time - sentence[name].start_s);
+    const inside = time >= sentence[name].start_s && at > start && at < end;
     head.style.visibility = inside ? "visible" : "hidden";
     if (inside) head.setAttribute("transform", `translate(${x(at)})`);
   };
