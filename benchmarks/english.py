@@ -13,6 +13,7 @@ import time
 from collections import Counter
 from itertools import product
 from pathlib import Path
+from unittest import mock
 
 from benchmarks import data
 from prosodyfe import Frontend
@@ -157,10 +158,16 @@ def everyday() -> None:
 
 
 def homograph_readings() -> None:
-    from recipes.english_homographs import part, wikipedia
+    """The bundled model has seen the test part, so this fits one that has not: 3 CPU minutes."""
+    from recipes.english_homographs import TEST_PART, part, trained, wikipedia
 
+    model = trained([TEST_PART])
+    with mock.patch.object(homographs, "model", lambda: model):
+        _score_homographs([example for example in wikipedia() if part(example) == TEST_PART])
+
+
+def _score_homographs(held: list) -> None:
     english, table = English(), homographs.table()
-    held = [example for example in wikipedia() if part(example) == 0]
     right = commonest = 0
     spent_s = 0.0
     for example in held:

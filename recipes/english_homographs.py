@@ -1,9 +1,9 @@
 """Fit the English homograph classifier.
 
-PROSODYFE_DATA=DIR python -m recipes.english_homographs [--validate]     # 2 CPU minutes
+PROSODYFE_DATA=DIR python -m recipes.english_homographs [--validate]     # 3 CPU minutes
 
-A tenth of the Wikipedia sentences is held out for benchmarks/english.py. With --validate, another
-fifth is held out and scored, and nothing is saved: the features were chosen so.
+The saved model is fitted on all the data, so benchmarks/english.py fits another without the test
+part. With --validate, a further fifth is held out and scored, and nothing is saved.
 
 Two things make up for the few examples, and both are folded into the one table of weights. A slot
 model learns from all other words which neighbours a verb has. Word vectors carry what is learnt
@@ -18,7 +18,8 @@ import sys
 import tomllib
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,10 +37,12 @@ from prosodyfe_plugins.focus.lexical.vectors import BUNDLED as VECTORS
 from prosodyfe_plugins.focus.lexical.vectors import QUANTISATION_STEP
 from recipes.english_pipeline import read_conllu
 
-# Set by hand. A scale is the standard deviation of a weight's prior; the first that fits counts.
-SCALES = {" bias$| case=|^read_past tag=": 2.0, "": 0.7}
-VECTOR_SCALES = {"bag": 0.1, "near": 0.1, "l1": 0.3, "r1": 0.3}
+# A scale is the standard deviation of a weight's prior; the first that fits counts. Tuned by
+# four-fold cross-validation on the Wikipedia sentences outside the test part.
+SCALES = {" bias$| case=|^read_past tag=": 2.0, "^verb ": 0.3, " (bag|near)=": 0.35, "": 0.5}
+VECTOR_SCALES = {"bag": 0.2, "near": 0.2, "l1": 0.25, "r1": 0.25}
 FRAMES_PER_READING = 4
+TEST_PART, VALIDATION_PARTS = 0, (1, 2)
 # These keep the file small.
 MIN_WEIGHT = 0.02
 MAX_SIMILAR_WORDS = 1500
@@ -66,7 +69,7 @@ def wikipedia() -> Iterator[Labelled]:
 
 
 def part(example: Labelled) -> int:
-    """One of ten parts. Part 0 is the test."""
+    """One of ten parts."""
     return zlib.crc32(example.text.encode()) % 10
 
 
@@ -199,31 +202,49 @@ def fit(choices: Sequence[Choice], slot: dict[str, float]) -> dict[str, float]:
     return {name: weight for name, weight in weights.items() if abs(weight) >= MIN_WEIGHT}
 
 
-def is_right(weights: dict[str, float], example: Choice) -> bool:
-    scores = [sum(weights.get(name, 0) for name in row) for row in example.rows]
-    return int(np.argmax(scores)) == example.right
+@cache
+def _written() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 
 
-def main(validate: bool) -> None:
+@cache
+def parsed() -> dict[Labelled, Sentence]:
     english = English()
-    written = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-    parsed = {e: english.analyse(e.text) for e in [*filter(part, wikipedia()), *everyday(written)]}
-    held_out = {e for e in wikipedia() if validate and part(e) in (1, 2)}
-    training = {e: sentence for e, sentence in parsed.items() if e not in held_out}
-    choices = [*(choice(sentence, e) for e, sentence in training.items()), *cues(written)]
+    return {e: english.analyse(e.text) for e in [*wikipedia(), *everyday(_written())]}
+
+
+def trained(held_out_parts: Collection[int] = ()) -> tuple[Any, Any]:
+    """The classifier, as `homographs.model` gives it."""
+    held_out = {e for e in wikipedia() if part(e) in held_out_parts}
+    training = {e: sentence for e, sentence in parsed().items() if e not in held_out}
+    choices = [*(choice(sentence, e) for e, sentence in training.items()), *cues(_written())]
     weights = fit(choices, slot_weights([*training.values(), *treebank()]))
-    if validate:
-        right = [is_right(weights, choice(parsed[e], e)) for e in held_out]
-        print(f"{np.mean(right):.2%} of {len(right)}, with {len(weights)} weights")
-        return
     hashes, first = np.unique(homographs.hashed(weights), return_index=True)
-    table = {"hashes": hashes, "weights": np.array(list(weights.values()), np.float16)[first]}
+    return hashes, np.array(list(weights.values()), np.float16)[first]
+
+
+def validate() -> None:
+    weights = dict(zip(*trained([TEST_PART, *VALIDATION_PARTS]), strict=True))
+    right = []
+    for example in wikipedia():
+        if part(example) in VALIDATION_PARTS:
+            rows, wanted = choice(parsed()[example], example)
+            scores = [sum(float(weights.get(h, 0)) for h in homographs.hashed(row)) for row in rows]
+            right.append(np.argmax(scores) == wanted)
+    print(f"{np.mean(right):.2%} of {len(right)}, with {len(weights)} weights")
+
+
+def main() -> None:
+    hashes, weights = trained()
     source = (
         "Wikipedia Homograph Data (Apache-2.0); UD English EWT (CC BY-SA 4.0); "
         "all-MiniLM-L6-v2's embeddings (Apache-2.0); model-written sentences"
     )
-    Model("language", "en", source, table).save(homographs.PATH)
+    Model("language", "en", source, {"hashes": hashes, "weights": weights}).save(homographs.PATH)
 
 
 if __name__ == "__main__":
-    main("--validate" in sys.argv)
+    if "--validate" in sys.argv:
+        validate()
+    else:
+        main()

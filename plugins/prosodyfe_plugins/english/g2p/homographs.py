@@ -8,16 +8,19 @@ import re
 import zlib
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from prosodyfe import Model, Sentence
+from prosodyfe import Model, Sentence, Word
 
 PATH = Path(__file__).with_name("homographs.npz")
 MAX_CONTEXT_WORDS = 20  # On each side. Set by hand, to bound the cost of a word.
+_FINITE = ("VBD", "VBP", "VBZ", "MD")
+_NOMINAL = ("ADJ", "NOUN", "NUM", "PROPN")
 
 
 class Reading(NamedTuple):
@@ -52,7 +55,7 @@ def readings(word: str) -> list[Reading]:
 
 def choose(sentence: Sentence, index: int, candidates: Sequence[Reading]) -> Reading:
     """The likeliest reading of a word, or of a part of it."""
-    hashes, weights = _model()
+    hashes, weights = model()
     scores = []
     for row in features(sentence, index, candidates):
         wanted = hashed(row)
@@ -62,7 +65,8 @@ def choose(sentence: Sentence, index: int, candidates: Sequence[Reading]) -> Rea
 
 
 @cache
-def _model() -> tuple[NDArray[np.uint32], NDArray[np.float16]]:
+def model() -> tuple[NDArray[np.uint32], NDArray[np.float16]]:
+    """The sorted hashes of the features' names, and their weights."""
     data = Model.load(PATH).data
     return data["hashes"], data["weights"]
 
@@ -74,12 +78,12 @@ def hashed(names: Iterable[str]) -> NDArray[np.uint32]:
 def features(sentence: Sentence, index: int, candidates: Sequence[Reading]) -> list[list[str]]:
     """For each reading, the names of the weights that add up to its score."""
     slot, grammar = slot_features(sentence, index), _grammar(sentence, index)
-    topic = _topic(sentence, index)
+    topic, clause = _topic(sentence, index), _clause(sentence, index)
     rows = []
     for reading in candidates:
         row = [f"{reading.name} {name}" for name in ("bias", *slot, *grammar, *topic)]
         if reading.verb:
-            row += [f"verb {name}" for name in ("bias", *slot, *grammar)]
+            row += [f"verb {name}" for name in ("bias", *slot, *grammar, *clause)]
         rows.append(row)
     return rows
 
@@ -99,7 +103,7 @@ def slot_features(sentence: Sentence, index: int) -> list[str]:
                 side.append((_key(sentence.words[i].text), sentence.words[i].tag))
         sides.append([*side, *[("^", "^")] * 3])
     ((l1, lt1), (l2, lt2), (_, lt3), *_), ((r1, rt1), (r2, rt2), *_) = sides
-    s = "s" * bool(re.search("[^s]s$", sentence.words[index].text))
+    s = "s" * _ends_in_s(sentence.words[index])
     return [
         *(f"l1={l1}", f"l2={l2}", f"r1={r1}", f"r2={r2}", f"l2l1={l2} {l1}", f"r1r2={r1} {r2}"),
         *(f"l1r1={l1} {r1}", f"l1rt1={l1} {rt1}", f"lt2l1={lt2} {l1}", f"l2lt1={l2} {lt1}"),
@@ -107,6 +111,43 @@ def slot_features(sentence: Sentence, index: int) -> list[str]:
         *(f"lt1rt1{s}={lt1} {rt1}", f"lt3={lt3} {lt2} {lt1}", f"l1{s}.={l1}", f"le={l1[-3:]}"),
         *(f"re={r1[-3:]}", f"lt1r1={lt1} {r1}"),
     ]
+
+
+def _clause(sentence: Sentence, index: int) -> list[str]:
+    """Whether the clause has room for a verb here. The word's own tag, often wrong, is not used."""
+    words, gaps = sentence.words, sentence.gaps
+    left = list(takewhile(lambda i: gaps[i].isspace(), range(index - 1, -1, -1)))
+    right = list(takewhile(lambda i: gaps[i - 1].isspace(), range(index + 1, len(words))))
+    before, after = ([words[i] for i in side[:MAX_CONTEXT_WORDS]] for side in (left, right))
+    finite = [
+        any(w.tag in _FINITE for w in takewhile(_is_in_clause, side))
+        for side in (before, takewhile(lambda w: w.pos != "CCONJ", after))
+    ]
+    edge = Word("^", 0, "^", (), "^", "^")
+    previous, s = next(iter(before), edge), _ends_in_s(words[index])
+    past_adverbs = next((w for w in before if w.pos != "ADV"), edge)
+    opener, closer = (
+        next((w for w in side if w.pos not in _NOMINAL), edge) for side in (before, after)
+    )
+    nouns_after = len(list(takewhile(lambda w: w.pos in _NOMINAL, after[:2])))
+    found = [
+        *(f"finite={finite}", f"finite={finite} {previous.tag} {s}"),
+        f"agree={s} {_ends_in_s(previous)} {previous.pos} {any(finite)}",
+        *(f"adverbs={_key(past_adverbs.text)}", f"adverbstag={past_adverbs.tag}"),
+        *(f"opener={opener.tag} {opener is previous} {s}", f"closer={closer.tag} {nouns_after}"),
+    ]
+    if past_adverbs is edge or past_adverbs.pos == "CCONJ":
+        verbs = [w.tag for w in words[:index] if w.pos in ("VERB", "AUX")]
+        found.append(f"conjunct={verbs[-1:]} {s}")
+    return found
+
+
+def _is_in_clause(word: Word) -> bool:
+    return word.pos != "SCONJ" and not word.tag.startswith("W")
+
+
+def _ends_in_s(word: Word) -> bool:
+    return bool(re.search("[^s]s$", word.text))
 
 
 def _grammar(sentence: Sentence, index: int) -> list[str]:
@@ -123,7 +164,7 @@ def _grammar(sentence: Sentence, index: int) -> list[str]:
     for other in words:
         if other.head == index:
             found += [f"child={other.dep}", f"child={other.dep} {other.lemma}"]
-    verbs = [w.tag for w in words if w is not word and w.tag in ("VBD", "VBP", "VBZ", "MD")]
+    verbs = [w.tag for w in words if w is not word and w.tag in _FINITE]
     found += [f"tense={tag}" for tag in set(verbs) or ["none"]]
     # The parser often misses an auxiliary that its subject follows: "Have you read it?"
     before = " ".join(_key(w.text) for w in words[max(0, index - 3) : index])
