@@ -21,7 +21,7 @@ ALPHABETS = {
 }
 
 _IPA = re.compile(r"^/.+/$|^\[.+\]$|[\u0250-\u02b8ˈˌːᵊᵻŋ]|[a-z]θ|θ[a-z]")
-_ARPABET = re.compile(rf"[A-Z012{{}}|\s]*\b(?:{'|'.join(VOWELS)})[012]\b[A-Z\d{{}}|\s]*")
+_ARPABET = re.compile(rf"[A-Z012{{}}|\s]*\b(?:{'|'.join(VOWELS)})\d\b[A-Z\d{{}}|\s]*")
 _TONED = re.compile(r"(?:[a-zA-Zü:]++[1-6][\s'-]*+)+")
 # Kokoro writes an English diphthong, and the flap, as a capital.
 _KOKORO = str.maketrans(

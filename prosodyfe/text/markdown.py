@@ -18,6 +18,7 @@ _EMPHASES: tuple[Mark | None, ...] = (None, "moderate", "strong")  # By depth.
 _QUOTED = re.compile(r"(?:\s|>(?![\d$€£=.-]))*")  # In ">5 mg", it is a sign.
 _RULE = re.compile(r"[ *_=|:~-]*")  # Blank, a rule or an underline.
 _SCENE_BREAK = re.compile(r"(?:[*_~-] ?){3,}")
+_ABSOLUTE_VALUE = re.compile(r"\|[^|]+\| ?[<>=≤≥≠][^|]*$")  # As in "|x| < 1".
 _TABLE_RULE = re.compile(r"(?=.*\|)[ |:-]+")
 _HEADING = re.compile(r"(#{1,6}) (.*?)(?: #+)?")
 _BULLET = re.compile(r"[-*+•·‣◦] ")
@@ -120,7 +121,7 @@ def _paragraph(lines: list[str], *, closed: bool) -> Iterator[tuple[Opening, str
         # A wrapped line may begin with a dash or a number too, but only in mid-sentence.
         wrapped = len(previous) > 0.7 * width > 25 and previous[-1].isalnum() and not in_list
         listed = _is_listed(line) and not wrapped
-        row = line.startswith("|") or " | " in line
+        row = (line.startswith("|") and not _ABSOLUTE_VALUE.match(line)) or " | " in line
         short = len(previous) + len(line.split()[0]) < 0.7 * width or width < 25
         titled = short and previous[-1:].isalnum() and line[0].isupper()
         set_apart = line[:2] != written[:2] or markdown_titles.CHAPTER.fullmatch(previous)

@@ -15,7 +15,7 @@ _SILENT = re.compile(
     r"|(?<!\S)(?:[:;=]-?[DPpO()3]|[xX]D|<3|\^_*\^)(?!\w)"
 )
 # Unicode files these under punctuation, but they stand for words. So does a minus.
-_SIGN = re.compile(r"[#%&@§‰‱＃％＆＠]|(?<![^\s(])[-–](?=\d)")
+_SIGN = re.compile(r"[#%&@*\\§¶†‡′″‰‱＃％＆＠]|(?<![^\s(])[-–](?=\d)")
 
 
 class Unread:

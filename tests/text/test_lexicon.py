@@ -114,7 +114,17 @@ def test_a_tone_that_the_language_lacks_is_dropped():
 
 @pytest.mark.parametrize(
     "value",
-    ["ʃɪv$n", "SH IH0 VV AO1 N", "?!", 5, ["a"], {"sampa": "a"}, {"pinyin": "xi1"}, "a" * 201],
+    [
+        "ʃɪv$n",
+        "SH IH0 VV AO1 N",
+        "SH IH9 V",
+        "?!",
+        5,
+        ["a"],
+        "a" * 201,
+        {"sampa": "a"},
+        {"pinyin": "xi1"},
+    ],
 )
 def test_an_unusable_entry_is_named(value):
     with pytest.raises(ProsodyError, match="entry 'Siobhan'"):

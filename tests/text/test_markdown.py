@@ -397,3 +397,7 @@ def test_a_text_with_no_words_is_silence(humming, text, length_s):
 def test_an_empty_text_is_not_spoken(humming, text):
     with pytest.raises(ProsodyError, match="empty"):
         humming.say(text)
+
+
+def test_an_absolute_value_is_no_table():
+    assert read("|x| < 1")[0] == "|x| < 1"

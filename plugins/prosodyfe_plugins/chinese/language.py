@@ -197,12 +197,12 @@ class Chinese(ABC):
         romanised = not _HAN_RUN.search(plain) and any(
             self._romanised(word, False) for word in _LETTERS.finditer(plain)
         )
-        at, unread = 0, []
+        at = 0
         while at < len(text):
             if match := _HAN_RUN.match(plain, at):
                 yield from self._han_tokens(text, plain, simplified, at, match.end())
             elif match := _NOTE_MARK.match(plain, at):
-                unread.append(match[0])
+                self._warn_no_reading(match[0])
             elif match := _ADDRESS.match(plain, at):
                 yield from self._english_token(text, match, match[0])
             elif match := _X_TO_Y.match(plain, at):
@@ -223,11 +223,7 @@ class Chinese(ABC):
                 yield Token(at, text[at : match.end()], tag=tag, readings=tuple(readings))
             elif match := _ENGLISH.match(plain, at):
                 yield from self._english_token(text, match, match[0])
-            elif signs.has_meaning(plain[at]):
-                unread.append(text[at])
-            at = match.end() if match else at + 1
-        if unread:
-            self._warn_no_reading("".join(unread))
+            at = match.end() if match else at + 1  # The host reports what no token covers.
 
     def _english_token(self, text: str, match: re.Match[str], spoken: str) -> Iterator[Token]:
         if syllables := tuple(s for word in spoken.split() for s in self._english.pronounce(word)):

@@ -41,7 +41,7 @@ _CODE_BEFORE = re.compile(
     "|(?<![A-Z])[A-Z]{1,2}$"
 )
 _CODE_AFTER = re.compile(
-    "室|房间?|次列车|大学|高校|院校|工程|工作制|打电话|电话|热线|客服|报警|急救"
+    "室|房间?|次列车|大学|高校|院校|工程|工作制|打电话|电话|热线|客服|报警|急救|大促"
 )
 _CALL_BEFORE = re.compile("(?:打给?|致电|呼叫|联系|报警|call ?)$")
 _SERVICE_NUMBER = re.compile(r"11[0249]|12[02]|911|999|1\d{4}|9[56]\d{3}")
@@ -86,7 +86,8 @@ NUMBER = re.compile(
      (?:[ ]?(?P<half>[AaPp])\.?[Mm](?![A-Za-z])(?:\.(?=.))?)?
     |(?P<phone>\+?\d{{2,4}}(?:-\d{{3,8}}){{2,3}}|0\d{{2,3}}-\d{{7,8}}
      |\+\d{{1,3}}(?:[ ]\d{{3,11}})+|(?:1\d\d[ ]\d{{4}}|[2-9](?!0)\d{{3}}(?<!00))[ ]\d{{4}}(?!\d))
-    |(?P<chain>\d+(?:-\d+){{2,}}(?!\d|[.:/]\d))
+    |(?P<chain>\d+(?:(?:-\d+){{2,}}|(?:/\d+){{2,}})(?!\d|[.:/]\d))
+    |(?P<event>{_MONTH}[·•]{_DAY}(?!\d))
     |(?P<dotted>\d+(?:\.\d+){{2,}})
     |(?P<ratio>\d+(?:\.\d+)?(?::\d+(?:\.\d+)?)+)
     |(?P<angle>\d+°[ ]?\d+['′](?:[ ]?\d+(?:\.\d+)?["″])?)
@@ -157,9 +158,12 @@ def read_number(match: re.Match[str], before: str, after: str, dollar: str, one:
     if spoken := _date(text, before, after) or _pair(match, before, after):
         return spoken
     if match["chain"] or match["date"]:  # Such a date has no month.
-        return ("减" if _SUM_AFTER.match(after) else "杠").join(
-            map(cardinal, re.findall(r"\d+", text))
-        )
+        operator, mark = ("除以", "斜杠") if "/" in text else ("减", "杠")
+        parts = map(cardinal, re.findall(r"\d+", text))
+        return (operator if _SUM_AFTER.match(after) else mark).join(parts)
+    if match["event"]:  # Named for its day, as 3·15 is.
+        product = "乘".join(map(cardinal, re.findall(r"\d+", text)))
+        return product if _SUM_AFTER.match(after) else digits(text)
     if match["time"]:
         return {"a": "上午", "p": "下午"}.get((match["half"] or "").lower(), "") + _time(
             match["time"]
@@ -171,10 +175,12 @@ def read_number(match: re.Match[str], before: str, after: str, dollar: str, one:
     if match["dotted"]:
         return "点".join(map(cardinal if text.count(".") < 3 else digits, text.split(".")))
     if match["angle"]:
-        parts = zip(re.findall(r"[\d.]+", text), "度分秒", strict=False)
-        return "".join(cardinal(value) + unit for value, unit in parts)
+        fields = zip(re.findall(r"[\d.]+", text), "度分秒", strict=False)
+        return "".join(cardinal(value) + unit for value, unit in fields)
     if re.fullmatch(r"[05-9]0", text) and re.match("后", after):
         return digits(text)  # A generation.
+    if re.fullmatch(r"\d\d", text) and re.search(r"(?<!\d)[12]米$", before):
+        return digits(text)  # A height.
     return _quantity(match, before, after, dollar)
 
 
@@ -220,6 +226,8 @@ def _is_code(text: str, before: str, after: str) -> bool:
         return bool(_CODE_BEFORE.search(before))
     if not text.isdecimal() or len(text) < 3:
         return False
+    if after.startswith("次") and re.search("[A-Z]$", before):  # A train.
+        return True
     called = _SERVICE_NUMBER.fullmatch(text) and _CALL_BEFORE.search(before) and after[:1] != "分"
     named = len(text) >= 11 or called or _CODE_BEFORE.search(before)
     return bool(_CODE_AFTER.match(after) or (named and not CLASSIFIER.match(after)))
@@ -276,6 +284,8 @@ def _amount(value: str, before: str, after: str) -> str:
         "年(?!的?[历时])|[届级]|[财学]年|赛季", after
     ):
         return digits(value)
+    if re.fullmatch(r"[05-9]\d", value) and re.match(r"年\d\d?月", after):
+        return digits(value)  # A year, less its century.
     if re.match("[月日号点时]", after) and re.fullmatch(r"0\d", value):
         value = value[1]
     counts = CLASSIFIER.match(after) and not _ORDERED.match(after) and not before.endswith("第")

@@ -25,6 +25,7 @@ _OPERAND = r"(?:[\d)]|(?<![A-Za-z])[A-Za-z])"  # A number, or a letter that is n
 _NEXT_OPERAND = r"(?:[\d(]|[A-Za-z](?![A-Za-z]))"
 _FORMULA = re.compile("[=<>≤≥≠≈+×÷*^]|等于")
 _MENU = re.compile("设置|菜单|点击|打开|进入|选择|前往|选项")
+_CALENDAR = "(?:(?:周|星期|礼拜)[一二三四五六日天]|十?[一二三四五六七八九十]月)"
 _BLOOD = re.compile("血|Rh")
 # As round a title or a tag, not as in 如果x<y且y>0.
 _BRACKETED = re.compile(r"(?<![A-Za-z\d ])<[^<>=\d ][^<>=]{0,40}>(?! ?[-\d])|</?[a-z]+ ?/?>(?!\d)")
@@ -49,7 +50,7 @@ def read(match: re.Match[str], dollar: str) -> str:
         power = unicodedata.normalize("NFKC", sign).lstrip("^")
         general = f"的{'负' * (power[0] in '-−')}{cardinal(power.lstrip('-−'))}次方"
         return {"2": "的平方", "3": "的立方"}.get(power, general)
-    if _is_bracket(match):
+    if _is_bracket(match) or _is_ornament(sign, before, after):
         return ""
     if sign == ">" and _MENU.search(before) and not re.match(r" ?-?\d", after):
         return "下的"
@@ -62,6 +63,12 @@ def read(match: re.Match[str], dollar: str) -> str:
 
 def _count(value: int) -> str:
     return "两" if value == 2 else cardinal(str(value))
+
+
+def _is_ornament(sign: str, before: str, after: str) -> bool:
+    """Whether an emoji only adds to words that say the same, as in ✅ 已完成."""
+    leads = not before.strip() and re.match(r" ?\w", after)
+    return sign == "✅" and bool(leads or (not after.strip() and re.search(r"[\w!。] ?$", before)))
 
 
 def _is_bracket(match: re.Match[str]) -> bool:
@@ -83,10 +90,16 @@ def _by_context(sign: str, before: str, after: str) -> str:
     if sign == "/":
         if re.search(r"\d ?[^\x00-\x7f]{1,3}$|\d ?[A-Za-z]+$", before) and after[:1].isalpha():
             return "每"
-        return "除以" if between and formula else "斜杠" if re.match(r" ?\d", after) else ""
+        if between and formula:
+            return "除以"
+        # Nobody says it in 和/或, or in a name such as TCP/IP.
+        silent = re.match(" ?或", after) or re.fullmatch("[A-Z]{2}", before[-1:] + after[:1])
+        return "斜杠" if re.match(r" ?\w", after) and not silent else ""
     if between and (sign == "−" or (formula and sign in "-–")):
         return "减"
     if re.search(f"{RANGE_START} ?$", before) and re.match(rf"{DASH}? ?[-−]?[$¥€£]?\d", after):
+        return "到"
+    if re.search(f"{_CALENDAR} ?$", before) and re.match(f" ?{_CALENDAR}", after):
         return "到"
     if sign in "~〜":
         return "到" if between else "约" if re.match(r"[$¥€£]?\d", after) else ""
@@ -95,9 +108,3 @@ def _by_context(sign: str, before: str, after: str) -> str:
     if re.search(r"(?<![A-Za-z])(?:[A-DO]|AB|Rh)$", before) and not re.match(r"[A-Za-z\d-]", after):
         return "" if sign == "—" else "阴性" if _BLOOD.search(before + after) else "减"
     return ""
-
-
-def has_meaning(char: str) -> bool:
-    """Whether to report a character that is left out: all but spaces and punctuation."""
-    category = unicodedata.category(char)
-    return char in "*\\§¶†‡′″‱" or (category[0] in "LNS" and char not in "<>~`´¨─⋯")

@@ -1,6 +1,7 @@
 """The English language stage: tokenise, parse, normalise, then G2P."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +11,7 @@ from prosodyfe_plugins.english import parser, scripts, sentences, tables
 from prosodyfe_plugins.english.g2p import homographs
 from prosodyfe_plugins.english.g2p.pronounce import is_known, syllables
 from prosodyfe_plugins.english.normalise import spoken
+from prosodyfe_plugins.english.normalise.context import TokenInContext
 from prosodyfe_plugins.english.normalise.say_as import say_as
 from prosodyfe_plugins.english.normalise.spelling import is_initialism, spell
 from prosodyfe_plugins.english.words import Token, find_words, fold_characters, normalise_token
@@ -58,8 +60,8 @@ class English:
         lowered = [replace(token, text=_lower_all_caps(token.text, all_caps)) for token in tokens]
         analyses = self._parser.parse(fold_characters(text[: spans[0][0]]), lowered)
         analyses = [
-            a._replace(pos="PROPN") if not all_caps and _is_acronym(t.text) else a
-            for t, a in zip(tokens, analyses, strict=True)
+            a._replace(pos="PROPN") if not all_caps and _is_name(tokens, i, a.pos) else a
+            for i, a in enumerate(analyses)
         ]
         said = spoken.spoken_forms(
             [replace(t, pos=a.pos, tag=a.tag) for t, a in zip(tokens, analyses, strict=True)],
@@ -115,6 +117,14 @@ def _lower_all_caps(word: str, all_caps: bool) -> str:
     return word if name else word.lower()
 
 
-def _is_acronym(word: str) -> bool:
-    """Whether capitals show a name that is said as a word, and no emphasis."""
-    return word in tables.ACRONYMS or (bool(re.fullmatch("[A-Z]{4,}", word)) and not is_known(word))
+def _is_name(tokens: Sequence[Token], index: int, pos: str) -> bool:
+    """Whether capitals show an acronym, or a keyword as in "a GET request", and no emphasis."""
+    c = TokenInContext(tokens, index, False)
+    word = c.word.text
+    if not re.fullmatch("[A-Z]{2,}", word):
+        return False
+    if word in tables.ACRONYMS or (len(word) > 3 and not is_known(word)):
+        return True
+    named = c.previous.key in tables.BEFORE_KEYWORD or c.next.text.startswith("/")
+    named |= not tables.AFTER_KEYWORD.isdisjoint([c.next.key, c.next.key.removesuffix("s")])
+    return named and pos in ("NOUN", "VERB")

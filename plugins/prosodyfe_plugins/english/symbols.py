@@ -10,15 +10,16 @@ NAMES = pairs(
     ± plus or minus, ∓ minus or plus, < less than, > greater than, ≤ less than or equal to,
     ≥ greater than or equal to, <= less than or equal to, >= greater than or equal to, == equals,
     != does not equal, === equals, += plus equals, -= minus equals, ++ plus plus,
-    --> to, ==> to,
+    --> to, ==> to, <- left arrow,
     ≠ does not equal, -> to, => to, → to, ➔ to, ➜ to, ➡ to, ⟶ to, ⇒ implies,
     ⇔ if and only if, ← left arrow, ↑ up, ↓ down, ▲ up, ▼ down, ≈ approximately, ∼ about,
     ^ to the power of, % percent, ‰ per mille, ‱ per ten thousand, @ at, § section, §§ sections,
     ¶ paragraph, © copyright, ® registered trademark, ™ trademark, ° degrees, ∞ infinity,
     √ square root of, ² squared, ³ cubed, ¢ cents, ∑ sum of, ∏ product of, ∫ integral of, ∆ delta,
     ∂ partial, ∈ in, ∉ not in, ¬ not, ∧ and, ∨ or, && and, || or, ≡ is identical to, ♯ sharp,
-    ♭ flat, ♮ natural, ♀ female, ♂ male, ♠ spades, ♣ clubs, ♦ diamonds, ♥ heart, ⌘ command,
-    ⌥ option, ⇧ shift, ⏎ return, ☐ unchecked, ☑ checked, ☒ crossed, ⚠ warning, \\ backslash"""
+    ♭ flat, ♮ natural, ♀ female, ♂ male, ♠ spades, ♣ clubs, ♦ diamonds, ♥ heart, ❤ heart,
+    ⌘ command, ⌥ option, ⇧ shift, ⏎ return, ☐ unchecked, ☑ checked, ☒ crossed, ⚠ warning,
+    \\ backslash"""
 )
 NAMES |= dict.fromkeys("✓✔✅🗸", "check mark") | dict.fromkeys("✗✘✕✖❌❎", "cross mark")
 NAMES |= {sign: inflect(major, False) for sign, (major, _) in CURRENCIES.items()}

@@ -61,12 +61,13 @@ BEFORE_NUMBER = pairs(
     """no number, nos numbers, p page, fig figure, figs figures, sec section, art article,
     chap chapter, cap chapter, para paragraph, op opus, eq equation, ext extension, apt apartment,
     ca circa, est established, tel telephone, ste suite, pt part, rm room, jan January, mar March,
-    jun June, jul July, mon Monday, wed Wednesday, sat Saturday, sun Sunday"""
+    jun June, jul July, mon Monday, wed Wednesday, sat Saturday, sun Sunday, rs rupees"""
 )
 WHOLE_WORDS = pairs(
     """w/ with, w/o without, c/o care of, n/a N.A, phd P.H.D, phds P.H.D's, ok okay, tv T.V,
     wifi wi-fi, json jason, yaml yammel, jpeg jay-peg, ctrl control, cmd command, pls please,
-    thx thanks, n° number, appt appointment, qty quantity, asap A.S.A.P"""
+    thx thanks, n° number, appt appointment, qty quantity, asap A.S.A.P,
+    wwi World War One, wwii World War Two"""
 )
 COMPASS = pairs(
     "N North, S South, E East, W West, NE Northeast, NW Northwest, SE Southeast, SW Southwest"
@@ -99,7 +100,7 @@ UNITS = pairs(
     fps frame per second|frames per second, bpm beat per minute|beats per minute, pts point,
     ppm part per million|parts per million, mmol millimole, pcs piece, JPY yen|yen, INR rupee,
     CNY yuan|yuan, CHF Swiss franc, CAD Canadian dollar, AUD Australian dollar,
-    HKD Hong Kong dollar, ″ inch|inches"""
+    HKD Hong Kong dollar, ″ inch|inches, s² second squared|seconds squared"""
 )
 UNITS |= {unit.translate(str.maketrans("²³", "23")): name for unit, name in UNITS.items()}
 # Other cases of these can mean nothing else.
@@ -199,6 +200,15 @@ SHORT_WORDS = words(
     nub oat ohm opt ow pew ply pro pub pun pup rom rot sag sim sip spa sub sue tab tag tar tub tug
     uh um urn vat vet vow wok wow yam yay yen yep yo yum yup zap zen zip zoo
     abe amy ann dee ed eli ian ida jo jon ken kim liz lou meg rex ron roy sid tim tis zoe"""
+)
+
+# The postal codes of US states that are also words.
+STATES = words("AL CO DE HI ID IN LA MA ME OH OR PA")
+# A word in capitals is a name, and no emphasis, after one of these verbs or before such a noun.
+BEFORE_KEYWORD = words("click hit http press reply sql tap text type")
+AFTER_KEYWORD = words(
+    """button clause command endpoint file flag folder function header key keyword method
+    operator query queries request statement tab variable"""
 )
 
 # Capitalised after an abbreviation, these open a new sentence.

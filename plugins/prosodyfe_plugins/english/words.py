@@ -51,21 +51,22 @@ _WORD = re.compile(
     | {ADDRESS}
     | (?i: w/o | c/o | n/a | (?<!\S) &c ) (?![\w/']) | w/(?=\s) | \bN°
     | (?<![\w.,-]) (?<!\d[ ]) {MONEY}? {_GROUPED} (?![\w%]|[ .,]\d)
-    | (?: (?<![\w.)/–-]) [-–−+±~] (?={CURRENCY}?\.?\d)          # A sign,
-        | (?: (?<=[=<>+*×/(]) | (?<=\S\s) ) - (?=(?:[^\W\d_]|{_FLAGS})\b(?!'))
+    | (?: (?: (?<![\w.)/–-]) | (?<=\d–) ) [-–−+±~] (?={CURRENCY}?\.?\d)  # A sign,
+        | (?: ^ | (?<=[=<>+*×/(]) | (?<=\S\s) ) - (?=(?:[^\W\d_]|{_FLAGS})\b(?!'))
         | (?<=\w\s) -- (?=[a-z]{{2}}) )?
       (?: {CURRENCY} [-–−]? (?=\.?\d) | (?<!\w) [\#@] )?       # a prefix,
       (?: (?<![\w.]) \. (?=\d) )? {_RUN}
       (?> (?: (?: [-'&] | _+ | \^ [-−]? | ⁻                    # what joins two runs,
             | \. (?=[a-z\d]|NET\b) | (?<=\b[A-Z]) \. (?=[A-Z]\b|[A-Z]s\b) | (?<=\bPh|\bLL) \. (?=D)
-            | (?<=\d) (?: , (?=\d{{3}}(?!\d)) | [:/*×+=] (?=\d) | ° | ["″] (?=[NSEW]\b) )
+            | (?<=\d) (?: , (?=(?:\d\d,){{0,3}}\d{{3}}(?!\d)) | (?:[:/*×+=]|\*\*) (?=\d)
+                        | ° | ["″] (?=[NSEW]\b) )
             | (?<=\b[A-Z]\.[A-Z]) \. (?: - | ' (?=s\b) )
           ) {_RUN} )* )
       (?: (?<=\d) (?: [%‰°¢+″] | {MONEY} ) (?!\d) | (?<=\b[A-Z]) (?:\+\+?|\#) (?!\w)
         | (?: (?<=\b[A-FO]) | (?<=\bAB|\bRh|\bCl) ) [-–] (?![^\s.,;:!?)]|\s(?:and|or|to)\s\w+-\w)
         | \(s\) | (?<=401) \(k\) )?
     | \+/[-−] | (?<=\w\s) [-+]= | (?<=\w) \+\+ (?!\S)
-    | [-=]{{1,2}}> | [<>=!]=(?!=) | ===(?=\s\w) | && | §§ | (?<=\w\s) \|\| (?=\s\w)
+    | [-=]{{1,2}}> | <-(?=\s) | [<>=!]=(?!=) | ===(?=\s\w) | && | §§ | (?<=\w\s) \|\| (?=\s\w)
     | (?P<rule> [-=+&<>*\#~^\\]{{2,}} (?<![=<>][-+]) )
     | ° [CF] \b | [{symbols.STARS}] [{symbols.STARS}½{_COMBINING}]*
     | (?P<other> [^\w\s] )
@@ -73,6 +74,9 @@ _WORD = re.compile(
     re.VERBOSE,
 )
 _TAG = re.compile(r"<(/?)([A-Za-z][^\s<>]{0,200}(?: [\w-]+=[^<>]{0,200}| ?/)?)>")
+# An asterisk that is no note mark or stray emphasis: "SELECT * FROM", "*.txt", "A*".
+_STAR = re.compile(r"(?<=\w )\*(?= \w)|(?<!\w)\*(?=\.\w)|(?<=\b[A-Z])\*(?![\w*])")
+_RANGE_END = re.compile(rf"[-–−~]?{CURRENCY}?[\d¼-¾]|(?i:[ap]\.?m\.?)$")
 _MAX_FORMULA_WORDS = 12  # On each side. Set by hand, to bound the cost of a word.
 _NOUNS = tables.words("apt art chap mar sat sun wed")  # Abbreviations only with a capital.
 _LABELS = tables.NUMBERED | tables.words("day item option step tip week")
@@ -120,7 +124,9 @@ def normalise_token(text: str) -> str:
     text = (
         fold_characters(unicodedata.normalize("NFC", text)).translate(_EXPANDED).replace("(s)", "s")
     )
+    text = re.sub(r"^(-\d+)--", r"\1–-", text)  # Both ends of the range are negative.
     text = re.sub(r"(?<=\d)--(?=\d)", "–", re.sub(r"\+/[-−]", "±", text))
+    text = text.replace("**", "^")
     return text.translate(_REGROUPED) if _AMOUNT.fullmatch(text) else text
 
 
@@ -133,7 +139,7 @@ def is_abbreviation(word: str, before: str, after: str) -> bool:
         key in tables.BEFORE_NUMBER and word not in _NOUNS and after[:1].isdigit()
     ):
         return True
-    if (before, word) == ("et", "al") or word == "N°":
+    if (before, word) == ("et", "al") or word == "N°" or (word in tables.CALENDAR and after == ","):
         return True
     if key in tables.STREET_TYPES and before.istitle() and word.istitle():
         return True
@@ -160,6 +166,7 @@ def find_words(text: str) -> list[tuple[int, int]]:
         match
         for match in _WORD.finditer(plain)
         if not (match["emoticon"] or match["rule"] or (match["other"] and _is_silent(match[0])))
+        and not _is_ornament(plain, match)
     ]
     texts = [match[0] for match in found]
     found = [m for i, m in enumerate(found) if not m["other"] or _is_spoken(plain, m, texts, i)]
@@ -174,14 +181,31 @@ def find_words(text: str) -> list[tuple[int, int]]:
             before = found[i - 1][0] if i else ""
             if INITIALS.fullmatch(match[0]) or (stops and is_abbreviation(match[0], before, after)):
                 end += 1
-        if spans and _joins(plain[slice(*spans[-1])], plain[spans[-1][1] : start], match[0]):
-            start = spans.pop()[0]
+        if spans:
+            between = plain[spans[-1][1] : start]
+            rate = between == "/" and is_rate(found[i - 1][0], match[0])
+            if rate or _joins(plain[slice(*spans[-1])], between, match[0]):
+                start = spans.pop()[0]
         spans.append((start, end))
     return spans
 
 
 def _is_silent(mark: str) -> bool:
     return mark not in "-–/#~›" and mark not in _SIGNS and not symbols.name(mark)
+
+
+def _is_ornament(plain: str, match: re.Match[str]) -> bool:
+    """Whether an emoji only adds to words that say the same, as in "✅ Done" or "Nice ⭐".
+
+    A cross is never one, since "❌ Works offline" denies its words.
+    """
+    if not re.fullmatch(f"[✅✔⭐❤]{_COMBINING}?", match[0]):
+        return False
+    before, after = plain[: match.start()], plain[match.end() :].lstrip(_COMBINING)
+    if match[0] == "❤":
+        return not re.search(r"(?i)\b(I|we) ?$", before[-4:])
+    leads = not before.strip() and re.match(r" ?[^\W\d]", after)
+    return bool(leads or (not after.strip() and re.search(r"[^\s\d:,] ?$", before[-2:])))
 
 
 def _is_spoken(plain: str, match: re.Match[str], texts: Sequence[str], index: int) -> bool:
@@ -199,13 +223,21 @@ def _is_spoken(plain: str, match: re.Match[str], texts: Sequence[str], index: in
         heading = re.fullmatch("[A-Z][a-z]{2,}", before) and re.fullmatch(r"[a-z]\b.*", after)
         if earlier.lower() in _LABELS or heading:
             return False  # "Step 1 - 5 tips" is no range.
-        time = re.fullmatch("(?i)[ap]m", before) and after[:1].isdigit()
+        time = re.fullmatch(r"(?i)[ap]\.?m", before) and after[:1].isdigit()
         if before in ("is", "was", "to") and re.match(r" [\d.]+ ?(°|deg)", plain[end : end + 12]):
             return True
         days = before in tables.CALENDAR and after in tables.CALENDAR
         return formula or (spaced and bool((operands and after != "a") or time or days))
     if mark == "/":
-        return formula or (spaced and bool(operands))
+        if before and is_rate(before, after) and re.fullmatch(r"[^\s)]\w", left[-1:] + right[:1]):
+            return False  # It joins them.
+        # Nobody says it in "and/or", or in a name such as "TCP/IP".
+        capitals = not spaced and re.fullmatch("[A-Z]{1,3} [A-Z]{1,3}", f"{before} {after}")
+        name = capitals and not all(w[1:] and is_common_word(w.lower()) for w in (before, after))
+        between = between or re.fullmatch(r"\w\.\w", left[-2:] + right[:1])  # "Mr./Mrs."
+        return formula or bool(between and not name and (before.lower(), after) != ("and", "or"))
+    if mark == "*" and not (formula or operands) and _STAR.match(plain, start):
+        return True
     if mark in "*^·#":
         key = before.lower() in tables.BEFORE_KEY and not right[:1].isalnum()
         label = mark == "#" and re.match(r" \d", right)
@@ -233,14 +265,16 @@ def in_formula(texts: Sequence[str], index: int) -> bool:
     return any(re.search("(?<![-=])>|[<≤≥≠≈≡]|=(?!>)", text) for text in linked)
 
 
+def is_rate(left: str, right: str) -> bool:
+    """Whether a slash between two runs is "per", as in "$5/month"."""
+    if left[-1:].isdigit() or left.lstrip("0123456789.,-–") in tables.UNITS:
+        return right in tables.UNITS or right in tables.PERIODS
+    return right in tables.PERIODS and left.endswith("s")  # "times/day", but not "day/night".
+
+
 def _joins(left: str, gap: str, right: str) -> bool:
-    """Whether two runs make one word, as in "x=1", "$5/month", "9am–5pm" and "Mon–Fri"."""
-    if gap == "/":
-        unit = left.rpartition("/")[2].lstrip("0123456789.,-–")
-        if left[-1].isdigit() or unit in tables.UNITS:
-            return right in tables.UNITS or right in tables.PERIODS
-        return right in tables.PERIODS and left.endswith("s")  # "times/day", but not "day/night".
-    if gap in ("-", "–", "~") or (gap == "--" and re.fullmatch(r"\d+ \d+", f"{left} {right}")):
-        numbers = all(re.match(rf"[-–−~]?{CURRENCY}?\d", side) for side in (left, right))
+    """Whether two runs make one word, as in "x=1", "9am–5pm" and "Mon–Fri"."""
+    if gap in ("-", "–", "~") or (gap == "--" and re.fullmatch(r"-?\d+ \d+", f"{left} {right}")):
+        numbers = all(_RANGE_END.match(side) for side in (left, right))
         return numbers or (left in tables.CALENDAR and right in tables.CALENDAR)
-    return not gap and left[-1] != "."
+    return not gap and left[-1] != "." and "/" not in (left, right)

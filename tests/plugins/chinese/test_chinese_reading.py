@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from prosodyfe import Frontend, ProsodyError, ProsodyWarning
 from prosodyfe.core.validate_text import check_sentence
+from prosodyfe.text.unread import Unread
 from prosodyfe_plugins.chinese.g2p import romanisation
 from prosodyfe_plugins.engines import piper_pinyin
 from prosodyfe_plugins.engines.espeak import Espeak
@@ -37,7 +38,7 @@ MANDARIN = """
 他的生活很简朴pu3。 这种油的粘nian2度很高。 他在哈佛fo2读书。 她去了佛fo2罗里达。 我想去尼泊bo2尔。
 希特勒le4输了。 翟zhai2老师来了。 朴piao2先生是韩国人。 勃艮gen4第出产红酒。 我姓单shan4。
 区ou1女士到了。 查zha1医生说。 了解jie2老师。 他任ren4经理。 他曾ceng2生过病。 他逃不了liao3。
-她去了哈佛fo2。 這條路有多長chang2？
+她去了哈佛fo2。 把空调调tiao2低。 這條路有多長chang2？
 """
 CANTONESE = """
 天氣凍，多啲衫要着zoek3。 呢件衫好好着zoek3。 佢姓單sin6。 曾zang1先生嚟咗。 你數sou2下有幾多個。
@@ -74,6 +75,9 @@ def test_polyphones(code, labelled):
     x=-y → x等于负y | a-b=c → a减b等于c | 5-3-1=1 → 五减三减一等于一 | 3-1-2 → 三杠一杠二
     x²+y³ → x的平方加y的立方 | 10⁻³ → 十的负三次方 | 3*4 → 三乘四 | π≈3.14 → 派约等于三点一四
     血型O- → 血型O阴性 | ★★★★☆ → 四颗星 | ☐ → 未完成 | ~5 → 约五 | 2个-3个 → 两个到三个
+    86年8月 → 八六年八月 | 3·15晚会 → 三一五晚会 | 3·4=12 → 三乘四等于十二 | G1234次 → G幺二三四次
+    周一-周五 → 周一到周五 | 男/女 → 男斜杠女 | 和/或 → 和 或 | 1/2/3号线 → 一斜杠二斜杠三号线
+    618大促 → 六幺八大促 | 1米75 → 一米七五 | ✅ 已完成 → 已完成 | 结果：✅ → 结果：对
     读<红楼梦>吧 → 读 红楼梦 吧 | Wi-Fi → Wi Fi | 好啊~ → 好啊
     """),
 )
@@ -95,18 +99,27 @@ def test_cantonese_normalisation(text, spoken):
 def analysed(code, text):
     with warnings.catch_warnings(record=True, action="always") as caught:
         sentence = language(code).analyse(text)
+        Unread().report(sentence)
     check_sentence(sentence, text)
     return sentence, "".join(str(w.message) for w in caught if w.category is ProsodyWarning)
 
 
-@pytest.mark.parametrize("left_out", ["₳", "книга", "λόγος", "ひらがな", "😀", "[1]"])
+@pytest.mark.parametrize("left_out", ["₳", "книга", "λόγος", "ひらがな", "*", "[1]"])
 def test_what_cannot_be_read_is_reported(left_out):
     sentence, reported = analysed("cmn", f"首都{left_out}。")
     assert left_out in reported and readings(sentence) == "shou3 du1"
 
 
+def test_a_symbol_is_reported_once_and_an_emoji_never():
+    with pytest.warns(ProsodyWarning, match="₳") as caught:
+        plan = Frontend("cmn", focus="marks").plan("✅ 价格₳已更新😀")
+    assert len(caught) == 1 and "对" not in plan.sentences[0].spoken
+
+
 PIECES = st.one_of(
-    st.characters(categories=["S", "N", "Lu", "Ll", "Lo"], max_codepoint=0x33FF),
+    st.characters(categories=["S", "N", "Lu", "Ll", "Lo"], max_codepoint=0x33FF).filter(
+        lambda char: not "\u231a" <= char <= "\u23ff" and not "\u25fd" <= char <= "\u2b55"  # Emoji.
+    ),
     st.sampled_from([*"0125-/.:%$+= 个年x", "2019", "km", "HKD", "am"]),
 )
 

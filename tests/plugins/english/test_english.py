@@ -74,7 +74,7 @@ def test_written_words_stay_whole(words):
 
 def test_dashes_slashes_and_quotes_part_words():
     words = en.analyse("he—she--it and/or 'dogs' 1,2 * end.Next").words
-    assert " ".join(word.text for word in words) == "he she it and or dogs 1 2 end Next"
+    assert " ".join(word.text for word in words) == "he she it and or dogs 1 2 * end Next"
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_dashes_slashes_and_quotes_part_words():
         ("from 1990 - 1995", "from nineteen ninety to nineteen ninety-five"),
         ("Step 1 - 5 tips", "Step one, five tips"),
         ("$9/mo, 5 mg/kg", "nine dollars per month, five milligrams per kilogram"),
-        ("3 times/day, day/night", "three times per day, day night"),
+        ("3 times/day, day/night", "three times per day, day slash night"),
         ("½ tsp, 2-1/2 fl oz", "one half teaspoon, two and a half fluid ounces"),
         ("a 3.5mm jack at 12 V", "a three point five millimeter jack at twelve volts"),
         ("4 in tall, 4 in high school", "four inches tall, four in high school"),

@@ -12,6 +12,7 @@ en = English()
     [
         ("Close the door.", ["ˈkloʊz"]),
         ("Use the app.", ["ˈjuz"]),
+        ("Open/close the valve.", ["ˈkloʊz"]),
         ("Please wind the clock.", ["ˈwaɪnd"]),
         ("He records records.", ["ɹɪˈkɔɹdz", "ˈɹɛkɚdz"]),
         ("She read the letter twice and burned it.", ["ˈɹɛd"]),

@@ -64,6 +64,34 @@ Sixtus IV, | Sixtus the fourth,
 X! | X!
 XL | X.L
 XIV | fourteen
+yes/no, ON/OFF, red / green | yes slash no, on slash off, red slash green
+v=5km/h, a/b=c | v equals five kilometers per hour, eigh divided by b equals c
+$5 / month at 10 km / h | five dollars per month at ten kilometers per hour
+tea and/or TCP/IP | tea and or T.C.P I.P
+Select * from A* | Select star from eigh star
+2**8 or 3 * 4 | two to the power of eight or three times four
+✅ Done | Done
+All set ✅ | All set
+Dark mode: ✅ | Dark mode: check mark
+❌ Works offline | cross mark Works offline
+I ❤️ you | I heart you
+What is 10-3? | What is ten minus three?
+12 / 4 is 3 | twelve divided by four is three
+What about 3-5? | What about three to five?
+3 x 4 = 12 | three times four equals twelve
+-x + 3 | minus X plus three
+a <- b | a left arrow b
+9.8 m/s² | nine point eight meters per second squared
+10 ft x 12 ft at 72° F | ten feet by twelve feet at seventy-two degrees Fahrenheit
+$1M+ or ₹1,00,000 | one million dollars plus or one hundred thousand rupees
+-5–-2 or -5--2 | minus five to minus two or minus five to minus two
+Take ½–1 tablet | Take one half to one tablet
+6 am-2 pm, 9 a.m.–5:30 p.m. daily | six A.M to two P.M, nine A.M to five thirty P.M daily
+GMT-5 | G.M.T minus five
+2025-01-04T09:30+01:00 | January fourth twenty twenty-five at nine thirty U.T.C plus one
+Mon., Jan. 5 or Sat 5 Oct | Monday, January fifth or Saturday the fifth of October
+Dial 1800 123 456 | Dial one eight zero zero one two three four five six
+Portland, OR is wet | Portland, O.R is wet
 """
 
 
@@ -146,3 +174,24 @@ def test_it_knows_which_words_are_guessed():
 def test_an_acronym_is_a_name_but_a_stressed_word_is_not():
     words = en.analyse("The RAM and the EPUB are in the BOX.").words
     assert [word.text for word in words if word.pos == "PROPN"] == ["RAM", "EPUB"]
+
+
+@pytest.mark.parametrize(
+    ("text", "stressed"),
+    [
+        ("Use the GET method.", []),
+        ("Send two DELETE requests.", []),
+        ("Press ENTER to go on.", []),
+        ("Press the RED button.", ["RED"]),
+        ("I DID request it.", ["DID"]),
+    ],
+)
+def test_a_keyword_in_capitals_is_no_emphasis(text, stressed):
+    (sentence,) = Frontend(focus="marks", regressor="none").plan(text).sentences
+    assert [word.text for word in sentence.words if word.mark] == stressed
+
+
+@pytest.mark.parametrize("mark", "*†")
+def test_a_note_mark_is_reported(mark):
+    with pytest.warns(ProsodyWarning, match=f"[{mark}]"):
+        Frontend(focus="marks", regressor="none").plan(f"Terms apply{mark} today.")

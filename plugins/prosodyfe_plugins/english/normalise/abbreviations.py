@@ -62,6 +62,8 @@ def letters(c: TokenInContext) -> str | None:
         title = c.previous.text.istitle() and c.next.text.istitle()  # "Once Upon A Time"
         inside = c.previous.text and not (title and c.word.pos == "DET")
         return spelling.LETTER_A if ends or inside or c.next.pos in ("AUX", "CCONJ") else None
+    if c.text in tables.STATES and c.before.pos == "PROPN" and c.before.gap == ", ":
+        return None if c.all_caps else spelling.spell(c.text)
     if c.text not in tables.AMBIGUOUS_INITIALISMS:
         return None
     if c.all_caps:

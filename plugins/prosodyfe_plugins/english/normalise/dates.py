@@ -65,9 +65,10 @@ def read(text: str, day_first: bool) -> str | None:
     """Read a word that can only be a date, or give None."""
     if _NUMERIC.fullmatch(text):
         return numeric(text, "", day_first)
-    if m := re.fullmatch(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d(?::\d\d)?)(Z?)", text):
+    if m := re.fullmatch(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d(?::\d\d)?)(Z|[-+]\d\d:\d\d)?", text):
         day, hour = read(m[1], day_first), quantities.time(m[2])
-        return day and hour and f"{day} at {hour}" + (" U.T.C" if m[3] else "")
+        zone = f" {quantities.zone('UTC' + m[3].strip('Z'))}" if m[3] else ""
+        return day and hour and f"{day} at {hour}{zone}"
     m = re.fullmatch(r"(?:19|20)(\d\d)[-/](\d\d)", text)
     if m and m[2] <= m[1] != "99":  # No span of years, as "2010-11" is.
         return numeric(text, "ym", day_first)
@@ -85,12 +86,18 @@ def read(text: str, day_first: bool) -> str | None:
 def date(c: TokenInContext) -> str | None:
     if _is_month(c) and (c.next.text[:1].isdigit() or c.previous.text[:1].isdigit()):
         return month(c.text)
+    if c.text in tables.CALENDAR and not month(c.text) and _starts_date(c.moved(1)):
+        return tables.CALENDAR[c.text]  # "Sat 5 Oct", "Mon, Jan 5".
     if not re.search(r"\d", c.text):
         return None
     alone = c.next.key not in ("of", *tables.UNITS) and c.next.pos != "NOUN"
     if alone and c.previous.key in _BEFORE_DATE and re.fullmatch(r"\d\d?/\d\d?", c.text):
         return numeric(c.text, "", c.day_first)
     return read(c.text, c.day_first) or _days_after_month(c) or _days_before_month(c)
+
+
+def _starts_date(c: TokenInContext) -> bool:
+    return bool(_days_before_month(c) or (_is_month(c) and c.next.text[:1].isdigit()))
 
 
 def _is_month(c: TokenInContext) -> bool:

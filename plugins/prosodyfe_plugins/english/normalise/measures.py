@@ -7,6 +7,7 @@ from prosodyfe_plugins.english.normalise import quantities, spelling
 from prosodyfe_plugins.english.normalise.context import DETERMINERS, TokenInContext
 from prosodyfe_plugins.english.normalise.quantities import MERIDIEM, NUMBER
 from prosodyfe_plugins.english.tables import CURRENCY, inflect
+from prosodyfe_plugins.english.words import is_rate
 
 SCALES = tables.words("thousand million billion trillion")
 _FRACTION = r"\d/\d\d?|[¼-¾⅓-⅞]"
@@ -30,6 +31,12 @@ def unit(c: TokenInContext) -> str | None:
     amount, article = c.previous.text, c.earlier
     if c.previous.key in tables.UNIT_MODIFIERS or (c.previous.key in SCALES and c.text != "in"):
         amount, article = c.earlier.text, c.at(-3)
+    if c.before.text == "/" and c.text in tables.UNITS and is_rate(c.earlier.text, c.text):
+        return quantities.unit(c.text, True)  # "10 km / h"
+    if re.search(r"\d°$", amount) and c.text in ("C", "F"):
+        return "Celsius" if c.text == "C" else "Fahrenheit"
+    if c.text == "x" and amount in tables.UNITS and c.next.text[:1].isdigit():
+        return "by"
     if not re.search(r"[\d¼-¾⅓-⅞]$", amount):
         return None
     if c.word.key in tables.UNIT_MODIFIERS and c.next.key in tables.UNITS:
@@ -39,8 +46,10 @@ def unit(c: TokenInContext) -> str | None:
         return f"{scale} {name}" if (scale := scale_of(c.word.key)) else None
     if c.text == "x" and c.next.text[:1].isdigit() and c.later.text != "=":
         return "by"
-    if meridiem := re.fullmatch(MERIDIEM, c.text):
-        return f"{meridiem[1].upper()}.M"
+    if m := re.fullmatch(rf"{MERIDIEM}(?:[-–](\d\d?(?::[0-5]\d)?))?", c.text):
+        until = m[2] and quantities.time(m[2], meridiem_follows=True)  # "6 am-2 pm"
+        if until or not m[2]:
+            return f"{m[1].upper()}.M" + (f" to {until}" if until else "")
     if re.fullmatch(_FRACTION, c.text) and amount.isdecimal():
         return quantities.and_fraction(quantities.fraction(c.text) or spelling.read(c.text))
     # "4 in tall", but not "4 in high school".

@@ -40,7 +40,7 @@ def number(c: TokenInContext) -> str | None:
         return f"{numbers.decimal(m[1])} {quantities.and_fraction(spelling.read(m[2]))}"
     if re.search(rf"{CURRENCY}.*\d$", text) and measures.scale_of(next_key):
         return quantities.read(re.sub(CURRENCY, "", text))
-    if re.fullmatch(MERIDIEM, next_key) and (
+    if re.match(rf"{MERIDIEM}([-–]\d|$)", next_key) and (
         time := quantities.time(text, True) or quantities.read(text)
     ):
         return time.replace(" o'clock", "")
@@ -69,7 +69,9 @@ def _whole_number(c: TokenInContext) -> str | None:
     text, cue = c.text, c.previous.key
     if text == "000" and re.fullmatch(r"[1-9]\d{0,2}", cue) and c.next.text != text:
         return "thousand"  # "10 000".
-    first = c.moved(-1) if c.previous.text.isdecimal() else c  # "The code is 123 456".
+    first = c
+    while first.previous.text.isdecimal() and c.index - first.index < 4:
+        first = first.moved(-1)  # "The code is 123 456".
     named = first.earlier.key if first.before.key == "is" else first.before.key
     if (named in tables.CODES and len(text) > 2 and c.next.tag != "NNS") or _is_identifier(c):
         return numbers.digits(text)

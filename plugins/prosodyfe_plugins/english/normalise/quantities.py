@@ -15,11 +15,11 @@ from prosodyfe_plugins.english.tables import (
     pairs,
 )
 
-NUMBER = r"(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)"
+NUMBER = r"(?:\d+(?:(?:,\d\d){0,3},\d{3})*(?:\.\d+)?|\.\d+)"  # India groups digits in twos.
 MERIDIEM = r"(?i:([ap])\.?m\.?)"
 _SCALE = f"(?ai:{'|'.join(SCALES)})?"
 _SIGNS = dict.fromkeys("-–−", "minus") | {"+": "plus", "±": "plus or minus", "~": "about"}
-_IDIOMS = pairs(
+IDIOMS = pairs(
     """401k four oh one K, 401(k) four oh one K, 100s hundreds, 1000s thousands, 9/11 nine eleven,
     24/7 twenty-four seven, 50/50 fifty fifty, 20/20 twenty twenty"""
 )
@@ -74,6 +74,17 @@ def time(text: str, meridiem_follows: bool = False) -> str | None:
     return " ".join([*parts, f"{match[4].upper()}.M"] if match[4] else parts)
 
 
+def zone(text: str) -> str | None:
+    """Read "GMT-5" or "UTC+05:30"."""
+    m = re.fullmatch(r"(GMT|UTC)(?:([-–−+])(\d\d?)(?::?00|:?(\d\d))?)?", text)
+    if not m:
+        return None
+    offset = (
+        [_SIGNS[m[2]], *(numbers.cardinal(int(n)) for n in m.groups()[2:] if n)] if m[2] else []
+    )
+    return " ".join([".".join(m[1]), *offset])
+
+
 def duration(text: str) -> str | None:
     """Read "1:02:05", "1h30m" or "5m01s"."""
     m = re.fullmatch(r"(\d{1,3}):([0-5]\d):([0-5]\d(?:\.\d+)?)", text) or re.fullmatch(
@@ -111,12 +122,12 @@ def _year_or_count(text: str) -> str:
 
 def read(text: str, singular: bool = False) -> str | None:
     """Read a word by its form alone, or give None. `singular` is for "a $5 bill"."""
-    if text in _IDIOMS:
-        return _IDIOMS[text]
+    if text in IDIOMS:
+        return IDIOMS[text]
     text = re.sub(f"^({CURRENCY})([-–−])", r"\2\1", text)
     if text[0] in _SIGNS and re.match(rf"{CURRENCY}?\.?\d", text[1:]):
         return (rest := read(text[1:], singular)) and f"{_SIGNS[text[0]]} {rest}"
-    if re.search(r"\d\+$", text):
+    if re.search(r"\d[kKMB]?\+$", text):
         return (rest := read(text[:-1], singular)) and f"{rest} plus"
     if re.fullmatch(NUMBER, text):
         identifier = re.fullmatch(r"\d{7,}(?<!000)", text)
@@ -139,7 +150,8 @@ def read(text: str, singular: bool = False) -> str | None:
 
 def _range(text: str, singular: bool) -> str | None:
     """As in "5-10kg", "$5M-$10M", "9am-5pm" and "1914-18". What both ends have is said once."""
-    m = re.fullmatch(rf"({CURRENCY}?)(\d[^-–~]*?)[-–~]({CURRENCY}?)(\d[^-–~]*)", text)
+    text = re.sub(r"(?<!\d)[¼-¾]", lambda m: {"¼": "1/4", "½": "1/2", "¾": "3/4"}[m[0]], text)
+    m = re.fullmatch(rf"({CURRENCY}?)(\d[^-–~]*?)[-–~]({CURRENCY}?)([-−]?\d[^-–~]*)", text)
     if not m:
         return None
     symbol, low, second_symbol, high = m.groups()

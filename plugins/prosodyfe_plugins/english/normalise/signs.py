@@ -7,7 +7,7 @@ from prosodyfe_plugins.english import symbols, tables
 from prosodyfe_plugins.english.g2p.dictionary import is_common_word
 from prosodyfe_plugins.english.normalise import dates, numbers, quantities, spelling
 from prosodyfe_plugins.english.normalise.context import TokenInContext
-from prosodyfe_plugins.english.words import in_formula
+from prosodyfe_plugins.english.words import in_formula, is_rate
 
 _MENU = tables.words(
     "choose click edit file go menu navigate open preferences select settings tap tools under view"
@@ -16,6 +16,7 @@ _NO_MENU = tables.words("from if when where while")
 _BLOOD = tables.words("blood donor donors")
 _OPERATORS = symbols.NAMES | tables.pairs("- minus, – minus, / divided by")
 _SUPERSCRIPT = re.compile(r"(?:(?<=\d)|(?<=\b[^\W\d]))(?![²³]$)⁻?[⁰¹²³⁴-⁹ⁿ]+|⁻[⁰¹²³⁴-⁹]+")
+_SUM = re.compile(r"[-–+*×/\d.]+")
 _FUNCTIONS = tables.pairs("sin sine, cos cosine, tan tangent, sqrt square root of")
 
 
@@ -39,13 +40,15 @@ def sign(c: TokenInContext) -> str | None:
         blood = m[1] in ("O", "AB", "Rh") or c.is_near(_BLOOD)
         names = ("positive", "negative") if blood else ("plus", "minus")
         return f"{spelling.spell(m[1])} {names[m[2] != '+']}"
+    if said := quantities.zone(text):
+        return said
     if spelling.is_address(text):
         return None
     near = [c.at(distance).text for distance in range(-12, 13)]
-    formula = in_formula(near, len(near) // 2)
+    formula = in_formula(near, len(near) // 2) or _is_arithmetic(c)
     if not formula and (said := _outside_formula(c)):
         return said
-    if formula and text == "x" and c.previous.text.isdecimal() and c.next.text.isdecimal():
+    if text == "x" and c.next.text[:1].isdigit() and c.previous.text[-1:].isdigit():
         return "times"
     powers = _SUPERSCRIPT.sub(lambda m: "^" + unicodedata.normalize("NFKC", m[0]), text)
     if formula or re.search(r"\^|[\w)][*·⋅+−][\w(]", powers):
@@ -73,11 +76,30 @@ def _is_menu(c: TokenInContext, *steps: str) -> bool:
     return chain or (c.is_near(_MENU) and not c.is_near(_NO_MENU))
 
 
+def _is_arithmetic(c: TokenInContext) -> bool:
+    """Whether words stand for the relation, as in "What is 10-3?" and "10 - 3 is 7"."""
+    if not (_SUM.fullmatch(c.text) and re.search("[-–/]", c.text)) or c.text in quantities.IDIOMS:
+        return False
+    start, end = (
+        next((d for d in range(step, 12 * step, step) if not _SUM.fullmatch(c.at(d).text)), 0)
+        for step in (-1, 1)
+    )
+    if c.at(end).key == "is":
+        return bool(_SUM.fullmatch(c.at(end + 1).text)) and not c.at(end + 2).text
+    asked = re.search("(what is|what's|calculate)$", f"{c.at(start - 1).key} {c.at(start).key}")
+    return c.at(end).key == "equals" or bool(asked and not c.at(end).text)
+
+
 def _outside_formula(c: TokenInContext) -> str | None:
     if c.text in ("-", "–"):
         return "minus" if re.fullmatch("[a-z]|is|was|to", c.before.text) else "to"
-    if c.text in ("*", "#") and c.before.key in tables.BEFORE_KEY:
-        return "star" if c.text == "*" else "hash"
+    if c.text == "#" and c.before.key in tables.BEFORE_KEY:
+        return "hash"
+    if c.text == "*":
+        operands = all(re.fullmatch(r"\W*\d.*|[a-z]", w.text) for w in (c.before, c.after))
+        return "times" if operands else "star"
+    if c.text == "/" and is_rate(c.before.text, c.after.text):
+        return "per"
     if c.text == "~" and c.previous.text[-1:].isdigit():
         return "to"
     if symbols.NAMES.get(c.text) == "to" and not (c.before.text and c.after.text):
@@ -86,7 +108,8 @@ def _outside_formula(c: TokenInContext) -> str | None:
         name = (
             spelling.spell(m[2]) if re.fullmatch("-[a-zA-Z]{1,4}", c.text) else spelling.read(m[2])
         )
-        negative = c.before.text in _OPERATORS or (c.text in ("-x", "-y") and not c.next.text)
+        operand = c.before.text in _OPERATORS or c.next.text in _OPERATORS
+        negative = operand or (c.text in ("-x", "-y") and not c.next.text)
         return ("minus " if negative else "dash " * len(m[1])) + name
     return tables.pairs("/ slash, # number, ~ about").get(c.text)
 
