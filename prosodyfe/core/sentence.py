@@ -202,12 +202,15 @@ class Sentence:
         parts = []
         for word, gap in zip(self.words, self.gaps, strict=True):
             plain = _UNSPOKEN.sub(" ", _QUOTES.sub("", gap) or gap)
+            is_sign = not any(map(str.isalnum, word.text)) and word.spoken.isascii()
             # Engines run on through a dash or an ellipsis, as through a pause they know nothing of.
             if word is not self.words[-1] and (
                 _BREAK.search(gap) or (word.pause_s and not plain.strip())
             ):
                 plain = ", "
-            parts.append(word.spoken + plain)
+            # The name of a sign stands apart, even if the sign touches its neighbours: "yes/no".
+            before = " " if is_sign and parts and not parts[-1].endswith("(") else ""
+            parts.append(before + word.spoken + (plain or " " * is_sign))
         return " ".join("".join(parts).split())
 
     @property

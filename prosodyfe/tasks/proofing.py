@@ -107,9 +107,10 @@ def unknown_words(frontend: Frontend, text: Text) -> dict[str, int]:
 
 
 def _guessed(pipeline: Pipeline, text: Text) -> Iterator[Word]:
-    if not implements(language := pipeline.stages.language, PronouncingDictionary):
-        raise ProsodyError(f"'{language.code}' has no dictionary, so no word is unknown to it")
+    if not implements(pipeline.stages.language, PronouncingDictionary):
+        code = pipeline.stages.language.code
+        raise ProsodyError(f"'{code}' has no dictionary, so no word is unknown to it")
     for sentence in text.sentences if isinstance(text, Plan) else pipeline.analyse(text, Context()):
-        language = pipeline.stages.for_language(sentence.lang).language
+        language = pipeline.stages.for_language(sentence.lang).get("language")
         if implements(language, PronouncingDictionary):
-            yield from [word for word in sentence.words if not (word.ipa or language.knows(word))]
+            yield from (word for word in sentence.words if not (word.ipa or language.knows(word)))
