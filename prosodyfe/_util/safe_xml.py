@@ -10,7 +10,7 @@ from prosodyfe.core.errors import ProsodyError
 _DOCTYPE = re.compile(r"(?>(?:\s|<\?.*?\?>|<!--.*?-->)*)(<!DOCTYPE[^\[>]*>)", re.DOTALL)
 # A tag that stops where a value should start, or inside one.
 _BAD_QUOTES = re.compile(
-    r"""<[\w:.-]++(?:\s++[\w:.-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'))*+"""
+    r"""<[\w:.-]++(?>(?:\s++[\w:.-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'))*)"""
     r"""\s++[\w:.-]++\s*+=\s*+(?:"[^"]*+|'[^']*+)?"""
 )
 _ESCAPES = "in text, write & as &amp; and < as &lt;"

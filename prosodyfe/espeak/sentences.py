@@ -7,7 +7,7 @@ import regex
 # A stop (in Greek, ";" too), any closing quotes and brackets, a space, and the next word.
 _END = regex.compile(
     r"(?<![\p{STerm}…])(?P<stop>[\p{STerm}…]++|;(?<=\p{Greek};))"
-    r"(?:[\p{Pe}\"'”’“»«›‹](?<!\s.)|\s»(?!\w))*+(?:\s++|(?<=[。！？」]))"
+    r"(?>(?:[\p{Pe}\"'”’“»«›‹](?<!\s.)|\s»(?!\w))*)(?:\s++|(?<=[。！？」]))"
     r"(?=[^\w\s]{0,8}+\s?(?P<next>\p{L}[\p{L}\p{M}]{0,20}|\d))"
 )
 _LAST_WORDS = regex.compile(r"(?:(\w+)\s)?([\w.]*)$")

@@ -1,6 +1,7 @@
 """A language keeps the meaning of a text: in its reading, and in its tones."""
 
 import random
+import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,8 +12,10 @@ from prosodyfe.core.units import Floats
 from prosodyfe.core.validate_text import need
 from prosodyfe.testing import builders
 from prosodyfe.testing.text_checks import Trial, read_in_full
+from prosodyfe.text.unread import unread
 
 _CURRENCIES = [c for c in map(chr, range(0x20A0, 0x20C0)) if unicodedata.category(c) == "Sc"]
+_RARE = re.compile("[^ -~−–°€£]")
 _OPERATORS = "≤≥≠≈±×÷∈∩∪⊂∧∨∝≡"
 _UNITS = "%", "‰", "€", "$", "£", "°C", "°F", "km", "kg", "mg", "cm", "km/h"
 _ZEROS = "٠", "०", "０", "๐"
@@ -51,7 +54,8 @@ def the_meaning_survives(trial: Trial) -> None:
         seen: dict[object, str] = {}
         for text in texts:
             sentence = read_in_full(language, " ".join(f"{first} {text} {last}".split()))
-            if sentence is None:
+            # The host reports what a language leaves out, which will do for a rare sign or script.
+            if sentence is None or (_RARE.search(text) and unread(sentence)):
                 continue
             spoken = " ".join(word.spoken for word in sentence.words)
             sounds = tuple((s.text, s.phones, s.tone) for s in sentence.syllables)

@@ -37,7 +37,7 @@ _UNFINISHED = re.compile(
 )
 # The start of something that will not be read, if it is closed.
 _UNFINISHED_UNREAD = re.compile(
-    r"(?:<!--(?:(?!-->|<!--).)*+|(?<!\S)~~[^\s~][^~]{0,600}~?"
+    r"(?:<!--(?>(?:(?!-->|<!--).)*)|(?<!\S)~~[^\s~][^~]{0,600}~?"
     r"|<(?:del|strike)>[^<]*+(?:<[/a-z]*)?|\[Illustration[^\]]{0,600})\Z",
     re.DOTALL | re.IGNORECASE,
 )

@@ -25,7 +25,7 @@ class Unread:
         self._reported: set[str] = set()
 
     def report(self, sentence: Sentence) -> None:
-        for text in _unread(sentence):
+        for text in unread(sentence):
             if text not in self._reported and len(self._reported) < MAX_REPORTS:
                 self._reported.add(text)
                 note = f"'{sentence.lang}' cannot read {text!r}, so it is not spoken"
@@ -34,7 +34,7 @@ class Unread:
                 warnings.warn(note, ProsodyWarning, stacklevel=2)
 
 
-def _unread(sentence: Sentence) -> list[str]:
+def unread(sentence: Sentence) -> list[str]:
     text = sentence.text
     found: list[str] = []
     starts = [0, *(word.end for word in sentence.words)]

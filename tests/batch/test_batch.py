@@ -203,13 +203,13 @@ def test_a_bad_option_is_refused_before_any_work(corpus, tmp_path, capsys):
 
 
 def test_a_workers_warnings_reach_the_caller_in_every_run(frontend, corpus, tmp_path):
-    text = "She bought the <voice>red</voice> car."
+    text = "She bought the <prosody>red</prosody> car."
     (manifest := tmp_path / "list.txt").write_text(
         f"red|{text}\nblue|{text.replace('red', 'blue')}"
     )
     (tmp_path / "wavs").symlink_to(corpus)
     for _ in range(2):
-        with pytest.warns(ProsodyWarning, match="<voice> is ignored") as caught:
+        with pytest.warns(ProsodyWarning, match="<prosody> is ignored") as caught:
             apply_corpus(frontend, manifest, tmp_path / "out", jobs=1)
         assert [str(warning.message).partition(":")[0] for warning in caught] == ["blue", "red"]
 

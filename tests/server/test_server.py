@@ -183,7 +183,8 @@ def test_warnings_go_to_the_client_that_caused_them(espeak, post):
 
 
 @pytest.mark.parametrize(
-    ("later", "cause"), [("你好。", "Chinese is read"), ("Go <prosody>on</prosody>.", "<prosody")]
+    ("later", "cause"),
+    [("你好。", "in English letters"), ("Go <prosody>on</prosody>.", "<prosody")],
 )
 def test_a_later_sentences_warning_is_in_the_header(espeak, post, later, cause):
     with running(espeak) as url:

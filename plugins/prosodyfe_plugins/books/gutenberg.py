@@ -11,7 +11,7 @@ _MARKER = re.compile(r"^\*{3} ?(?:START|END) OF TH(?:E|IS) PROJECT GUTENBERG[^*]
 _FIELD = re.compile(r"^(Title|Author|Language): (.+)", re.M)
 _BRACKETED = re.compile(
     r"\[(Illustration|Footnote|Sidenote|Transcriber['’]s Note)\b"
-    r"((?:[^\[\]]|\[[^\[\]]{0,80}+\]){0,5000}+)\]",
+    r"((?>(?:[^\[\]]|\[[^\[\]]{0,80}+\]){0,5000}))\]",
     re.I,
 )
 _ASIDES = {

@@ -10,7 +10,7 @@ from prosodyfe import Book, BookFile, Clip
 _HEAD_BYTES = 1 << 16
 _MAX_SEARCHED_BYTES = 8 << 20
 _HTML = re.compile(
-    rb"(?:\s|<\?[^<>]*>|<!--.*?-->)*+<(?:!doctype html|html\b|head>|body\b)", re.I | re.S
+    rb"(?>(?:\s|<\?[^<>]*>|<!--.*?-->)*)<(?:!doctype html|html\b|head>|body\b)", re.I | re.S
 )
 _GUTENBERG = re.compile(
     rb"^(?:\*{3} ?START OF (?:THE|THIS) PROJECT GUTENBERG|\*END\*? ?THE SMALL PRINT)", re.M

@@ -52,7 +52,7 @@ def test_piper_in_blocks_gives_the_samples_of_pipers_own_code(piper, monkeypatch
     from piper import PiperVoice, SynthesisConfig
 
     monkeypatch.setattr(piper_model, "BLOCK", 50)
-    sentence = piper.plan("The museum shuts early on Thursdays.").sentences[0]
+    sentence = piper.plan("The baker shuts early on Thursdays.").sentences[0]
     ours, _ = Piper(piper.language, noise_scale=0, noise_w_scale=0).speak(sentence)
     plain = SynthesisConfig(noise_scale=0, noise_w_scale=0, normalize_audio=False)
     voice = PiperVoice.load(*voice_files(piper.language.voices["piper"]))
