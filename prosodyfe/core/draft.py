@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from prosodyfe.core.audio import Audio, Track
@@ -54,9 +53,11 @@ class DeferredAudio(Audio):
         vars(audio).update(rate_hz=draft.rate_hz, drafted_s=draft.duration_s, speak=speak)
         return audio
 
-    @cached_property
-    def samples(self) -> Floats:
-        return vars(self)["speak"]().samples
+    # Python 3.11's `cached_property` has one lock for all instances: threads would speak in turn.
+    def __getattr__(self, name: str) -> Floats:
+        if name != "samples":
+            raise AttributeError(name)
+        return vars(self).setdefault(name, vars(self)["speak"]().samples)
 
     @property
     def duration_s(self) -> float:

@@ -19,7 +19,7 @@ from prosodyfe.pipeline import controls, level_and_fade, pauses
 
 # Each block is made while the one before it plays, by a voice that is this much faster than real
 # time. Set by hand.
-FIRST_BLOCK_S, BLOCK_GROWTH = 0.5, 4.0
+FIRST_BLOCK_S, BLOCK_GROWTH = 0.3, 5.0
 CONTEXT_FRAMES = 10  # The renderer's filter and limiter see no further than this.
 
 
@@ -49,10 +49,9 @@ class Shaped:
             return
         edit = controls.with_controls(self.edit, self.utterance, self.voice)
         said = self.utterance.start(self._without_volume(edit))
-        # Resynthesised parts would not join in phase.
-        resynthesised = said.remainder.shift_st.any() or (said.remainder.stretch != 1).any()
+        retimed = (said.remainder.stretch != 1).any()
         cuts = list(_cuts(self.utterance.sentence, said))
-        if isinstance(said.audio, BlockAudio) and len(cuts) > 2 and not resynthesised:
+        if isinstance(said.audio, BlockAudio) and len(cuts) > 2 and not retimed:
             yield from self._in_blocks(said, said.audio, edit, cuts)
         else:
             yield self._finished(said, edit)
@@ -133,10 +132,14 @@ def _cuts(sentence: Sentence, said: Rendition) -> Iterator[tuple[int, int]]:
     starts_s, duration_s = said.timing.words_s[:, 0], said.audio.duration_s
     last_s, length_s = starts_s[0], FIRST_BLOCK_S
     for index, start_s in enumerate(starts_s[1:], 1):
-        # A pause that was asked for is set within one block, and a short end is not worth its own.
-        paused = sentence.words[index - 1].pause_s is not None
-        if not paused and last_s + length_s <= start_s <= duration_s - length_s / BLOCK_GROWTH:
-            yield index, int(start_s / FRAME_S)
+        paused = sentence.words[index - 1].pause_s is not None  # It is set within one block.
+        frame = int(start_s / FRAME_S)
+        # Two resynthesised parts would not join in phase.
+        near = slice(max(frame - 2 * CONTEXT_FRAMES, 0), frame + 2 * CONTEXT_FRAMES)
+        if paused or said.remainder.shift_st[near].any():
+            continue
+        if last_s + length_s <= start_s <= duration_s - length_s / BLOCK_GROWTH:
+            yield index, frame
             last_s, length_s = start_s, BLOCK_GROWTH * (start_s - last_s)
     yield len(sentence.words), frame_count(duration_s) + 1
 

@@ -60,8 +60,8 @@ def _reporting_words(sentence: Sentence, context: Context) -> Iterator[int]:
         stop = start + 1
         while stop < len(words) and not (words[stop].quoted or _PUNCTUATION.search(gaps[stop - 1])):
             stop += 1
-        # A sentence of its own needs a subject and a verb: a lone word is a reply.
-        is_clause = start > 0 or stop > 1
+        # A sentence of its own needs a subject and a plain verb, unlike "No" or "It was not so".
+        is_clause = start > 0 or (stop > 1 and all(word.pos != "AUX" for word in words[:stop]))
         if is_clause and sum(len(word.syllables) for word in words[start:stop]) <= max_syllables:
             yield from range(start, stop)
 

@@ -2,6 +2,8 @@
 
 import base64
 import io
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +22,7 @@ from prosodyfe import (
     Timing,
     Track,
     frame_count,
+    frame_slice,
     frame_times_s,
     say_file,
     testing,
@@ -173,11 +176,31 @@ def test_blocks_join_to_the_sentence_and_carry_their_own_words(text):
     assert joined.context == whole.context
 
 
+def test_no_block_ends_where_the_renderer_shifts_the_pitch():
+    class LeavesPitch(InBlocks):
+        def speak_draft(self, draft, edit):
+            said = super().speak_draft(draft, edit)
+            said.remainder.shift_st[frame_slice(0.4, 1.2)] = 3
+            return said
+
+    fe = frontend(LeavesPitch())
+    blocks, whole = list(fe.blocks(LONG)), fe.say(LONG)
+    assert len(blocks) > 1 and blocks[0].audio.duration_s > 1.1
+    assert join(blocks).samples == pytest.approx(whole.samples, abs=0.01)
+
+
 def test_the_first_block_comes_before_the_rest_is_made():
     fe = frontend(InBlocks())
     first = next(fe.blocks(LONG))
     _, (start, stop) = fe.stage("engine").calls
     assert start == 0 and stop / RATE_HZ < first.audio.duration_s + 0.3 < 1.5
+
+
+def test_two_threads_make_their_sentences_at_once():
+    both = threading.Barrier(2, timeout=60)
+    clips = [BlockAudio.reading(lambda *_: np.full(1, both.wait()), 1, RATE_HZ, 0) for _ in "ab"]
+    with ThreadPoolExecutor(2) as pool:
+        assert sorted(pool.map(lambda clip: clip.samples[0], clips)) == [0, 1]
 
 
 def test_a_bad_block_is_blamed_on_the_engine():

@@ -82,6 +82,15 @@ def test_a_reporting_clause_is_never_stressed_unless_it_is_marked(english):
     assert english.plan('"No," said *Mary*.').words[2].focus == 0.8
 
 
+@pytest.mark.parametrize(
+    ("narration", "reports"),
+    [("She asked.", True), ("It was not so.", False), ("No, never.", False)],
+)
+def test_a_short_sentence_after_a_speech_may_be_a_reporting_clause(humming, narration, reports):
+    plan = humming.plan(narration, context='"Is it yours?"')
+    assert (plan.words[0].reason == "reporting clause") == reports
+
+
 class Singer:
     speakers = ("twin",)
 

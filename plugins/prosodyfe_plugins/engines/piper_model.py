@@ -16,7 +16,7 @@ from prosodyfe_plugins.engines import networks
 from prosodyfe_plugins.engines.retiming import Ints, edges
 
 NOISE_LENGTH = 131_071  # A prime, so that a long sentence reuses it out of step with any channel.
-BLOCK = 320  # The vocoder takes 23 MB for each second, so it gets this many frames at once.
+BLOCK = 200  # The vocoder takes 23 MB for each second, so it gets this many frames at once.
 # The receptive fields, on each side. No sample depends on a frame beyond, so blocks join exactly.
 FLOW_FRAMES, VOCODER_FRAMES = 32, 14
 
