@@ -18,7 +18,7 @@ from pathlib import Path
 import pytest
 
 import prosodyfe
-from prosodyfe import say_file
+from prosodyfe import say_epub, say_file
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -55,6 +55,7 @@ def files(espeak, piper, tmp_path_factory):
     say_file(piper, SENTENCE, folder / "speech.wav")
     say_file(piper, CHAPTER, folder / "chapter.mp3")
     (folder / "chapter.txt").write_text(CHAPTER)
+    say_epub(espeak, CHAPTER, folder / "book.epub")
     texts = [sentence.text for sentence in piper.plan(CHAPTER).sentences[1:]]
     for number, text in enumerate(texts):
         say_file(piper, text, folder / f"corpus/wavs/clip-{number}.wav")

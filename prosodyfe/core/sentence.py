@@ -199,7 +199,7 @@ class Sentence:
     @property
     def spoken(self) -> str:
         """The text for an engine: spoken forms, and the punctuation that shapes a phrase."""
-        parts = []
+        parts: list[str] = []
         for word, gap in zip(self.words, self.gaps, strict=True):
             plain = _UNSPOKEN.sub(" ", _QUOTES.sub("", gap) or gap)
             is_sign = not any(map(str.isalnum, word.text)) and word.spoken.isascii()
